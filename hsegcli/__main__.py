@@ -1,0 +1,3 @@
+from hsegcli.cli.main import main
+
+main()

@@ -1,0 +1,197 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# distutils: extra_compile_args = -O3
+"""Forward-backward, EM sums and Viterbi over arrays. Knows no biology; `models/chain.py` is its interface.
+
+The emission of step k in state j is first[first_rows[k], j] * second[second_rows[k], j], so that steps with equal
+observations share a row. Transitions are a dense matrix (`move_rows` is None), or "stay, or redraw from `initial`":
+state j redraws on entering step k with probability moves[move_rows[k], j], which costs O(J) a step.
+"""
+
+from libc.math cimport log
+from libc.stdint cimport int32_t, uint8_t
+
+import numpy as np
+
+cdef enum:
+    MAX_STATES = 256
+
+
+cdef inline double dot(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
+    # Four sums in a fixed order: the compiler may vectorise them, and the result is the same on every run.
+    cdef double s0 = 0, s1 = 0, s2 = 0, s3 = 0
+    cdef Py_ssize_t j = 0
+    while j + 4 <= n:
+        s0 += a[j] * b[j]
+        s1 += a[j + 1] * b[j + 1]
+        s2 += a[j + 2] * b[j + 2]
+        s3 += a[j + 3] * b[j + 3]
+        j += 4
+    while j < n:
+        s0 += a[j] * b[j]
+        j += 1
+    return (s0 + s2) + (s1 + s3)
+
+
+cdef inline void scale(double* out, const double* a, double factor, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(n):
+        out[j] = a[j] * factor
+
+
+cdef inline void multiply(double* out, const double* a, const double* b, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(n):
+        out[j] = a[j] * b[j]
+
+
+cdef inline Py_ssize_t largest(const double* a, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t j, best = 0
+    cdef double top = a[0]
+    for j in range(1, n):
+        if a[j] > top:
+            top, best = a[j], j
+    return best
+
+
+cdef check_lookup(table, rows, Py_ssize_t steps, Py_ssize_t states):
+    if table.shape[1] != states or len(rows) != steps or rows.min() < 0 or rows.max() >= len(table):
+        raise ValueError("a table or its rows do not match the chain")
+
+
+cdef class Kernel:
+    cdef const double[:, ::1] first, second, moves
+    cdef const int32_t[::1] first_rows, second_rows, move_rows
+    cdef const double[::1] initial
+    cdef Py_ssize_t steps, states
+    cdef bint dense
+
+    def __init__(self, first, first_rows, second, second_rows, initial, moves, move_rows):
+        self.steps, self.states, self.dense = len(first_rows), len(initial), move_rows is None
+        if self.steps == 0 or not 0 < self.states <= MAX_STATES:
+            raise ValueError(f"a chain needs a step, and 1 to {MAX_STATES} states")
+        check_lookup(first, first_rows, self.steps, self.states)
+        check_lookup(second, second_rows, self.steps, self.states)
+        if not self.dense:
+            check_lookup(moves, move_rows, self.steps, self.states)
+        elif moves.shape != (self.states, self.states):
+            raise ValueError("the transition matrix does not match the states")
+        self.first, self.first_rows, self.second, self.second_rows = first, first_rows, second, second_rows
+        self.initial, self.moves, self.move_rows = initial, moves, move_rows
+
+    cdef inline void emit(self, double* out, Py_ssize_t k) noexcept nogil:
+        multiply(out, &self.first[self.first_rows[k], 0], &self.second[self.second_rows[k], 0], self.states)
+
+    cdef double forward(self, double[:, ::1] alpha, const double[:, ::1] into) noexcept nogil:
+        """Fills alpha with P(state at k | observations to k), and returns the log-likelihood."""
+        cdef double ahead[MAX_STATES]
+        cdef double emission[MAX_STATES]
+        cdef double loglik = 0, product = 1, total, redrawn
+        cdef const double* before
+        cdef const double* redraw
+        cdef const double* initial = &self.initial[0]
+        cdef Py_ssize_t k, j, n = self.states
+        scale(ahead, initial, 1, n)
+        for k in range(self.steps):
+            if k and self.dense:
+                for j in range(n):
+                    ahead[j] = dot(&alpha[k - 1, 0], &into[j, 0], n)
+            elif k:
+                before, redraw = &alpha[k - 1, 0], &self.moves[self.move_rows[k], 0]
+                redrawn = dot(before, redraw, n)
+                for j in range(n):
+                    ahead[j] = before[j] * (1 - redraw[j]) + redrawn * initial[j]
+            self.emit(emission, k)
+            total = dot(ahead, emission, n)
+            multiply(ahead, ahead, emission, n)
+            scale(&alpha[k, 0], ahead, 1 / total, n)
+            product *= total
+            if not 1e-30 < product < 1e30:
+                loglik += log(product)
+                product = 1
+        return loglik + log(product)
+
+    cdef void backward(self, double[:, ::1] alpha, double[:, ::1] pairs) noexcept nogil:
+        """Turns alpha into posteriors. For a dense chain, pairs gains the expected moves divided by the matrix."""
+        cdef double beta[MAX_STATES]
+        cdef double later[MAX_STATES]
+        cdef double redrawn, share, weight
+        cdef const double* redraw
+        cdef double* here
+        cdef double* row
+        cdef Py_ssize_t k, i, j, n = self.states
+        for j in range(n):
+            beta[j] = 1
+        for k in range(self.steps - 1, 0, -1):
+            self.emit(later, k)
+            multiply(later, later, beta, n)
+            if self.dense:
+                for i in range(n):
+                    beta[i] = dot(&self.moves[i, 0], later, n)
+            else:
+                redraw, redrawn = &self.moves[self.move_rows[k], 0], dot(&self.initial[0], later, n)
+                for j in range(n):
+                    beta[j] = later[j] * (1 - redraw[j]) + redrawn * redraw[j]
+            here = &alpha[k - 1, 0]
+            share = 1 / dot(here, beta, n)
+            if self.dense:
+                for i in range(n):
+                    row, weight = &pairs[i, 0], here[i] * share
+                    for j in range(n):
+                        row[j] += weight * later[j]
+            scale(beta, beta, share, n)
+            multiply(here, here, beta, n)
+
+    def forward_backward(self):
+        """The log-likelihood, each step's posteriors, and for a dense chain the expected number of each move."""
+        posteriors, pairs = np.empty((self.steps, self.states)), np.zeros((self.states, self.states))
+        cdef double[:, ::1] alpha = posteriors, sums = pairs
+        cdef const double[:, ::1] into = np.ascontiguousarray(self.moves.T) if self.dense else pairs
+        cdef double loglik
+        with nogil:
+            loglik = self.forward(alpha, into)
+            self.backward(alpha, sums)
+        return loglik, posteriors, pairs * self.moves if self.dense else None
+
+    cdef void advance(self, const double* score, double* ahead, uint8_t* origin, Py_ssize_t k) noexcept nogil:
+        """The best way into each state at step k, and the state that it comes from."""
+        cdef double ways[MAX_STATES]
+        cdef double stay, jump
+        cdef const double* redraw
+        cdef Py_ssize_t i, j, source, n = self.states
+        if self.dense:
+            for j in range(n):
+                for i in range(n):
+                    ways[i] = score[i] * self.moves[i, j]
+                origin[j] = largest(ways, n)
+                ahead[j] = ways[origin[j]]
+            return
+        redraw = &self.moves[self.move_rows[k], 0]
+        multiply(ways, score, redraw, n)
+        source = largest(ways, n)
+        for j in range(n):
+            stay, jump = score[j] - ways[j] + ways[j] * self.initial[j], ways[source] * self.initial[j]
+            ahead[j] = stay if stay >= jump else jump
+            origin[j] = j if stay >= jump else source
+
+    def viterbi(self):
+        """The most probable path."""
+        path = np.empty(self.steps, np.uint8)
+        cdef uint8_t[::1] states = path
+        cdef uint8_t[:, ::1] origin = np.empty((self.steps, self.states), np.uint8)
+        cdef double score[MAX_STATES]
+        cdef double ahead[MAX_STATES]
+        cdef double total
+        cdef Py_ssize_t k, n = self.states
+        with nogil:
+            scale(ahead, &self.initial[0], 1, n)
+            for k in range(self.steps):
+                if k:
+                    self.advance(score, ahead, &origin[k, 0], k)
+                self.emit(score, k)
+                total = dot(score, ahead, n)
+                multiply(score, score, ahead, n)
+                scale(score, score, 1 / total, n)
+            states[self.steps - 1] = largest(score, n)
+            for k in range(self.steps - 1, 0, -1):
+                states[k - 1] = origin[k, states[k]]
+        return path

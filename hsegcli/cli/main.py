@@ -1,0 +1,79 @@
+"""The entry point: finds the command, and is the one place where errors become a line and an exit status."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from hsegcli import __version__
+from hsegcli.errors import describe
+
+COMMANDS = {
+    "call": "Copy number, purity and ploidy of one sample, from any input.",
+    "pileup": "Count alleles in BAM or CRAM files, as snp-pileup does.",
+    "snp-pileup-to-logr": "Turn counts into a table of logR and logOR.",
+    "fit-hseg": "Fit a logR table.",
+    "fit-mixhmm": "Fit a SNP-array export.",
+    "simulate": "Write simulated inputs with their truth, and measure recovery.",
+    "cohort": "Call every sample of a sheet, and summarise them.",
+    "export": "Convert results for other tools.",
+    "report": "Write an interactive HTML page for a sample or a cohort.",
+}
+
+
+class Commands(click.Group):
+    """Imports a command's module only when it is chosen."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"hsegcli.cli.{name.replace('-', '_')}").command
+        command.name, command.short_help = name, COMMANDS[name]
+        if DEBUG not in command.params:
+            command.params.append(DEBUG)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+DEBUG = click.Option(["--debug"], is_flag=True, expose_value=False, help="Show a traceback on errors.")
+
+
+@click.group(cls=Commands, params=[DEBUG], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="hsegcli")
+def cli() -> None:
+    """Allele-specific copy number, purity and ploidy of tumours, from sequencing or SNP arrays.
+
+    \b
+    Example:
+      hsegcli call counts.csv.gz -o results
+    """
+
+
+def fail(message: str, status: int) -> NoReturn:
+    click.echo(f"hsegcli: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)
+
+
+def main() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads would ignore --threads, and slow numpy's import
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job also cleans up
+    try:
+        sys.exit(cli.main(prog_name="hsegcli", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        fail("interrupted", 130)
+    except Exception as error:
+        if "--debug" in sys.argv:
+            raise
+        fail(describe(error), 1)

@@ -1,0 +1,116 @@
+"""What the readers give and the fits take: columns of values on sorted sites."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Distinct positions in genome order. Chromosome `names[i]` holds rows `bounds[i]` to `bounds[i + 1]`, never none."""
+
+    names: tuple[str, ...]  # as the input spells them, in natural order
+    bounds: Ints
+    pos: Ints  # int32, 1-based
+
+    def __len__(self) -> int:
+        return len(self.pos)
+
+    def chromosomes(self) -> Iterator[tuple[str, slice]]:
+        for index, name in enumerate(self.names):
+            yield name, slice(int(self.bounds[index]), int(self.bounds[index + 1]))
+
+    def spread(self, values: Any) -> NDArray[Any]:
+        """One value a chromosome to one value a site."""
+        return np.repeat(values, np.diff(self.bounds))
+
+    def take(self, keep: Mask) -> "Sites":
+        sizes = np.array([np.count_nonzero(keep[rows]) for _, rows in self.chromosomes()], np.int64)
+        names = tuple(name for name, size in zip(self.names, sizes, strict=True) if size)
+        return Sites(names, np.concatenate([[0], np.cumsum(sizes[sizes > 0])]), self.pos[keep])
+
+
+class Tally(NamedTuple):
+    """How many rows a file had, and how many were dropped for each reason."""
+
+    read: int
+    dropped: dict[str, int]
+
+    def plus(self, reason: str, count: int) -> "Tally":
+        return Tally(self.read, {**self.dropped, reason: self.dropped.get(reason, 0) + count}) if count else self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """Parallel arrays with one row a site."""
+
+    def take(self, keep: Mask) -> Self:
+        kept: dict[str, Any] = {}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, np.ndarray):
+                kept[field.name] = value[keep]
+            elif isinstance(value, Columns | Sites):
+                kept[field.name] = value.take(keep)
+        return replace(self, **kept)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample(Columns):
+    """Columns are int32 or float32, with NaN where a value is missing."""
+
+    sites: Sites
+    tally: Tally
+    gc: Floats | None = None  # a fraction
+    frequency: Floats | None = None  # of the alt or B allele in the population
+
+    def drop(self, unwanted: Mask, reason: str) -> Self:
+        count = int(np.count_nonzero(unwanted))
+        return replace(self.take(~unwanted), tally=self.tally.plus(reason, count)) if count else self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reads(Columns):
+    """Read counts. With neither the normal's counts nor `het`, the sample is tumour-only."""
+
+    tumor_ref: Ints
+    tumor_alt: Ints
+    normal_ref: Ints | None = None
+    normal_alt: Ints | None = None
+    tumor_depth: Ints | None = None  # where it is not ref + alt
+    reference_depth: Ints | None = None  # what the tumour's depth is compared with, where that is not the normal's
+    het: Mask | None = None  # the normal's genotype, from formats that lack its counts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts(Sample):
+    reads: Reads
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loci(Sample):
+    """A logR table."""
+
+    logr: Floats  # finite
+    logor: Floats  # NaN where homozygous
+    logr_var: Floats | None = None
+    logor_var: Floats | None = None
+    reads: Reads | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probes(Sample):
+    """One sample of a SNP array."""
+
+    name: str | None  # as the export gives it
+    lrr: Floats  # finite
+    baf: Floats  # NaN where missing, and on intensity-only probes
+    normal_lrr: Floats | None = None
+    normal_baf: Floats | None = None

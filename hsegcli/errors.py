@@ -1,0 +1,16 @@
+"""The one error that users see."""
+
+
+class HsegError(Exception):
+    """Bad input or a failed run. The message is one line that names the file, the line and the remedy."""
+
+
+def describe(error: BaseException) -> str:
+    """The line that reports a failure."""
+    if isinstance(error, HsegError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; give the job more"
+    return f"internal error ({type(error).__name__}: {error}); run again with --debug and report it"

@@ -1,0 +1,1 @@
+"""One reader a format, over one table opener."""

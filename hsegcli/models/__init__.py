@@ -1,0 +1,1 @@
+"""States, emissions, transitions, and the YAML that chooses them."""

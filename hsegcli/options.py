@@ -1,0 +1,41 @@
+"""The settings of a run, as the command line and the Python functions both take them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from hsegcli.parallel import available_cpus
+
+Sex = Literal["XX", "XY"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is the command-line option of the same name; docs/commands.md describes them."""
+
+    sample: str | None = None
+    normal_column: int = 1
+    tumor_column: int | None = None  # 2, or 1 in a table with one sample
+    depth_column: int | None = None
+    tumor_only: bool = False
+    normal: Path | None = None  # the matched normal of an array export or of an alignment file
+    vcf: Path | None = None
+    gc: Path | None = None
+    reference: Path | None = None
+    pfb: Path | None = None
+    min_depth: int | None = None
+    max_depth: int | None = None
+    facets_filters: bool = False
+    thin: int = 1
+    model: str | None = None
+    states: tuple[str, ...] | None = None
+    max_iter: int | None = None
+    select: Literal["aic", "bic"] | None = None
+    purity: float | None = None
+    ploidy: float | None = None
+    lrr_baseline: float | None = None
+    sex: Sex | None = None
+    threads: int = field(default_factory=available_cpus)
+    loci: bool = False
+    plot: bool = True
+    tracks: bool = True

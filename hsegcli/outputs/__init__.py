@@ -1,0 +1,1 @@
+"""One writer a format; the picture and the report."""

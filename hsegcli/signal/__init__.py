@@ -1,0 +1,1 @@
+"""Counts or array values to observations: filters, pooling, GC, sex and sample QC."""
