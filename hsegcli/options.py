@@ -35,6 +35,9 @@ class Options:
     ploidy: float | None = None
     lrr_baseline: float | None = None
     sex: Sex | None = None
+    genome: str | None = None
+    cytobands: Path | None = None
+    genes: Path | None = None
     threads: int = field(default_factory=available_cpus)
     loci: bool = False
     plot: bool = True
