@@ -1,0 +1,56 @@
+"""What a result was made from, in a form that a rerun can compare and a user can run again."""
+
+import shlex
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from hsegcli import __version__
+from hsegcli.options import Options
+
+
+def describe_run(source: Path, options: Options) -> dict[str, Any]:
+    """Call it before reading, so that a file changed in mid-run counts as changed. Threads alter no result."""
+    source = _absolute(source)
+    files = {name: _absolute(value) for name, value in vars(options).items() if isinstance(value, Path)}
+    if options.model and Path(options.model).is_file():
+        files["model"] = _absolute(Path(options.model))
+    settings = {name: value for name, value in vars(options).items() if name != "threads"}
+    settings |= {name: str(path) for name, path in files.items()}
+    settings["states"] = options.states and list(options.states)
+    return {
+        "version": __version__,
+        "command": _command(str(source), settings),
+        "options": settings,
+        "inputs": {name: _stamp(path) for name, path in {"input": source, **files}.items()},
+    }
+
+
+def refit_command(provenance: dict[str, Any], purity: float, ploidy: float, out: Path) -> str:
+    """The command that fits the same sample at another purity and ploidy."""
+    settings = provenance["options"] | {"purity": round(purity, 3), "ploidy": round(ploidy, 2)}
+    return f"{_command(provenance['inputs']['input']['path'], settings)} -o {shlex.quote(str(out))}"
+
+
+def _absolute(path: Path) -> Path:
+    """A link keeps its own name, which may name the sample."""
+    return path.parent.resolve() / path.name
+
+
+def _stamp(path: Path) -> dict[str, Any]:
+    status = path.stat()
+    return {"path": str(path), "size": status.st_size, "mtime_ns": status.st_mtime_ns}
+
+
+def _command(source: str, settings: dict[str, Any]) -> str:
+    """The `call` that gives this result, whether it came from a stage, a cohort or Python."""
+    words = ["hsegcli", "call", *(["--tumor"] if settings.get("vcf") else []), source]
+    for field in fields(Options):
+        value, flag = settings.get(field.name, field.default), field.name.replace("_", "-")
+        if value == field.default:
+            continue
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            words += [f"--{flag}", ",".join(value) if isinstance(value, list) else str(value)]
+    return shlex.join(words)
