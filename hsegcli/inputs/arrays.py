@@ -1,0 +1,150 @@
+"""SNP-array exports, with a pair of columns for each sample or a row for each probe and sample."""
+
+import re
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+import numpy as np
+
+from hsegcli.errors import HsegError
+from hsegcli.inputs import blocks
+from hsegcli.inputs.columns import Arrays, Column, Reader
+from hsegcli.inputs.logr import MAX_SIGNAL
+from hsegcli.inputs.markers import NAME, name_keys
+from hsegcli.inputs.sites import POSITION, site_columns
+from hsegcli.inputs.table import Table
+
+SIGNALS = {"lrr": "Log R Ratio", "baf": "B Allele Freq"}
+RANGES = {"lrr": (-MAX_SIGNAL, MAX_SIGNAL), "baf": (-1, 2)}
+_SIGNAL = re.compile(
+    r"(?:(?P<sample>.*?)[\W_]+)??(?P<tqn>tqn[\W_]*)?"
+    r"(?:(?P<lrr>log[\W_]*r[\W_]*ratio|lrr)|b[\W_]*allele[\W_]*freq(?:uency)?|baf)",
+    re.IGNORECASE,
+)
+_IN_MEMORY = 128 << 20
+
+
+@dataclass
+class Shelf:
+    """An export's values sample by sample, after one pass over it. Many samples spill to a temporary file."""
+
+    file: IO[bytes]
+    labels: list[str] = field(default_factory=list)  # of the column `chrom`
+    places: dict[str | None, "array[int]"] = field(default_factory=dict)  # None holds what all samples share
+    types: dict[str | None, np.dtype[Any]] = field(default_factory=dict)
+
+    @property
+    def samples(self) -> list[str]:
+        return [sample for sample in self.places if sample is not None]
+
+    def add(self, sample: str | None, columns: Arrays) -> None:
+        if sample not in self.types:
+            self.types[sample] = np.dtype([(name, values.dtype) for name, values in columns.items()])
+        rows = np.empty(len(next(iter(columns.values()))), self.types[sample])
+        for name, values in columns.items():
+            rows[name] = values
+        self.places.setdefault(sample, array("q")).extend((self.file.tell(), rows.nbytes))
+        self.file.write(rows.tobytes())
+
+    def load(self, sample: str) -> Arrays:
+        columns: Arrays = {}
+        for owner in (None, sample):
+            if places := self.places.get(owner):
+                data = bytearray()
+                for start, size in zip(places[::2], places[1::2], strict=True):
+                    self.file.seek(start)
+                    data += self.file.read(size)
+                rows = np.frombuffer(data, self.types[owner])
+                columns |= {name: rows[name].copy() for name in rows.dtype.names or ()}
+        return columns
+
+
+Shelver = Callable[[Table, Shelf, str | None, int], None]
+
+
+@contextmanager
+def shelved(shelve: Shelver, table: Table, sample: str | None, threads: int) -> Iterator[Shelf]:
+    with SpooledTemporaryFile(_IN_MEMORY) as file:
+        shelf = Shelf(file)
+        shelve(table, shelf, sample, threads)
+        yield shelf
+
+
+def signal_columns(table: Table) -> dict[str, dict[str, int]]:
+    """Each sample's `lrr` and `baf` column; tQN's where it has both kinds. A lone sample may be named ""."""
+    found: dict[tuple[str, str, bool], int] = {}
+    for at, name in enumerate(table.names):
+        if len(name) < 300 and (match := _SIGNAL.fullmatch(name)):
+            key = match["sample"] or "", "lrr" if match["lrr"] else "baf", bool(match["tqn"])
+            if found.setdefault(key, at) != at:
+                raise table.error(table.skipped, f"two columns are named {name!r}; remove or rename one")
+    samples: dict[str, dict[str, int]] = {}
+    for (sample, signal, tqn), at in found.items():
+        if tqn or (sample, signal, True) not in found:
+            samples.setdefault(sample, {})[signal] = at
+    return samples
+
+
+def choose_samples(table: Table, samples: list[str], wanted: str | None) -> list[str]:
+    """In a file of one sample, `--sample` is only a prefix."""
+    if wanted is None or len(samples) == 1:
+        return samples
+    if wanted not in samples:
+        listed = ", ".join(samples[:8])[:300] + (", ..." if len(samples) > 8 else "")
+        raise HsegError(f"{table.path}: has no sample {wanted!r}; give --sample one of: {listed}")
+    return [wanted]
+
+
+def shelve_export(table: Table, shelf: Shelf, wanted: str | None, threads: int) -> None:
+    signals, shared = signal_columns(table), _probe_columns(table)
+    sample_column = table.find("Sample ID", "Sample Name", "Sample", "Sample Index") if "" in signals else None
+    samples = [""] if sample_column is not None else choose_samples(table, list(signals), wanted)
+    columns = dict(shared)
+    for sample in samples:
+        for signal, title in SIGNALS.items():
+            if signal not in signals[sample]:
+                missing = f"{sample}.{title}".lstrip(".")
+                raise HsegError(f"{table.path}: the column {missing!r} is missing; export the file again with it")
+            columns[f"{signal} {sample}"] = Column(signals[sample][signal], "real", *RANGES[signal])
+    if sample_column is None:
+        reader = Reader(table, columns, threads)
+        for batch in reader.batches():
+            shelf.add(None, with_keys({name: batch[name] for name in shared}))
+            for sample in samples:
+                shelf.add(sample, {signal: batch[f"{signal} {sample}"] for signal in SIGNALS})
+    else:
+        columns = {name.strip(): column for name, column in columns.items()}
+        reader = Reader(table, columns | {"sample": Column(sample_column, "label")}, threads, 4 * blocks.BLOCK)
+        _shelve_rows(reader, shelf, wanted)
+    shelf.labels = list(reader.labels.get("chrom", ()))
+
+
+def _probe_columns(table: Table) -> dict[str, Column]:
+    name = table.find(*NAME)
+    if name is None and table.find(*POSITION) is None:
+        table.require(*NAME)
+    columns = {} if table.find(*POSITION) is None else site_columns(table, optional=True)
+    return columns if name is None else columns | {"key": Column(name, "text")}
+
+
+def with_keys(batch: dict[str, Any]) -> Arrays:
+    if "key" in batch:
+        batch["key"], batch["intensity_only"] = name_keys(batch["key"])
+    return batch
+
+
+def _shelve_rows(reader: Reader, shelf: Shelf, wanted: str | None) -> None:
+    """The rows may come sample by sample, or probe by probe."""
+    for batch in map(with_keys, reader.batches()):
+        codes, samples = batch.pop("sample"), list(reader.labels["sample"])
+        order = np.argsort(codes, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
+            sample = samples[codes[rows[0]]]
+            if wanted in (None, sample) or len(samples) == 1:
+                shelf.add(sample, {name: values[rows] for name, values in batch.items()})
+    chosen = choose_samples(reader.table, list(reader.labels["sample"]), wanted)
+    shelf.places = {sample: shelf.places[sample] for sample in chosen}

@@ -1,0 +1,56 @@
+"""A plain, gzipped or BGZF text file as blocks of whole lines."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from isal import igzip, isal_zlib
+
+from hsegcli.errors import HsegError
+
+BLOCK = 1 << 20
+MAX_LINE = 4 << 20  # a Full Data Table of 10,000 samples has a header of about 1 MB
+CUT_SHORT = "the file is cut short or damaged; copy or make it again"
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+
+def read_blocks(path: Path, size: int | None = None) -> Iterator[bytes]:
+    """Only the last block can lack a line end. Lines end in LF, CRLF or CR."""
+    size, rest = min(size or BLOCK, MAX_LINE), b""
+    with igzip.open(path) if _is_gzipped(path) else path.open("rb") as stream:
+        try:
+            chunk = stream.read(size).removeprefix(b"\xef\xbb\xbf")
+            _check_text(path, chunk)
+            while chunk:
+                end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+                if len(rest) + (chunk.find(chunk[end - 1 : end]) if end else len(chunk)) > MAX_LINE:
+                    raise HsegError(f"{path}: a line is longer than the limit of {MAX_LINE >> 20} MB; is it a table?")
+                if end:
+                    yield b"".join((rest, memoryview(chunk)[:end]))
+                rest = chunk[end:] if end else rest + chunk
+                chunk = stream.read(size)
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]
+            raise HsegError(f"{path}: {CUT_SHORT}") from None
+    if rest:
+        yield rest
+
+
+def _is_gzipped(path: Path) -> bool:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        what = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or device, which cannot be read twice"
+        raise HsegError(f"{path}: this is {what}; give a file, plain or gzipped")
+    with path.open("rb") as stream:
+        start = stream.read(16)
+        if start[:4] == _BGZF_END[:4] and start[12:] == _BGZF_END[12:16]:
+            # BGZF that is cut between two of its blocks is still valid gzip.
+            stream.seek(-min(len(_BGZF_END), status.st_size), os.SEEK_END)
+            if stream.read() != _BGZF_END:
+                raise HsegError(f"{path}: {CUT_SHORT}")
+    return start[:2] == _BGZF_END[:2]
+
+
+def _check_text(path: Path, start: bytes) -> None:
+    if b"\0" in start[:4096]:
+        raise HsegError(f"{path}: this is not UTF-8 text (binary, a workbook or UTF-16); save it as a UTF-8 table")

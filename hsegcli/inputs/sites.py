@@ -1,0 +1,147 @@
+"""From rows in any order and spelling to sorted, distinct sites."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hsegcli.chromosomes import canonical, natural_key
+from hsegcli.data import Ints, Sites, Tally
+from hsegcli.errors import HsegError
+from hsegcli.inputs.columns import Arrays, Column
+from hsegcli.inputs.table import MISSING, Table
+
+CHROM = ("chrom", "chr", "chromosome", "contig", "seqnames")
+POSITION = ("pos", "position", "MapInfo", "maploc", "Physical Position")
+_DROPPED = {
+    **dict.fromkeys(("0", *MISSING), "unplaced"),
+    **dict.fromkeys(("XY", "PAR", "PAR1", "PAR2"), "pseudoautosomal"),
+    "MT": "mitochondrial",
+}
+_HUMAN_CODES = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
+_CONTIG = re.compile(r"""\w[^\s"',;\\\x00-\x1f]{0,254}""")  # so that it is one field, and no formula, in every output
+Preference = Callable[[Arrays], Sequence[NDArray[Any]]]
+
+
+def site_columns(table: Table, optional: bool = False) -> dict[str, Column]:
+    return {
+        "pos": Column(table.require(*POSITION), "position", optional=optional),
+        "chrom": Column(table.require(*CHROM), "label"),
+    }
+
+
+def decode_human(labels: Iterable[str], chrom: Ints, pos: Ints) -> list[str]:
+    """Names 23 to 26 X, Y, XY and MT if 23 is as long as a human X; no common species has such a 23rd autosome."""
+    labels = list(labels)
+    names = [canonical(label) for label in labels]
+    if "23" not in names or "X" in names or any(name.isdecimal() and int(name) > 26 for name in names):
+        return labels
+    if not 100e6 < pos[np.array([name == "23" for name in names])[chrom]].max(initial=0) < 157e6:
+        return labels
+    return [label.replace(name, _HUMAN_CODES.get(name, name)) for label, name in zip(labels, names, strict=True)]
+
+
+def drop_rows(columns: Arrays, tally: Tally, unwanted: NDArray[np.bool_], reason: str) -> Tally:
+    count = int(np.count_nonzero(unwanted))
+    if count:
+        _select(columns, ~unwanted)
+    return tally.plus(reason, count)
+
+
+def arrange(
+    path: Path, labels: Iterable[str], columns: Arrays, tally: Tally, prefer: Preference = lambda rows: ()
+) -> tuple[Sites, Tally]:
+    """Takes `chrom` (codes of `labels`) and `pos` out of `columns`, and leaves the others with one row a site.
+
+    Of rows at one position, the one that `prefer` ranks lowest stays; their values settle a tie, never their order.
+    """
+    names, ranks, reasons = _rank(path, decode_human(labels, columns["chrom"], columns["pos"]))
+    for reason in sorted(set(reasons) - {""}):
+        tally = drop_rows(columns, tally, (np.array(reasons) == reason)[columns["chrom"]], reason)
+    tally = drop_rows(columns, tally, columns["pos"] == 0, "unplaced")
+    if not len(columns["pos"]):
+        dropped = ", ".join(f"{count} {reason.replace('_', ' ')}" for reason, count in tally.dropped.items())
+        raise HsegError(f"{path}: no usable row ({dropped}); check the step that made the file")
+    key = (ranks << 32)[columns.pop("chrom")]
+    key |= columns["pos"]
+    if (key[1:] < key[:-1]).any():
+        order = np.argsort(key, kind="stable").astype(np.uint32)
+        key.sort(kind="stable")
+    else:
+        order = None
+    bounds = np.searchsorted(key, np.arange(len(names) + 1) << 32)
+    repeats = np.flatnonzero(key[1:] == key[:-1]) + 1
+    del key
+    if order is not None:
+        _select(columns, order)
+    if len(repeats):
+        _keep_best(path, columns, repeats, prefer)
+        bounds -= np.searchsorted(repeats, bounds)
+    present = tuple(name for name, size in zip(names, np.diff(bounds), strict=True) if size)
+    bounds = bounds[np.diff(bounds, prepend=-1) > 0]
+    return Sites(present, bounds, columns.pop("pos")), tally.plus("duplicate_position", len(repeats))
+
+
+def _rank(path: Path, labels: list[str]) -> tuple[list[str], NDArray[np.int64], list[str]]:
+    """The chromosomes in natural order, each label's place among them, and the reason to drop its rows, if any."""
+    identities = [canonical(label) for label in labels]
+    reasons = [_DROPPED.get(identity, "") for identity in identities]
+    spelling: dict[str, str] = {}
+    for label, identity, reason in sorted(zip(labels, identities, reasons, strict=True)):
+        if not reason and (not _CONTIG.fullmatch(label) or re.fullmatch(r"\d+\.0+", label)):
+            raise HsegError(f"{path}: {label[:40]!r} is not a chromosome name; mend or remove its rows")
+        spelling.setdefault(identity, label)
+    order = sorted(spelling, key=lambda identity: (natural_key(identity), identity))
+    place = {identity: rank for rank, identity in enumerate(order)}
+    return [spelling[identity] for identity in order], np.array([place[i] for i in identities], np.int64), reasons
+
+
+def _select(columns: Arrays, rows: NDArray[Any]) -> None:
+    for name in columns:  # one at a time, so that only one column is held twice
+        columns[name] = columns[name][rows]
+
+
+def _keep_best(path: Path, columns: Arrays, repeats: Ints, prefer: Preference) -> None:
+    involved = np.zeros(len(columns["pos"]), bool)
+    involved[repeats] = involved[repeats - 1] = True
+    keep, rows = ~involved, np.flatnonzero(involved)
+    first = ~np.isin(rows, repeats)
+    rivals = {name: values[rows] for name, values in columns.items()}
+    order = np.lexsort([*rivals.values(), *reversed(prefer(rivals)), np.cumsum(first)])
+    keep[rows[order[first]]] = True
+    differs = np.any([np.diff(np.nan_to_num(values[order], posinf=0, neginf=0)) != 0 for values in rivals.values()], 0)
+    if np.count_nonzero(differs & ~first[1:]) > max(0.45 * len(keep), 20):
+        raise HsegError(
+            f"{path}: most positions occur more than once, with different values; "
+            "the file may hold several samples under one name, or rounded positions"
+        )
+    _select(columns, keep)
+
+
+def match_sites(sites: Sites, among: Sites) -> Ints:
+    """Each site's row in `among`, or -1."""
+    found = np.full(len(sites), -1, np.int32)
+    others = {canonical(name): rows for name, rows in among.chromosomes()}
+    for name, rows in sites.chromosomes():
+        if other := others.get(canonical(name)):
+            positions = among.pos[other]
+            at = np.minimum(np.searchsorted(positions, sites.pos[rows]), len(positions) - 1)
+            found[rows] = np.where(positions[at] == sites.pos[rows], at + other.start, -1)
+    return found
+
+
+def pick(values: NDArray[Any], rows: Ints, missing: float = np.nan) -> NDArray[Any]:
+    """`values[rows]`, and `missing` where the row is -1."""
+    return np.append(values, values.dtype.type(missing))[rows]
+
+
+def require_matches(path: Path, matched: NDArray[np.bool_], least: float = 0.5) -> None:
+    count = int(np.count_nonzero(matched))
+    if count < least * len(matched):
+        raise HsegError(
+            f"{path}: matches only {count:,} of the sample's {len(matched):,} loci; "
+            "give a file for the same platform and genome build"
+        )
