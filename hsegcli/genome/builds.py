@@ -1,15 +1,20 @@
 """A build's cytobands, and the chromosome lengths and centromeres that follow from them."""
 
+import re
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from hsegcli.chromosomes import canonical, is_autosome, natural_key
 from hsegcli.errors import HsegError
+from hsegcli.genome.bed import read_regions
+from hsegcli.options import Options
 
 SHIPPED = ("hg19", "hg38")
 MIN_CHROMOSOMES = 15
 MIN_REACH = 0.9
+_P_ARM = re.compile(r"[\dXY]*p")
 
 
 class Band(NamedTuple):
@@ -55,6 +60,30 @@ def load_build(name: str) -> Build:
     return _assemble(name, bands)
 
 
+def read_cytobands(path: Path) -> Build:
+    """UCSC's cytoBand table: chromosome, start, end, name and stain. The build takes the file's name."""
+    bands: dict[str, list[Band]] = {}
+    for chrom, start, end, (name, stain) in read_regions(path, ("name", "band", "cytoband"), ("gieStain", "stain")):
+        bands.setdefault(canonical(chrom), []).append(Band(start, end, name, stain.lower()))
+    build = _assemble(path.name, bands)
+    for chrom, rows in build.bands.items():
+        for before, after in pairwise(rows):
+            if after.start < before.end:
+                raise HsegError(f"{path}: two bands overlap at {chrom}:{after.start}; give UCSC's cytoBand table")
+    if not any(band.name for rows in bands.values() for band in rows):
+        raise HsegError(f"{path}: no band has a name in the fourth column; give UCSC's cytoBand table")
+    return build
+
+
+def named_build(options: Options) -> Build | None:
+    """The build that the user gave, if any."""
+    if options.genome and options.cytobands:
+        raise HsegError("--genome and --cytobands both name the build; give one of them")
+    if options.cytobands:
+        return read_cytobands(options.cytobands)
+    return load_build(options.genome) if options.genome else None
+
+
 def infer_build(ends: dict[str, int]) -> Build | None:
     """The one shipped build that holds every position, given each chromosome's last.
 
@@ -78,5 +107,5 @@ def _assemble(name: str, unsorted: dict[str, list[Band]]) -> Build:
 def _centromere(bands: list[Band]) -> tuple[int, int]:
     if marked := [band for band in bands if band.stain == "acen"]:
         return marked[0].start, marked[-1].end
-    joint = max((band.end for band in bands if band.name.startswith("p")), default=0)
+    joint = max((band.end for band in bands if _P_ARM.match(band.name)), default=0)
     return joint, joint
