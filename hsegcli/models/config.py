@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, get_args
 
 import msgspec
 
-from hsegcli import configs
+import hsegcli.configs as configs
 from hsegcli.errors import HsegError
 from hsegcli.models.default import SearchModel
 from hsegcli.models.hseghmm import HsegHMM

@@ -42,19 +42,20 @@ class Tree:
             raise HsegError(f"{label}: not a text file; a model is YAML, saved as UTF-8") from error
 
     def _error(self, event: Any, problem: str) -> HsegError:
-        return HsegError(f"{self.label}, line {event.start_mark.line + 1}: {problem}")
+        return HsegError(f"{self.label}, line {_line(event)}: {problem}")
 
     def _read(self, event: Any, place: Place) -> Any:
-        self.lines.setdefault(place, event.start_mark.line + 1)
+        self.lines.setdefault(place, _line(event))
         before = self._values
-        if isinstance(event, yaml.AliasEvent) and event.anchor not in self._anchors:
+        alias = isinstance(event, yaml.AliasEvent)
+        if alias and event.anchor not in self._anchors:
             raise self._error(event, f"the alias *{event.anchor[:40]} has no complete anchor above it")
-        self._values += self._anchors[event.anchor][1] if isinstance(event, yaml.AliasEvent) else 1
+        self._values += self._anchors[event.anchor][1] if alias else 1
         if self._values > MAX_VALUES:
             raise self._error(event, f"more than {MAX_VALUES:,} values, counting aliases; no model needs so many")
         if len(place) > MAX_DEPTH:
             raise self._error(event, f"nested more than {MAX_DEPTH} deep; no model needs that")
-        if isinstance(event, yaml.AliasEvent):
+        if alias:
             return self._anchors[event.anchor][0]
         value: Any
         if isinstance(event, yaml.ScalarEvent):
@@ -78,9 +79,13 @@ class Tree:
                 raise self._error(key, "a key must be a plain name")
             if key.value in mapping:
                 raise self._error(key, f"the key {key.value[:40]!r} is given twice; keep one")
-            self.lines[*place, key.value] = key.start_mark.line + 1
+            self.lines[*place, key.value] = _line(key)
             mapping[key.value] = self._read(next(self._events), (*place, key.value))
         return {**mapping.pop("<<"), **mapping} if isinstance(mapping.get("<<"), dict) else mapping
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
 
 
 def scalar(text: str) -> str | None:
