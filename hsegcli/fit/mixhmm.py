@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints, Probes
+from hsegcli.data import Floats, Ints, Mask, Probes
 from hsegcli.fit.published import diploid_only, flag_if_unaltered, path_segments, purity_interval
 from hsegcli.fit.quasi_newton import Climber, covariance
 from hsegcli.fit.segments import information_criteria, mean_ploidy
@@ -16,9 +16,9 @@ from hsegcli.options import Options
 from hsegcli.parallel import thread_map
 from hsegcli.profile import LocusCalls, Profile, Signal, Summary
 
-_NAMES = ("purity", "lrr_baseline")
-_POLISHING_PROBES = 15_000
-_BASELINES = np.arange(-1.2, 0.61, 0.1)
+_POLISHING_PROBES, _BLOCK = 15_000, 250
+_BASELINES = np.arange(-1.2, 0.61, 0.1)  # from the median LRR
+_CLEAR_GAIN = 0.05  # in log-likelihood a probe: a genome and its doubling differ by less
 _NUDGE = 1e-5
 
 
@@ -32,8 +32,8 @@ class Decoded(NamedTuple):
 class Estimate(NamedTuple):
     purity: float
     lrr_baseline: float
-    errors: tuple[float, float] | None  # 0 for a figure that is given; None when unknown
-    converged: bool = True
+    errors: tuple[float | None, ...]
+    converged: bool
 
 
 def fit_mixhmm(probes: Probes, model: MixHMM, options: Options, estimated: frozenset[str] = frozenset()) -> Profile:
@@ -47,7 +47,7 @@ def fit_mixhmm(probes: Probes, model: MixHMM, options: Options, estimated: froze
     germline_het = np.isin(classes, (1, 2)) & (tables.mixture.baf_mean[1] > tables.mixture.baf_mean[0])[path]
     segments, states = path_segments(signal, germline_het, tables.copies, path, posterior)
     criteria = information_criteria(sum(part.loglik for part in parts), len(estimated), len(path))
-    summary = _summarise(estimate, mean_ploidy(segments), criteria)
+    summary = _summarise(estimate, estimated, mean_ploidy(segments), criteria)
     if "purity" in estimated:
         flag_if_unaltered(summary, segments)
     fitted = np.column_stack([tables.mixture.lrr_mean + estimate.lrr_baseline, tables.mixture.baf_mean[1]])
@@ -77,46 +77,58 @@ def _decode(tables: Tables, readings: Readings) -> Decoded:
 
 
 def _estimate(probes: Probes, model: MixHMM, options: Options, estimated: frozenset[str]) -> Estimate:
-    """Climbs the model's own likelihood on evenly spaced probes. With a known purity, every baseline is tried."""
+    """Climbs the model's own likelihood from the start that `options` gives."""
     assert options.purity is not None and options.lrr_baseline is not None
     point = np.array([options.purity, options.lrr_baseline])
     free = np.array(["purity" in estimated and options.purity < MAX_MIXED_PURITY, "lrr_baseline" in estimated])
     if not (free.any() and model.max_iter):
-        return Estimate(options.purity, options.lrr_baseline, None if estimated else (0, 0), not free.any())
-    stride = math.ceil(len(probes.sites) / _POLISHING_PROBES)
-    thinned = probes.take(np.arange(len(probes.sites)) % stride == 0)
-    # One chain is quicker than many short ones, and its rare steps across chromosomes weigh nothing.
-    readings = Readings(*map(np.concatenate, zip(*_readings(thinned), strict=True)))
+        return Estimate(options.purity, options.lrr_baseline, (None, None), not free.any())
+    surface = _Surface(probes, model, free)
+    if "purity" not in estimated:
+        point[1] = surface.scan_baselines(point, options.threads)
+    bounds = np.where(free[:, None], [(MIN_PURITY, MAX_MIXED_PURITY), (-10, 10)], point[:, None])
+    climber = Climber(bounds, 25.0 * surface.size, tolerance=0.05)
+    point = climber.climb(surface.with_gradient, np.clip(point, *bounds.T), model.max_iter)
+    inverse = covariance(lambda point: surface.with_gradient(point)[1], point, climber.inside(point), -5e-4)
+    errors = np.zeros(2) if inverse is None else np.sqrt(np.diag(inverse))
+    purity = 1.0 if free[0] and point[0] == MAX_MIXED_PURITY else float(point[0])
+    return Estimate(purity, float(point[1]), tuple(error or None for error in errors.tolist()), climber.converged)
 
-    def loglik(point: Floats) -> float:
-        return Tables(model, *point).chain(readings).posteriors().loglik
 
-    def objective(point: Floats) -> tuple[float, Floats]:
-        here, gradient = loglik(point), np.zeros(2)
-        gradient[free] = [(here - loglik(point - nudge)) / _NUDGE for nudge in _NUDGE * np.eye(2)[free]]
+class _Surface:
+    """The log-likelihood of (purity, baseline), on evenly spaced blocks of probes."""
+
+    def __init__(self, probes: Probes, model: MixHMM, free: Mask) -> None:
+        stride = math.ceil(len(probes.sites) / _POLISHING_PROBES)
+        some = probes.take(np.arange(len(probes.sites)) // _BLOCK % stride == 0)
+        self.model, self.free, self.size, self.median = model, free, len(some.sites), np.median(some.lrr)
+        # One chain is quicker than many short ones, and its few steps across chromosomes weigh nothing.
+        self.readings = Readings(*map(np.concatenate, zip(*_readings(some), strict=True)))
+
+    def loglik(self, point: Floats) -> float:
+        return Tables(self.model, *point).chain(self.readings).posteriors().loglik
+
+    def with_gradient(self, point: Floats) -> tuple[float, Floats]:
+        here, gradient = self.loglik(point), np.zeros(2)
+        gradient[self.free] = [(here - self.loglik(point - nudge)) / _NUDGE for nudge in _NUDGE * np.eye(2)[self.free]]
         return here, gradient
 
-    if "purity" not in estimated:
-        starts = [np.array([point[0], baseline]) for baseline in (point[1], *_BASELINES + np.median(thinned.lrr))]
-        point = starts[int(np.argmax(thread_map(loglik, starts, options.threads)))]
-    bounds = np.where(free[:, None], [(MIN_PURITY, MAX_MIXED_PURITY - 0.001), (-5, 5)], point[:, None])
-    climber = Climber(bounds, 25.0 * len(thinned.sites), tolerance=0.05)
-    point = climber.climb(objective, np.clip(point, *bounds.T), model.max_iter)
-    inverse = covariance(lambda point: objective(point)[1], point, climber.inside(point), 5e-4)
-    if inverse is None or ("purity" in estimated and not inverse[0, 0]):
-        return Estimate(float(point[0]), float(point[1]), None, climber.converged)
-    errors = math.sqrt(inverse[0, 0]), math.sqrt(inverse[1, 1])
-    return Estimate(float(point[0]), float(point[1]), errors, climber.converged)
+    def scan_baselines(self, point: Floats, threads: int) -> float:
+        """At a known purity the BAF bands tell the states, so a start on the wrong band of LRR can be seen."""
+        baselines = [point[1], *(self.median + _BASELINES)]
+        logliks = thread_map(self.loglik, [np.array([point[0], baseline]) for baseline in baselines], threads)
+        logliks[0] += _CLEAR_GAIN * self.size
+        return float(baselines[np.argmax(logliks)])
 
 
-def _summarise(estimate: Estimate, ploidy: float, criteria: dict[str, Any]) -> Summary:
-    purity, errors = estimate.purity, estimate.errors
+def _summarise(estimate: Estimate, estimated: frozenset[str], ploidy: float, criteria: dict[str, Any]) -> Summary:
+    purity, error = estimate.purity, estimate.errors[0] if "purity" in estimated else 0
     return Summary(
         purity=purity,
-        purity_interval=purity_interval(purity, errors[0]) if errors else None,
+        purity_interval=None if error is None else purity_interval(purity, error),
         ploidy=ploidy,
         converged=estimate.converged,
-        parameters={"purity": purity, "normal_fraction": 1 - purity, "lrr_baseline": estimate.lrr_baseline},
-        standard_errors={name: error or None for name, error in zip(_NAMES, errors or (0, 0), strict=True)},
+        parameters={"purity": purity, "normal_fraction": round(1 - purity, 12), "lrr_baseline": estimate.lrr_baseline},
+        standard_errors=dict(zip(("purity", "lrr_baseline"), estimate.errors, strict=True)),
         **criteria,
     )
