@@ -12,16 +12,16 @@ import hsegcli.configs as configs
 from hsegcli.errors import HsegError
 from hsegcli.models.default import SearchModel
 from hsegcli.models.hseghmm import HsegHMM
-from hsegcli.models.mixhmm import MixHMM
+from hsegcli.models.mixhmm import MixHMM, Row
 from hsegcli.models.states import parse_states
-from hsegcli.models.yaml_tree import Place, Tree, scalar
+from hsegcli.models.yaml_tree import Place, Tree
 from hsegcli.options import Options
 
 Model: TypeAlias = HsegHMM | MixHMM | SearchModel
 
 MAX_BYTES = 250_000
 _METHODS = {kind.__struct_config__.tag: kind for kind in get_args(Model)}
-_TABLE_HEADER = re.compile(r"^[^:#\n]*lrr_mean[^:\n]*$", re.IGNORECASE | re.MULTILINE)
+_TABLE_HEADER = re.compile(r"^[^:#\n]*lrr.mean[^:\n]*$", re.IGNORECASE | re.MULTILINE)
 
 
 def load_model(name_or_path: str, options: Options) -> Model:
@@ -33,7 +33,7 @@ def load_model(name_or_path: str, options: Options) -> Model:
         raise HsegError(f"{name_or_path}: over {MAX_BYTES // 1000} kB, so not a model file")
     text = raw.decode("utf-8-sig", errors="replace")
     if _TABLE_HEADER.search(text):
-        model = _convert(*_read_table(text, name_or_path), name_or_path)
+        model = _convert(*_read_table(path), name_or_path)
     else:
         tree = Tree(text, name_or_path)
         model = _convert(tree.value, tree.lines, name_or_path)
@@ -59,18 +59,20 @@ def _find(name: str) -> Path:
     raise HsegError(f"{name}: no such model file; the shipped models are {', '.join(shipped)}")
 
 
-def _read_table(text: str, label: str) -> tuple[dict[str, Any], dict[Place, int]]:
+def _read_table(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
     """MixHMM's own form: one row a state."""
-    rows = [(number, line.split()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
-    header = [name.lower() for name in rows[0][1]]
-    table: dict[str, Any] = {}
+    from hsegcli.inputs.table import open_table
+
+    table = open_table(path, ("states", "state", *Row.__struct_fields__))
+    name, columns = table.require("states", "state"), {key: table.require(key) for key in Row.__struct_fields__}
+    rows: dict[str, Any] = {}
     lines: dict[Place, int] = {}
-    for number, (state, *values) in rows[1:]:
-        if state in table or len(values) != len(header) - 1:
-            raise HsegError(f"{label}, line {number}: a repeated state, or not {len(header)} columns")
-        table[state] = dict(zip(header[1:], map(scalar, values), strict=True))
-        lines["table", state] = number
-    return {"method": "mixhmm", "table": table}, lines
+    for row in table.rows():
+        if (state := row.fields[name]) in rows:
+            raise table.error(row.line, f"the state {state[:40]} is listed twice")
+        rows[state] = {key: repr(table.number(row, column, key == "mean_length")) for key, column in columns.items()}
+        lines["table", state] = row.line
+    return {"method": "mixhmm", "table": rows}, lines
 
 
 def _convert(tree: Any, lines: dict[Place, int], label: str) -> Model:

@@ -59,7 +59,7 @@ class Tree:
             return self._anchors[event.anchor][0]
         value: Any
         if isinstance(event, yaml.ScalarEvent):
-            value = scalar(event.value)
+            value = _scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._read(item, (*place, str(index))) for index, item in enumerate(self._items())]
         else:
@@ -88,7 +88,7 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
-def scalar(text: str) -> str | None:
+def _scalar(text: str) -> str | None:
     """Respells numbers such as `.5` and `+1.` in the JSON form that msgspec converts."""
     if _NUMBER.fullmatch(text):
         return repr(float(text)).removesuffix(".0")

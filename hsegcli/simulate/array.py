@@ -5,13 +5,13 @@ from numpy.random import Generator
 
 from hsegcli.data import Floats, Probes, Sites, Tally
 from hsegcli.simulate.specimen import Specimen, draw_pair, isochores, scatter, start
-from hsegcli.simulate.study import Seed, Simulated, Study
+from hsegcli.simulate.study import Simulated, Study
 
 _BACKGROUND = 0.02  # signal where no copy is left, as a share of the average
 
 
-def simulate_array(study: Study, seed: Seed) -> Simulated[Probes]:
-    karyotype, rng = start(study, seed)
+def simulate_array(study: Study, seed: int, replicate: int = 0) -> Simulated[Probes]:
+    karyotype, rng = start(study, seed, replicate)
     sites, frequency = draw_snps(study, rng)
     gc = isochores(sites, rng).round(3)
     pair = draw_pair(study, sites, np.nan_to_num(frequency), rng, karyotype)
@@ -43,7 +43,11 @@ def draw_snps(study: Study, rng: Generator) -> tuple[Sites, Floats]:
     if study.snps is not None and study.snps.frequency is not None:
         return study.snps.sites, study.snps.frequency
     sites = scatter(study.loci, study.sex, 50, 0.3, rng)
-    return sites, rng.beta(1.1, 1.1, len(sites)).clip(0.01, 0.99).round(3).astype(np.float32)
+    return sites, draw_frequencies(len(sites), rng)
+
+
+def draw_frequencies(count: int, rng: Generator) -> Floats:
+    return rng.beta(1.1, 1.1, count).clip(0.01, 0.99).round(3).astype(np.float32)
 
 
 def _draw_baf(specimen: Specimen, dye: float, noise: float, rng: Generator) -> Floats:

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from hsegcli.data import Counts, Floats, Ints, Reads, Sites, Tally
 from hsegcli.simulate.specimen import Pair, Specimen, draw_pair, isochores, scatter, start
-from hsegcli.simulate.study import Seed, Simulated, Study
+from hsegcli.simulate.study import Simulated, Study
 
 FRAGMENT = 200  # every fragment covers its target's centre, so depth falls to half at the outermost loci
 ERROR_RATE = 0.001  # of reading one allele as the other
@@ -27,8 +27,8 @@ class Targets(NamedTuple):
         return np.flatnonzero(np.diff(self.target, prepend=-1))
 
 
-def simulate_exome(study: Study, seed: Seed) -> Simulated[Counts]:
-    karyotype, rng = start(study, seed)
+def simulate_exome(study: Study, seed: int, replicate: int = 0) -> Simulated[Counts]:
+    karyotype, rng = start(study, seed, replicate)
     targets = draw_targets(study, TARGET_SPACING, rng)
     frequency = rng.beta(0.2, 1.2, len(targets.sites)).clip(0.005, 0.995)
     pair = draw_pair(study, targets.sites, frequency, rng, karyotype)
@@ -54,7 +54,8 @@ def draw_targets(study: Study, spacing: int, rng: Generator) -> Targets:
     offset = slots % FRAGMENT - FRAGMENT // 2
     bounds = np.searchsorted(target, centres.bounds)
     gc = (isochores(centres, rng) + rng.normal(0.03, 0.06, len(centres))).clip(0.2, 0.8).round(2)
-    return Targets(Sites(centres.names, bounds, (centres.pos[target] + offset).astype(np.int32)), target, offset, gc)
+    pos = centres.pos[target] + spacing // 2 + offset  # so that no target lies across a round breakpoint
+    return Targets(Sites(centres.names, bounds, pos.astype(np.int32)), target, offset, gc)
 
 
 def capture(study: Study, targets: Targets, pair: Pair, rng: Generator) -> tuple[Ints, Ints]:

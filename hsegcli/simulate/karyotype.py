@@ -111,7 +111,7 @@ class _Evolution(NamedTuple):
         for _ in range(8):
             self.change(self.stretch(5e6, 40e6), (self.rng.choice([-1, 1]), 0))
         for _ in range(2):
-            self.change(self.stretch(1e6, 4e6), (self.rng.integers(4, 16), 0))
+            self.change(self.stretch(1e6, 4e6), (int(self.rng.integers(4, 16)), 0))
         self.stretch(0.5e6, 2e6)[:] = 0
         return self.regions()
 

@@ -29,8 +29,8 @@ class Pair(NamedTuple):
 
 
 def draw_pair(study: Study, sites: Sites, frequency: Floats, rng: Generator, karyotype: Sequence[Region]) -> Pair:
-    inherited = _copies_at(germline(study.sex), sites)
-    somatic = _copies_at(karyotype, sites)
+    inherited = copies_at(germline(study.sex), sites)
+    somatic = copies_at(karyotype, sites)
     somatic = np.where(inherited[1] > 0, somatic, [[1], [0]] * somatic.sum(axis=0))
     patient, stranger, donor = (rng.random((2, len(sites))) < frequency for _ in range(3))
     for chrom, start, end in study.homozygous_runs:
@@ -50,7 +50,7 @@ def draw_pair(study: Study, sites: Sites, frequency: Floats, rng: Generator, kar
     return Pair(normal, tumor, truth_segments(karyotype, sites, logr, het))
 
 
-def _copies_at(regions: Sequence[Region], sites: Sites) -> Floats:
+def copies_at(regions: Sequence[Region], sites: Sites) -> Floats:
     return np.ascontiguousarray(mean_copies(regions)[locate(regions, sites)].T)
 
 
@@ -58,9 +58,9 @@ def _shares(copies: Floats) -> Floats:
     return copies / max(copies.sum(axis=0).mean(), 1e-9)
 
 
-def start(study: Study, seed: int | Sequence[int]) -> tuple[list[Region], Generator]:
+def start(study: Study, seed: int, replicate: int) -> tuple[list[Region], Generator]:
     """The karyotype has its own stream, so that one seed gives one tumour on any platform and at any depth."""
-    first, second = np.random.default_rng(seed).spawn(2)
+    first, second = np.random.default_rng([seed, replicate]).spawn(2)
     return draw_karyotype(study, first), second
 
 

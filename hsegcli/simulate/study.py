@@ -12,7 +12,6 @@ from hsegcli.options import Sex
 from hsegcli.profile import Segment, Signal
 
 Kind = TypeVar("Kind", bound=Sample)
-Seed = int | Sequence[int]
 
 
 class Region(NamedTuple):
@@ -47,7 +46,7 @@ class Study:
     model: str | None = None
     coverage: Literal["even", "skewed"] = "even"
     event: Literal["none", "short", "wide"] = "none"
-    region_snps: int = 100
+    region_snps: int = 300
     snps: Sample | None = None  # an array's positions and population frequencies
 
 
@@ -87,6 +86,14 @@ def truth_segments(regions: Sequence[Region], sites: Sites, logr: Floats, het: M
     fractions = np.array([region.cell_fraction for region in held])
     segments = make_segments(Signal(sites, logr, logr, "logor"), het, edges, copies, fractions, np.ones(len(held)))
     return [row._replace(start=region.start, end=region.end) for row, region in zip(segments, held, strict=True)]
+
+
+def path_regions(sites: Sites, copies: Ints, path: Ints) -> list[Region]:
+    """Each run of one state, from its first site to its last. `copies` has a row for each state."""
+    edges = run_edges(path, sites.bounds)
+    names = sites.spread(np.array(sites.names, object))[edges[:-1]]
+    columns = names, sites.pos[edges[:-1]], sites.pos[edges[1:] - 1], *copies[path[edges[:-1]]].T
+    return [Region(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
 def make_sites(positions: dict[str, Ints]) -> Sites:

@@ -1,0 +1,88 @@
+"""A simulated sample in the formats that the commands read."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from hsegcli.data import Counts, Floats, Loci, Probes, Sites
+from hsegcli.outputs.columns import CHUNK, Labels, chromosome_labels, format_rows
+from hsegcli.outputs.logr import write_logr
+from hsegcli.outputs.segments import write_segments
+from hsegcli.outputs.text import write_bytes
+from hsegcli.simulate.study import Simulated
+
+_PILEUP_HEADER = "Chromosome,Position,Ref,Alt,File1R,File1A,File1E,File1D,File2R,File2A,File2E,File2D\n"
+_REPORT_HEADER = """[Header]
+BSGT Version\tsimulated by hsegcli
+Num SNPs\t{}
+Num Samples\t1
+[Data]
+SNP Name\tSample ID\tChr\tPosition\tLog R Ratio\tB Allele Freq
+"""
+
+
+def write_truth(simulated: Simulated[Any], out: Path, name: str) -> None:
+    write_segments(simulated.truth, out / f"{name}.truth.tsv")
+    figures = {"purity": simulated.purity, "ploidy": simulated.ploidy, **simulated.parameters}
+    write_bytes(out / f"{name}.truth.json", [msgspec.json.format(msgspec.json.encode(figures)), b"\n"])
+
+
+def write_inputs(simulated: Simulated[Any], out: Path, name: str) -> dict[str, Path]:
+    """The files by the option of `call` that takes them; `input` is its argument."""
+    sample = simulated.sample
+    files: dict[str, Path] = {}
+    if isinstance(sample, Loci):
+        write_logr(sample, files.setdefault("input", out / f"{name}.logr.tsv"))
+    elif isinstance(sample, Counts):
+        _write_counts(sample, files.setdefault("input", out / f"{name}.csv.gz"))
+    elif isinstance(sample, Probes):
+        _write_report(sample.sites, name, sample.lrr, sample.baf, files.setdefault("input", out / f"{name}.txt"))
+        if sample.normal_lrr is not None and sample.normal_baf is not None:
+            path = files.setdefault("normal", out / f"{name}.normal.txt")
+            _write_report(sample.sites, f"{name}-normal", sample.normal_lrr, sample.normal_baf, path)
+    if simulated.frequency is not None:
+        frequency = np.nan_to_num(simulated.frequency, nan=2)
+        _write_markers(sample.sites, "PFB", frequency, files.setdefault("pfb", out / f"{name}.pfb.gz"))
+    if simulated.gc is not None:
+        percent = (100 * simulated.gc).round(1)
+        _write_markers(sample.sites, "GC", percent, files.setdefault("gc", out / f"{name}.gcmodel.gz"))
+    return files
+
+
+def _rows(sites: Sites, columns: Sequence[str | NDArray[Any]]) -> Iterator[bytes]:
+    """A column is an array, a constant, or `{chrom}` or `{name}` for each site's own."""
+    for first in range(0, len(sites), CHUNK):
+        rows = slice(first, min(first + CHUNK, len(sites)))
+        yield format_rows([_text(sites, rows, item) if isinstance(item, str) else item[rows] for item in columns])
+
+
+def _text(sites: Sites, rows: slice, column: str) -> Labels:
+    size = rows.stop - rows.start
+    if column == "{name}":
+        return Labels([f"snp{index + 1}" for index in range(rows.start, rows.stop)], np.arange(size))
+    return chromosome_labels(sites, rows) if column == "{chrom}" else Labels([column], np.zeros(size, np.int32))
+
+
+def _write_counts(counts: Counts, path: Path) -> None:
+    reads = counts.reads
+    assert reads.normal_ref is not None and reads.normal_alt is not None
+    files = reads.normal_ref, reads.normal_alt, "0", "0", reads.tumor_ref, reads.tumor_alt, "0", "0"
+    rows = _rows(counts.sites, ["{chrom}", counts.sites.pos, "A", "G", *files])
+    write_bytes(path, chain([_PILEUP_HEADER.encode()], (chunk.replace(b"\t", b",") for chunk in rows)))
+
+
+def _write_report(sites: Sites, name: str, lrr: Floats, baf: Floats, path: Path) -> None:
+    rows = (
+        chunk.replace(b"\tNA\n", b"\tNaN\n") for chunk in _rows(sites, ["{name}", name, "{chrom}", sites.pos, lrr, baf])
+    )
+    write_bytes(path, chain([_REPORT_HEADER.format(len(sites)).encode()], rows))
+
+
+def _write_markers(sites: Sites, title: str, values: Floats, path: Path) -> None:
+    header = f"Name\tChr\tPosition\t{title}\n".encode()
+    write_bytes(path, chain([header], _rows(sites, ["{name}", "{chrom}", sites.pos, values])))

@@ -1,0 +1,88 @@
+"""A whole simulation: each replicate's files, and the evaluation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from hsegcli.errors import HsegError
+from hsegcli.models.config import load_model
+from hsegcli.models.hseghmm import HsegHMM
+from hsegcli.models.mixhmm import MixHMM
+from hsegcli.options import Options
+from hsegcli.outputs.result import safe_name
+from hsegcli.outputs.text import write_table
+from hsegcli.parallel import thread_map
+from hsegcli.simulate.designs import DESIGNS
+from hsegcli.simulate.evaluate import Accuracy, Outcome, Recovery, accuracy, evaluate, recovery
+from hsegcli.simulate.files import write_inputs, write_truth
+from hsegcli.simulate.study import Study
+
+
+class Report(NamedTuple):
+    files: dict[str, Path]  # of the first replicate, by the option of `call` that takes them
+    recovery: list[Recovery]  # empty without an evaluation
+    accuracy: list[Accuracy]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simulation:
+    design: str
+    study: Study
+    seed: int
+    out: Path
+    sample: str | None = None
+    replicates: int = 1
+    evaluate: bool = False
+    bam: bool = False
+    threads: int = 1
+
+    def run(self) -> Report:
+        from tqdm import tqdm
+
+        self._check_model()
+        with tqdm(total=self.replicates, unit="replicate", disable=None, leave=False, delay=1) as progress:
+
+            def one(replicate: int) -> tuple[dict[str, Path], Outcome | None]:
+                result = self._replicate(replicate)
+                progress.update()
+                return result
+
+            # pysam's samtools commands redirect the process's output, so they cannot share it.
+            files, outcomes = zip(
+                *thread_map(one, range(self.replicates), 1 if self.bam else self.threads), strict=True
+            )
+        return self._report(files[0], outcomes) if self.evaluate else Report(files[0], [], [])
+
+    @property
+    def _prefix(self) -> str:
+        return safe_name(self.sample or self.design)
+
+    def _check_model(self) -> None:
+        model = load_model(str(self.study.model), Options())
+        data = {HsegHMM: "sequencing", MixHMM: "array"}.get(type(model)) or getattr(model, "data", "")
+        if (data == "array") != (self.design in ("mixhmm", "array")):
+            raise HsegError(f"{self.study.model}: a model for {data} data cannot fit the {self.design} design")
+
+    def _replicate(self, replicate: int) -> tuple[dict[str, Path], Outcome | None]:
+        name = self._prefix + (f"-{replicate + 1:0{len(str(self.replicates))}}" if self.replicates > 1 else "")
+        if self.bam:
+            from hsegcli.simulate.alignments import write_alignments
+
+            simulated, files = write_alignments(self.study, self.seed, replicate, self.out, name)
+        else:
+            simulated = DESIGNS[self.design].draw(self.study, self.seed, replicate)
+            files = write_inputs(simulated, self.out, name)
+        write_truth(simulated, self.out, name)
+        return files, evaluate(simulated, DESIGNS[self.design], self.study) if self.evaluate else None
+
+    def _report(self, files: dict[str, Path], outcomes: Sequence[Outcome]) -> Report:
+        from hsegcli.simulate.picture import draw_evaluation
+
+        design, report = DESIGNS[self.design], Report(files, list(recovery(outcomes)), list(accuracy(outcomes)))
+        write_table(self.out / f"{self._prefix}.recovery.tsv", Recovery._fields, report.recovery)
+        write_table(self.out / f"{self._prefix}.parameters.tsv", Accuracy._fields, report.accuracy)
+        truth = design.draw(self.study, self.seed, 0).truth if design.true_states else None
+        title = f"{self.design}, fitted with {Path(str(self.study.model)).name}: {self.replicates} replicates"
+        draw_evaluation(outcomes, truth, title, self.out / f"{self._prefix}.evaluation.png")
+        return report
