@@ -67,9 +67,12 @@ fitting = together(
     click.option("--ploidy", type=Number(0.5, 16), metavar="P", help="Fix the tumour's ploidy."),
     click.option("--sex", type=click.Choice(["XX", "XY"], case_sensitive=False), metavar="XX|XY", help="[inferred]"),
 )
-genome = together(
+build = together(
     click.option("--genome", type=click.Choice(["hg19", "hg38"]), help="The build.  [inferred where positions allow]"),
     click.option("--cytobands", type=PATH, metavar="FILE", help="UCSC cytoBand table of any other build."),
+)
+genome = together(
+    build,
     click.option("--genes", type=PATH, metavar="BED", help="Also write the copy number of these genes."),
 )
 writing = together(
