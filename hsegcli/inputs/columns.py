@@ -18,6 +18,7 @@ from hsegcli.inputs.table import MAX_WHOLE, MISSING, Table
 
 Arrays = dict[str, NDArray[Any]]
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.lower(), word.title())} | {"NaN"})
+_POOL = pa.system_memory_pool()  # as fast here as pyarrow's own, which keeps 30 MB more
 
 pa.enable_signal_handlers(False)  # a block takes milliseconds, and pyarrow's own handlers can lose a signal
 
@@ -112,7 +113,7 @@ class Reader:
             "text": pa.string(),
         }
         wanted = {str(column.at): types[column.kind] for column in self.columns.values()}
-        owned = pa.allocate_buffer(len(block))  # pyarrow's threads must not hold Python's memory while it exits
+        owned = pa.allocate_buffer(len(block), _POOL)  # pyarrow's threads must not hold Python's memory at exit
         memoryview(owned).cast("B")[:] = block
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(owned),
@@ -123,6 +124,7 @@ class Reader:
             pyarrow.csv.ConvertOptions(
                 column_types=wanted, include_columns=list(wanted), null_values=_NULLS, decimal_point=mark
             ),
+            memory_pool=_POOL,
         )
         return dict(zip(wanted, parsed.combine_chunks().to_batches()[0].columns, strict=True))
 

@@ -19,6 +19,7 @@ from hsegcli.options import Options
 
 GcSource = Callable[[Sites, Keys | None], Floats]
 _GC = ("GC", "GC content", "GC percent", "pct_gc", "value", "score")
+_FIXED_STEP = re.compile(rb"fixedStep(?=\s+\w+=)")
 _TILE = 250  # a locus's window is the four tiles around it
 _BASES = bytes(2 if chr(byte) in "GCSgcs" else chr(byte) in "ATWatw" for byte in range(256))
 
@@ -49,9 +50,9 @@ def open_gc(options: Options) -> GcSource | None:
 
 def _open_track(path: Path, threads: int) -> GcSource:
     start = next(read_blocks(path, 1 << 15), b"")
-    if start.startswith(b">") or b"variableStep" in start:
+    if start.startswith(b">") or b"variableStep chrom" in start:
         raise HsegError(f"{path}: --gc takes a fixedStep WIG, bedGraph or gcmodel; give a FASTA as --reference")
-    if b"fixedStep" in start:
+    if _FIXED_STEP.search(start):
         windows = _read_wig(path)
     else:
         table = open_table(path, (*NAME, *CHROM, *POSITION, *_GC, "start", "end"), ("chrom", "start", "end", "GC"))
@@ -100,7 +101,7 @@ def _read_wig(path: Path) -> Iterator[tuple[str, Windows]]:
     reader = Reader(table, {"gc": Column(0, "real", -1, 100)})
     chrom, start, step, span = "", 0, 0, 0
     for block in read_blocks(path):
-        for index, section in enumerate(block.split(b"fixedStep")):
+        for index, section in enumerate(_FIXED_STEP.split(block)):
             if index:
                 declaration, *rest = re.split(rb"\r\n?|\n", section, maxsplit=1)
                 chrom, start, step, span = _declaration(table, line, declaration.decode(errors="replace"))

@@ -24,16 +24,17 @@ def load_signals(shelf: Shelf, sample: str) -> Arrays:
 def make_probes(
     path: Path, shelf: Shelf, sample: str, pfb: Markers | None, gc: GcSource | None, normal: Markers | None
 ) -> Probes:
-    columns, labels = load_signals(shelf, sample), shelf.labels
+    columns, labels, source = load_signals(shelf, sample), shelf.labels, str(path)
     tally = Tally(len(columns["lrr"]), {})
     if "pos" not in columns:
         if pfb is None or "pos" not in pfb.columns:
             raise HsegError(f"{path}: the columns 'Chr' and 'Position' are missing; give a PFB or SNP map as --pfb")
         tally, labels = _place(columns, tally, pfb), pfb.labels
+        source = f"{path} (with positions from {pfb.path})"
     elif pfb is not None and "key" in columns:
         columns["pfb_row"] = pfb.rows_of(columns["key"])  # before sorting, as the two files often share their order
     tally = drop_unmeasured(columns, tally, "lrr")
-    sites, tally = arrange(path, labels, columns, tally, lambda rows: _snp_first(rows, pfb))
+    sites, tally = arrange(source, labels, columns, tally, lambda rows: _snp_first(rows, pfb))
     keys, baf, joined = columns.get("key"), columns["baf"], {}
     if pfb is not None:
         rows = columns.get("pfb_row")

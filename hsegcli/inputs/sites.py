@@ -23,6 +23,7 @@ _DROPPED = {
 }
 _HUMAN_CODES = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
 _CONTIG = re.compile(r"""\w[^\s"',;\\\x00-\x1f]{0,254}""")  # so that it is one field, and no formula, in every output
+_AS_FLOAT = re.compile(r"[0-9]+\.0+|[0-9]\.0*[eE]\+?0+|[0-9]\.[0-9]0*[eE]\+?0*1")  # a column that passed through pandas
 Preference = Callable[[Arrays], Sequence[NDArray[Any]]]
 
 
@@ -33,9 +34,9 @@ def site_columns(table: Table, optional: bool = False) -> dict[str, Column]:
     }
 
 
-def decode_human(labels: Iterable[str], chrom: Ints, pos: Ints) -> list[str]:
+def _decode(labels: Iterable[str], chrom: Ints, pos: Ints) -> list[str]:
     """Names 23 to 26 X, Y, XY and MT if 23 is as long as a human X; no common species has such a 23rd autosome."""
-    labels = list(labels)
+    labels = [f"{float(label):.0f}" if _AS_FLOAT.fullmatch(label) else label for label in labels]
     names = [canonical(label) for label in labels]
     if "23" not in names or "X" in names or any(name.isdecimal() and int(name) > 26 for name in names):
         return labels
@@ -52,13 +53,13 @@ def drop_rows(columns: Arrays, tally: Tally, unwanted: NDArray[np.bool_], reason
 
 
 def arrange(
-    path: Path, labels: Iterable[str], columns: Arrays, tally: Tally, prefer: Preference = lambda rows: ()
+    path: Path | str, labels: Iterable[str], columns: Arrays, tally: Tally, prefer: Preference = lambda rows: ()
 ) -> tuple[Sites, Tally]:
     """Takes `chrom` (codes of `labels`) and `pos` out of `columns`, and leaves the others with one row a site.
 
     Of rows at one position, the one that `prefer` ranks lowest stays; their values settle a tie, never their order.
     """
-    names, ranks, reasons = _rank(path, decode_human(labels, columns["chrom"], columns["pos"]))
+    names, ranks, reasons = _rank(path, _decode(labels, columns["chrom"], columns["pos"]))
     for reason in sorted(set(reasons) - {""}):
         tally = drop_rows(columns, tally, (np.array(reasons) == reason)[columns["chrom"]], reason)
     tally = drop_rows(columns, tally, columns["pos"] == 0, "unplaced")
@@ -85,13 +86,13 @@ def arrange(
     return Sites(present, bounds, columns.pop("pos")), tally.plus("duplicate_position", len(repeats))
 
 
-def _rank(path: Path, labels: list[str]) -> tuple[list[str], NDArray[np.int64], list[str]]:
+def _rank(path: Path | str, labels: list[str]) -> tuple[list[str], NDArray[np.int64], list[str]]:
     """The chromosomes in natural order, each label's place among them, and the reason to drop its rows, if any."""
     identities = [canonical(label) for label in labels]
     reasons = [_DROPPED.get(identity, "") for identity in identities]
     spelling: dict[str, str] = {}
     for label, identity, reason in sorted(zip(labels, identities, reasons, strict=True)):
-        if not reason and (not _CONTIG.fullmatch(label) or re.fullmatch(r"\d+\.0+", label)):
+        if not reason and not _CONTIG.fullmatch(label):
             raise HsegError(f"{path}: {label[:40]!r} is not a chromosome name; mend or remove its rows")
         spelling.setdefault(identity, label)
     order = sorted(spelling, key=lambda identity: (natural_key(identity), identity))
@@ -104,11 +105,12 @@ def _select(columns: Arrays, rows: NDArray[Any]) -> None:
         columns[name] = columns[name][rows]
 
 
-def _keep_best(path: Path, columns: Arrays, repeats: Ints, prefer: Preference) -> None:
+def _keep_best(path: Path | str, columns: Arrays, repeats: Ints, prefer: Preference) -> None:
     involved = np.zeros(len(columns["pos"]), bool)
     involved[repeats] = involved[repeats - 1] = True
     keep, rows = ~involved, np.flatnonzero(involved)
-    first = ~np.isin(rows, repeats)
+    first = np.ones(len(rows), bool)
+    first[np.searchsorted(rows, repeats)] = False
     rivals = {name: values[rows] for name, values in columns.items()}
     order = np.lexsort([*rivals.values(), *reversed(prefer(rivals)), np.cumsum(first)])
     keep[rows[order[first]]] = True

@@ -103,7 +103,7 @@ class Table:
         try:
             for raw in reader:
                 fields = [field.strip() for field in raw]
-                if any(fields) and not fields[0].startswith("#") and fields[: len(header)] != header:
+                if any(fields) and not _is_comment(fields[0]) and fields[: len(header)] != header:
                     if any(fields[width:]):
                         raise self.width_error(line, len(fields))
                     yield Row(line, fields[:width])
@@ -145,6 +145,8 @@ def open_table(path: Path, known: Iterable[str], headerless: Sequence[str] = ())
     if header is None and headerless:
         index, separator = _find_first_row(path, lines, len(headerless))
         width = max(len(_fields(line, separator)) for line in lines[index:] if not line.startswith("#"))
+        if width < len(headerless):
+            raise HsegError(f"{path}: has {width} columns and no header; it needs these: {', '.join(headerless)}")
         names, skipped = [*headerless, *[""] * (width - len(headerless))], index
     else:
         index, separator = header or _find_first_row(path, lines, 0)
@@ -168,6 +170,10 @@ def _head(path: Path) -> tuple[list[str], list[str]]:
     if not any(line.strip(_SEPARATORS) for line in lines):
         raise HsegError(f"{path}: the file is empty, or has no table near its start; check the step that made it")
     return meta, lines
+
+
+def _is_comment(first: str) -> bool:
+    return first.startswith("#") and first not in MISSING
 
 
 def _reader(lines: Iterable[str], separator: str) -> Any:
@@ -205,14 +211,14 @@ def _is_as_wide(lines: list[str], width: int) -> bool:
 
 
 def _find_first_row(path: Path, lines: list[str], least: int) -> tuple[int, str]:
-    """The first line with `least` fields and a number among them; with `least` 0, the first line with text."""
+    """The first line with two numbers, or with one among `least` fields; with `least` 0, the first line with text."""
     for index, line in enumerate(lines):
         if line.startswith(("#", "track ", "browser ")) or not line.strip():
             continue
-        for separator in _SEPARATORS:
+        for separator in _SEPARATORS if "\t" not in "".join(lines[index : index + 3]) else _SEPARATORS[:-1]:
             fields = _fields(line, separator)
-            numeric = any(_NUMBER.fullmatch(field) for field in fields)
-            if len(fields) >= max(least, 2) and (numeric or not least) and (separator != " " or "\t" not in line):
+            numbers = sum(bool(_NUMBER.fullmatch(field) or _THOUSANDS.fullmatch(field)) for field in fields)
+            if numbers >= 2 or (len(fields) >= max(least, 2) and (numbers or not least)):
                 return index, separator
         if not least:
             return index, "\t"

@@ -1,0 +1,164 @@
+"""The table opener: files as people save them give the clean result, or a line that names the cause."""
+
+import gzip
+import os
+
+import numpy as np
+import pysam
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hsegcli.errors import HsegError
+from hsegcli.inputs import blocks
+from hsegcli.inputs.columns import Column, Reader
+from hsegcli.inputs.table import open_table
+
+KNOWN = ("chrom", "pos", "logr")
+POSITIONS = [1_000_000 * row for row in range(1, 121)]
+VALUES = [(row * 37 % 200 - 100) / 64 for row in range(120)]
+LINES = ["chrom\tpos\tlogr", *(f"1\t{pos}\t{value:.6f}" for pos, value in zip(POSITIONS, VALUES, strict=True))]
+CLEAN = "\n".join(LINES) + "\n"
+
+
+def each_line(change):
+    return "".join(change(line) + "\n" for line in LINES)
+
+
+def with_positions(spell):
+    return LINES[0] + "\n" + "".join(f"1\t{spell(p)}\t{v}\n" for p, v in zip(POSITIONS, VALUES, strict=True))
+
+
+VARIANTS = {
+    "clean": CLEAN,
+    "commas": CLEAN.replace("\t", ","),
+    "commas and spaces": CLEAN.replace("\t", ", "),
+    "decimal commas": CLEAN.replace(".", ","),
+    "semicolons": CLEAN.replace("\t", ";").replace(".", ","),
+    "aligned": each_line(lambda line: "".join(field.rjust(12) for field in line.split())),
+    "quoted": each_line(lambda line: ",".join(f'"{field}"' for field in line.split())),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "capitals": CLEAN.upper(),
+    "titles": "Table of chrom and pos\n\n# made today\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\t\t\n\n", 40) + "\n\n",
+    "comment": CLEAN + "#1\t5\t0.5\n# the end\n",
+    "concatenated": "\n".join([*LINES[:60], LINES[0], *LINES[60:]]) + "\n",
+    "trailing separator": each_line(lambda line: line + "\t"),
+    "trailing separator on rows": CLEAN.replace("\n", "\t\n").replace("logr\t", "logr"),
+    "R's row numbers": LINES[0] + "\n" + "".join(f'"{n}"\t{line}\n' for n, line in enumerate(LINES[1:], 1)),
+    "exponents": with_positions("{:.2e}".format),
+    "thousands": with_positions("{:,}".format),
+    "typeset minus": CLEAN.replace("-", "−"),
+    "no last line break": CLEAN.rstrip(),
+}
+
+
+def read(path, threads=1):
+    table = open_table(path, KNOWN)
+    kinds = zip(KNOWN, ("label", "position", "real"), strict=True)
+    reader = Reader(table, {name: Column(table.require(name), kind) for name, kind in kinds}, threads)
+    return reader.read(), reader.labels["chrom"]
+
+
+@pytest.mark.parametrize(("block", "threads"), [(1 << 20, 1), (61, 2)])
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_variants_give_the_clean_result(tmp_path, monkeypatch, variant, block, threads):
+    monkeypatch.setattr(blocks, "BLOCK", block)
+    path = tmp_path / "table"
+    path.write_bytes(VARIANTS[variant].encode())
+    columns, labels = read(path, threads)
+    assert (list(labels), columns["pos"].tolist(), columns["logr"].tolist()) == (["1"], POSITIONS, VALUES)
+    table = open_table(path, KNOWN)
+    assert [table.whole(row, table.require("pos")) for row in table.rows()] == POSITIONS
+
+
+@pytest.mark.parametrize("word", ["", "NA", "nan", "NaN", "n/a", "#N/A", ".", "null", " NA "])
+def test_missing_values_are_nan(tmp_path, word):
+    (tmp_path / "t").write_text(f"{CLEAN}1\t7\t{word}\n")
+    assert np.isnan(read(tmp_path / "t")[0]["logr"]).tolist() == [False] * 120 + [True]
+
+
+@pytest.mark.parametrize("block", [1 << 20, 100])
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1\t5\tlow", "logr is 'low' but must be a number"),
+        ("1\t5.5\t0", "pos is 5.5 but must be a whole number"),
+        ("1\t-5\t0", "pos is -5 but"),
+        ("1\t3000000000\t0", "pos is 3000000000 but"),
+        ("1\tNA\t0", "pos is missing"),
+        ("1\t5", "2 fields where the table has 3"),
+        ("1\t5\t0\t0", "4 fields where the table has 3"),
+        ('"1\t5\t0', "a quoted field is not closed"),
+        ("\udce9\t5\t0", "this is not UTF-8"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_line(tmp_path, monkeypatch, row, message, block):
+    monkeypatch.setattr(blocks, "BLOCK", block)
+    lines = ["title", *LINES[:30], "", *LINES[30:70], row, *LINES[70:], ""]
+    (tmp_path / "t").write_bytes("\n".join(lines).encode(errors="surrogateescape"))
+    with pytest.raises(HsegError, match=f"t, line 73: {message}"):
+        read(tmp_path / "t")
+
+
+@given(st.integers(3, len(LINES[-1]) - 1))
+def test_a_plain_file_cut_in_a_row_is_refused(tmp_path_factory, lost):
+    path = tmp_path_factory.mktemp("cut") / "t"
+    path.write_text(CLEAN[: 1 - lost])
+    with pytest.raises(HsegError, match=r"line 121: .*cut short"):
+        read(path)
+
+
+def test_gzip_and_bgzf_are_read_whole_or_refused(tmp_path):
+    (tmp_path / "plain").write_text(CLEAN)
+    pysam.tabix_compress(str(tmp_path / "plain"), str(tmp_path / "bgzf"))
+    packed, path = gzip.compress(CLEAN.encode()), tmp_path / "t"
+    for whole in (packed, (tmp_path / "bgzf").read_bytes()):
+        path.write_bytes(whole)
+        assert read(path)[0]["logr"].tolist() == VALUES
+        for damaged in (whole[:-28], whole[:-1], whole[:5], whole[:200] + b"\xff" + whole[201:]):
+            path.write_bytes(damaged)
+            with pytest.raises(HsegError, match="cut short or damaged"):
+                read(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"\n \n", "is empty"),
+        (b"chrom\tpos\tlogr\n", "no row"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"chrom\tpos\tlogr\tlogR\n1\t1\t1\t2\n", "two columns are named"),
+        (b"chrom\tpos\n1\t1\n", "'logr' is missing"),
+        (b"x" * (blocks.MAX_LINE + 1), "longer than the limit"),
+        (CLEAN.encode() * 30 + b"x" * (blocks.MAX_LINE + 1) + b"\n", "longer than the limit"),
+    ],
+    ids=range(8),
+)
+def test_what_is_no_table_is_refused(tmp_path, content, message):
+    (tmp_path / "t").write_bytes(content)
+    with pytest.raises(HsegError, match=message):
+        read(tmp_path / "t")
+
+
+def test_a_pipe_and_a_folder_are_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for path, message in ((tmp_path / "pipe", "a pipe"), (tmp_path, "a folder")):
+        with pytest.raises(HsegError, match=message):
+            open_table(path, KNOWN)
+
+
+@pytest.mark.parametrize("top", ["", "track name=genes\n", "Genes of panel 2\n\n", "#chrom\tstart\tend\tname\n"])
+def test_a_table_may_have_no_header(tmp_path, top):
+    (tmp_path / "t").write_text(top + "chr1\t10\t20\tEND\nchr2\t30\t40\n")
+    table = open_table(tmp_path / "t", ("chrom", "start", "end"), headerless=("chrom", "start", "end"))
+    assert [row.fields for row in table.rows()] == [["chr1", "10", "20", "END"], ["chr2", "30", "40", ""]]
+    assert table.require("start") == 1
+
+
+def test_text_keeps_its_separators_and_line_breaks(tmp_path):
+    (tmp_path / "t").write_text('Sample sheet\nsample,input\n"a, ""b""\nc", my file.csv\nd,e\n')
+    rows = list(open_table(tmp_path / "t", ("sample", "input")).rows())
+    assert rows == [(3, ['a, "b"\nc', "my file.csv"]), (5, ["d", "e"])]
