@@ -194,7 +194,7 @@ class Reader:
 def to_numpy(array: Any) -> NDArray[Any]:
     """With NaN for null. pyarrow's own conversion would import pandas where that is installed."""
     dtype = {"int32": np.int32, "float": np.float32, "double": np.float64}[str(array.type)]
-    values = np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+    values = np.frombuffer(array.buffers()[1] or b"", dtype, array.offset + len(array))[array.offset :]
     return np.where(_nulls(array), np.nan, values) if array.null_count else values
 
 

@@ -132,17 +132,17 @@ def _field(reader: Reader, batch: dict[str, Any], sample: str, key: str, item: i
     return values
 
 
-def _numbers(reader: Reader, name: str, texts: Any, pattern: str, wanted: Mask | None = None) -> Floats:
-    """What `pattern` captures; each distinct text is parsed once."""
-    coded = pc.extract_regex(texts, pattern).flatten()[0].dictionary_encode()
-    words = [*coded.dictionary.to_pylist(), ""]
-    codes = np.nan_to_num(to_numpy(coded.indices), nan=-1).astype(np.intp)
-    codes = codes if wanted is None else np.where(wanted, codes, -1)
-    values = np.full(len(words), np.nan)
-    for code in np.flatnonzero(np.bincount(codes + 1)[1:]).tolist():
+def _numbers(reader: Reader, name: str, texts: Any, pattern: str, wanted: Mask | bool = True) -> Floats:
+    """What `pattern` captures in each row, or NaN."""
+    found = pc.extract_regex(texts, pattern).flatten()[0]
+    plain = pc.match_substring_regex(found, r"^-?\d+(\.\d+)?([eE][+-]?\d+)?$")
+    values = np.full(len(texts), np.nan)
+    values[to_numpy(plain.cast(pa.int32())) > 0] = to_numpy(found.filter(plain).cast(pa.float64()))
+    for row in np.flatnonzero(np.isnan(values) & wanted & _matches(found, "[^.]")).tolist():
+        text = found[row].as_py()
         try:
-            values[code] = parse_number(words[code].strip())
+            values[row] = parse_number(text.strip())
         except ValueError:
-            line = int(reader.lines[np.argmax(codes == code)])
-            raise reader.table.value_error(line, reader.columns[name].at, repr(words[code][:40]), "a number") from None
-    return values[codes]
+            line, column = int(reader.lines[row]), reader.columns[name].at
+            raise reader.table.value_error(line, column, repr(text[:40]), "a number") from None
+    return values
