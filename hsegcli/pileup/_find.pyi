@@ -1,0 +1,12 @@
+from numpy import uint8
+from numpy.typing import NDArray
+
+from hsegcli.data import Ints
+from hsegcli.pileup._records import Sink
+from hsegcli.pileup.settings import Settings
+
+class Finder(Sink):
+    judged: int
+    unlike_reference: int
+    def __init__(self, settings: Settings, start: int, end: int, reference: bytes | None) -> None: ...
+    def finish(self) -> tuple[Ints, NDArray[uint8]]: ...

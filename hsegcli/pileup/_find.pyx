@@ -1,0 +1,143 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# distutils: extra_compile_args = -O3
+"""Finds the normal's SNPs without a catalogue, by counting its four bases at every position that reads cover."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdlib cimport free, realloc
+from libc.string cimport memmove, memset
+
+from hsegcli.pileup._records cimport (
+    TAKES_QUERY, TAKES_REFERENCE, USED, Bytes, Read, Sink, append, base_at, fate, pairs_nearby, word,
+)
+
+import numpy as np
+
+cdef enum:
+    MIN_DEPTH = 8
+    MIN_MINOR_READS = 3
+    MIN_MINOR_PERCENT = 20
+    MIN_CLEAN_PERCENT = 90  # of the reads must show the one or two alleles
+
+cdef struct Pile:
+    uint32_t[4] bases
+
+# From the code of a base to its place in ACGT; any other base adds 0 to A.
+cdef uint8_t[16] PLACE = [0, 0, 1, 0, 2, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 0]
+cdef uint8_t[16] IS_PLAIN = [0, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
+
+
+@cython.final
+cdef class Finder(Sink):
+    """`reference` is the window's sequence as codes of bases. Without it only heterozygous sites can be found."""
+
+    cdef readonly int64_t judged, unlike_reference
+    cdef const uint8_t[::1] reference
+    cdef bint has_reference
+    cdef Pile* piles  # of the positions from `origin` to `reach`; zero beyond
+    cdef int64_t start, origin, reach, capacity
+    cdef Bytes positions, alleles
+
+    def __init__(self, settings, int64_t start, int64_t end, const uint8_t[::1] reference):
+        super().__init__(settings, start, end)
+        self.start = self.origin = self.reach = start
+        self.reference, self.has_reference = reference, reference is not None
+        if self.has_reference and len(reference) != end - start:
+            raise ValueError("the reference must be as long as the window")
+
+    def __dealloc__(self):
+        free(self.piles)
+        free(self.positions.data)
+        free(self.alleles.data)
+
+    def finish(self):
+        """The positions and alleles of the sites, as `Counter` takes them."""
+        with nogil:
+            self.judge_up_to(self.end)
+        positions = np.frombuffer(self.positions.data[:self.positions.size], np.int32)
+        return positions, np.frombuffer(self.alleles.data[:self.alleles.size], np.uint8)
+
+    cdef int add(self, const Read* read) except -1 nogil:
+        cdef int64_t position = read.start, start = max(read.start, self.start), end = min(read.end, self.end)
+        cdef Py_ssize_t index, offset = 0
+        cdef uint32_t step, size
+        cdef bint has_bases
+        if pairs_nearby(read) and read.mate_start > read.start:
+            end = min(end, read.mate_start)  # one molecule's error must not count twice
+        if end <= start or read.length == 0 or fate(self, read) != USED:
+            return 0
+        if start >= self.reach or end - self.origin > self.capacity:
+            self.judge_up_to(start)
+            self.make_room(end - start)
+        self.reach = max(self.reach, end)
+        for index in range(read.operations):
+            step = word(read.cigar + 4 * index)
+            size, has_bases = step >> 4, TAKES_QUERY >> (step & 15) & 1
+            if TAKES_REFERENCE >> (step & 15) & 1:
+                if has_bases:
+                    self.pile(read, offset - position, max(position, start), min(position + size, end))
+                position += size
+            offset += size * has_bases
+        return 0
+
+    cdef inline void pile(self, const Read* read, int64_t shift, int64_t start, int64_t end) noexcept nogil:
+        cdef Read own = read[0]  # local copies, which the compiler knows that the counts do not overwrite
+        cdef Pile* piles = self.piles
+        cdef int64_t at, origin = self.origin + shift
+        cdef int base, least = self.min_base_quality
+        for at in range(start + shift, end + shift):
+            base = base_at(&own, at)
+            piles[at - origin].bases[PLACE[base]] += IS_PLAIN[base] & (own.qualities[at] >= least)
+
+    cdef int judge_up_to(self, int64_t position) except -1 nogil:
+        cdef int64_t at, done = min(position, self.reach) - self.origin, kept = self.reach - self.origin - done
+        for at in range(done):
+            self.judge(self.origin + at, self.piles[at].bases)
+        if done:
+            memmove(self.piles, self.piles + done, kept * sizeof(Pile))
+            memset(self.piles + kept, 0, done * sizeof(Pile))
+        self.origin, self.reach = position, position + kept
+        return 0
+
+    cdef int make_room(self, int64_t span) except -1 nogil:
+        cdef int64_t capacity = max(4 * span, 2048)
+        cdef void* larger
+        if 2 * span > self.capacity:
+            larger = realloc(self.piles, capacity * sizeof(Pile))
+            if larger == NULL:
+                raise MemoryError
+            self.piles = <Pile*>larger
+            memset(self.piles + self.capacity, 0, (capacity - self.capacity) * sizeof(Pile))
+            self.capacity = capacity
+        return 0
+
+    cdef inline int judge(self, int64_t position, const uint32_t* reads) except -1 nogil:
+        cdef int64_t depth = <int64_t>reads[0] + reads[1] + reads[2] + reads[3], minor_reads
+        cdef int base, major = 0, minor, reference
+        if depth < MIN_DEPTH:
+            return 0
+        for base in range(1, 4):
+            major = base if reads[base] > reads[major] else major
+        reference = self.reference[position - self.start] if self.has_reference else 0
+        self.judged += 1
+        if 100 * <int64_t>reads[major] >= MIN_CLEAN_PERCENT * depth:
+            if not IS_PLAIN[reference] or reference == 1 << major:
+                return 0
+            self.unlike_reference += 1
+            return self.keep(position, reference, 1 << major)
+        minor = major == 0
+        for base in range(1, 4):
+            minor = base if base != major and reads[base] > reads[minor] else minor
+        minor_reads = reads[minor]
+        if minor_reads < MIN_MINOR_READS or 100 * minor_reads < MIN_MINOR_PERCENT * depth:
+            return 0
+        if 100 * (reads[major] + minor_reads) < MIN_CLEAN_PERCENT * depth:
+            return 0
+        # The order of the alleles must not follow their counts, or the normal would seem imbalanced.
+        major, minor = 1 << min(major, minor), 1 << max(major, minor)
+        return self.keep(position, minor, major) if minor == reference else self.keep(position, major, minor)
+
+    cdef int keep(self, uint32_t position, int reference, int alternative) except -1 nogil:
+        cdef uint8_t pair = reference << 4 | alternative
+        append(&self.positions, <const uint8_t*>&position, 4)
+        return append(&self.alleles, &pair, 1)

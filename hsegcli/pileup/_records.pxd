@@ -1,0 +1,75 @@
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+cdef enum:
+    PAIRED = 0x1
+    PROPER = 0x2
+    UNMAPPED = 0x4
+    MATE_UNMAPPED = 0x8
+    SECONDARY = 0x100
+    FAILED = 0x200
+    DUPLICATE = 0x400
+
+cdef enum:
+    # A bit for each CIGAR operation, in the order MIDNSHP=X
+    TAKES_QUERY = 0b110010011
+    TAKES_REFERENCE = 0b110001101
+
+cdef enum Fate:  # in the order of account.READ_FATES
+    USED
+    AS_SECONDARY
+    AS_FAILED
+    AS_DUPLICATE
+    AS_AMBIGUOUS
+    AS_ORPHAN
+    FATES
+
+cdef struct Read:
+    int32_t contig, mate_contig
+    int64_t start, end, mate_start  # 0-based; `end` is exclusive
+    int flag, map_quality, name_size
+    Py_ssize_t operations, length
+    const uint8_t* name
+    const uint8_t* cigar
+    const uint8_t* bases
+    const uint8_t* qualities
+
+cdef struct Bytes:
+    uint8_t* data
+    Py_ssize_t size, capacity
+
+
+cdef inline uint32_t word(const uint8_t* at) noexcept nogil:
+    cdef uint32_t value
+    memcpy(&value, at, 4)
+    return value
+
+
+cdef inline int base_at(const Read* read, Py_ssize_t offset) noexcept nogil:
+    """A code into =ACMGRSVTWYHKDBN."""
+    return read.bases[offset >> 1] >> (~offset & 1) * 4 & 15
+
+
+cdef inline bint pairs_nearby(const Read* read) noexcept nogil:
+    return read.flag & (PROPER | MATE_UNMAPPED) == PROPER and read.mate_contig == read.contig
+
+
+cdef int append(Bytes* target, const uint8_t* data, Py_ssize_t size) except -1 nogil
+
+
+cdef class Sink:
+    cdef readonly int64_t wanted
+    cdef int64_t end
+    cdef int min_map_quality, min_base_quality
+    cdef bint count_orphans
+    cdef int add(self, const Read* read) except -1 nogil
+
+
+cdef inline Fate fate(Sink sink, const Read* read) noexcept nogil:
+    if read.flag & (SECONDARY | FAILED | DUPLICATE):
+        return AS_SECONDARY if read.flag & SECONDARY else AS_FAILED if read.flag & FAILED else AS_DUPLICATE
+    if read.map_quality < sink.min_map_quality:
+        return AS_AMBIGUOUS
+    if read.flag & (PAIRED | PROPER) == PAIRED and not sink.count_orphans:
+        return AS_ORPHAN
+    return USED

@@ -1,0 +1,164 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# distutils: extra_compile_args = -O3
+"""The two ends of the pipeline: VCF lines and BCF records to sites, and counts to CSV rows."""
+
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
+from libc.string cimport memchr, memcmp, memcpy
+
+from hsegcli.pileup._records cimport word
+
+import numpy as np
+
+from hsegcli.pileup._records import Damaged
+
+cdef const uint8_t* letters = b".ACMGRSVTWYHKDBN"  # BAM's codes for bases; a pseudo-SNP has 0 for both alleles
+CODES = bytes(max(letters[:16].find(bytes([byte]).upper()), 0) for byte in range(256))
+cdef uint8_t[256] codes = list(CODES)
+
+cdef enum:
+    BCF_FIXED = 32  # bytes of a record before its ID
+    MAX_BCF_RECORD = 256 << 20
+
+cdef struct Field:
+    const uint8_t* start
+    Py_ssize_t size
+
+
+class BadLine(Exception):
+    """Its argument counts the lines before it in the block."""
+
+
+cdef inline uint8_t pair_of(Field reference, Field alternative) noexcept nogil:
+    """0 unless both alleles are one base."""
+    if reference.size != 1 or alternative.size != 1 or not codes[reference.start[0]] or not codes[alternative.start[0]]:
+        return 0
+    return codes[reference.start[0]] << 4 | codes[alternative.start[0]]
+
+
+cdef inline bint split_five(const uint8_t* at, const uint8_t* end, Field* fields) noexcept nogil:
+    cdef int index
+    for index in range(5):
+        if at > end:
+            return False
+        fields[index].start = at
+        while at < end and at[0] != c"\t":
+            at += 1
+        fields[index].size = at - fields[index].start
+        at += 1
+    return True
+
+
+cdef inline int64_t whole_number(Field field) noexcept nogil:
+    """-1 unless it is a position."""
+    cdef int64_t value = 0
+    cdef Py_ssize_t at
+    for at in range(field.size):
+        value = 10 * value + field.start[at] - 48
+        if not c"0" <= field.start[at] <= c"9" or value > INT32_MAX:
+            return -1
+    return value if field.size else -1
+
+
+def parse_vcf(bytes block not None, dict contigs not None):
+    """Whole lines to contig numbers, 0-based positions, alleles, and the number of lines.
+
+    `contigs` numbers the names, and gains the new ones. The alleles of a record that is no SNP are 0.
+    """
+    cdef const uint8_t* at = block
+    cdef const uint8_t* stop = at + len(block)
+    cdef const uint8_t* end
+    cdef Field[5] fields
+    cdef Field name = Field(at, -1)
+    cdef Py_ssize_t rows = 0, lines = 0, most = len(block) // 5 + 1
+    cdef int32_t contig = 0
+    cdef int32_t[::1] numbers = np.empty(most, np.int32), positions = np.empty(most, np.int32)
+    cdef uint8_t[::1] alleles = np.empty(most, np.uint8)
+    with nogil:
+        while at < stop:
+            end = <const uint8_t*>memchr(at, c"\n", stop - at)
+            end = stop if end == NULL else end
+            if at[0] not in b"#\r\n":
+                if not split_five(at, end - ((end - 1)[0] == c"\r"), fields) or whole_number(fields[1]) < 0:
+                    raise BadLine(lines)
+                if fields[0].size != name.size or memcmp(at, name.start, name.size):
+                    name = fields[0]
+                    with gil:
+                        contig = contigs.setdefault(name.start[:name.size], len(contigs))
+                numbers[rows], positions[rows] = contig, whole_number(fields[1]) - 1
+                alleles[rows] = pair_of(fields[3], fields[4])
+                rows += 1
+            at, lines = end + 1, lines + 1
+    return np.asarray(numbers)[:rows], np.asarray(positions)[:rows], np.asarray(alleles)[:rows], lines
+
+
+cdef inline const uint8_t* read_text(const uint8_t* at, const uint8_t* end, Field* text) except NULL nogil:
+    """A BCF string: its size is in the first byte's high half or, from 15 on, in a typed integer after that byte."""
+    cdef int64_t size = at[0] >> 4 if at < end else -1
+    cdef int width = 0
+    if size == 15:
+        width = 1 + (1 << (at[1] - 1 & 3)) if end - at > 15 else 0
+        size = word(at + 2) & (1LL << 8 * (width - 1)) - 1 if 2 <= width <= 5 else -1
+    if not 0 <= size <= end - at - 1 - width:
+        with gil:
+            raise Damaged
+    text.start, text.size = at + 1 + width, size
+    return text.start + size
+
+
+def parse_bcf(bytes block not None):
+    """As `parse_vcf`, with the header's contig numbers. The last value is the number of bytes in whole records."""
+    cdef const uint8_t* start = block
+    cdef const uint8_t* at = start
+    cdef const uint8_t* stop = start + len(block)
+    cdef const uint8_t* end
+    cdef int64_t size
+    cdef Field identifier, reference, alternative
+    cdef Py_ssize_t rows = 0, most = len(block) // BCF_FIXED + 1
+    cdef int32_t[::1] numbers = np.empty(most, np.int32), positions = np.empty(most, np.int32)
+    cdef uint8_t[::1] alleles = np.zeros(most, np.uint8)
+    with nogil:
+        while stop - at >= 8:
+            size = <int64_t>8 + word(at) + word(at + 4)
+            if word(at) < BCF_FIXED - 8 or size > MAX_BCF_RECORD:
+                raise Damaged
+            if size > stop - at:
+                break
+            numbers[rows], positions[rows], end = <int32_t>word(at + 8), <int32_t>word(at + 12), at + 8 + word(at)
+            if word(at + 24) >> 16 == 2:
+                read_text(read_text(read_text(at + BCF_FIXED, end, &identifier), end, &reference), end, &alternative)
+                alleles[rows] = pair_of(reference, alternative)
+            at, rows = at + size, rows + 1
+    return np.asarray(numbers)[:rows], np.asarray(positions)[:rows], np.asarray(alleles)[:rows], at - start
+
+
+cdef inline uint8_t* put_number(uint8_t* at, unsigned int value) noexcept nogil:
+    """A comma and the digits."""
+    cdef unsigned int rest = value // 10
+    cdef uint8_t* end = at + 2
+    at[0] = c","
+    while rest:
+        rest, end = rest // 10, end + 1
+    for rest in range(end - at - 1, 0, -1):
+        at[rest], value = 48 + value % 10, value // 10
+    return end
+
+
+def format_rows(bytes name not None, const int32_t[::1] positions, const uint8_t[::1] alleles,
+                const int32_t[:, ::1] counts):
+    cdef const uint8_t* prefix = name
+    cdef Py_ssize_t row, column, size = len(name), rows = len(positions)
+    if len(alleles) != rows or len(counts) != rows:
+        raise ValueError("give alleles and counts for each position")
+    cdef uint8_t[::1] text = np.empty(rows * (size + 16 + 11 * counts.shape[1]) + 1, np.uint8)
+    cdef uint8_t* at = &text[0]
+    with nogil:
+        for row in range(rows):
+            memcpy(at, prefix, size)
+            at = put_number(at + size, <unsigned int>positions[row] + 1)
+            at[0], at[1], at[2], at[3] = c",", letters[alleles[row] >> 4], c",", letters[alleles[row] & 15]
+            at += 4
+            for column in range(counts.shape[1]):
+                at = put_number(at, counts[row, column])
+            at[0] = c"\n"
+            at += 1
+    return (&text[0])[:at - &text[0]]

@@ -1,0 +1,82 @@
+"""BGZF: gzip in blocks of up to 64 kB, which can be found by their offset in the file."""
+
+import os
+import struct
+from typing import BinaryIO
+
+from isal import isal_zlib
+
+from hsegcli.pileup._records import Damaged
+
+END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+HEAD = 18  # bytes; the last two hold the block's size
+BLOCK = 0xFF00
+
+
+def is_block(head: bytes) -> bool:
+    return head[:4] == END[:4] and head[10:16] == END[10:16] and len(head) >= HEAD
+
+
+def tail(file: BinaryIO, size: int) -> bytes:
+    return os.pread(file.fileno(), size, max(os.fstat(file.fileno()).st_size - size, 0))
+
+
+class Reader:
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+        self.offset = 0  # of the next block
+        self._rest: bytes | memoryview = b""
+        self._may_end = True
+
+    def seek(self, virtual_offset: int) -> None:
+        self.offset, self._rest, self._may_end = self.file.seek(virtual_offset >> 16), b"", True
+        self.read(virtual_offset & 0xFFFF)
+
+    def read(self, size: int) -> bytes:
+        parts, found = [], 0
+        while found < size:
+            if not (block := self._rest or self.block()):
+                raise Damaged("it ends too soon")
+            parts.append(block[: size - found])
+            self._rest, found = memoryview(block)[size - found :], found + len(block)
+        return b"".join(parts)
+
+    def block(self) -> bytes:
+        """What is left of this block, or the next that holds something; empty at the end of the file."""
+        data, self._rest = bytes(self._rest), b""
+        while not data and (head := self.file.read(HEAD)):
+            size = int.from_bytes(head[-2:], "little") + 1
+            if not is_block(head) or size < len(END):
+                raise Damaged(f"no block starts at byte {self.offset:,}")
+            try:
+                data = isal_zlib.decompress(head + self.file.read(size - HEAD), 31, 1 << 16)
+            except isal_zlib.error:  # type: ignore[misc]
+                raise Damaged(f"the block at byte {self.offset:,} does not inflate") from None
+            self.offset, self._may_end = self.offset + size, not data
+        if not (data or self._may_end):
+            raise Damaged("its end-of-file marker is missing")
+        return data
+
+
+class Writer:
+    """Cuts blocks at fixed sizes, so that the bytes do not depend on how the text was handed over."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._rest = b""
+
+    def write(self, data: bytes) -> None:
+        text = memoryview(self._rest + data)
+        whole = len(text) - len(text) % BLOCK
+        for start in range(0, whole, BLOCK):
+            self._write_block(text[start : start + BLOCK])
+        self._rest = bytes(text[whole:])
+
+    def close(self) -> None:
+        if self._rest:
+            self._write_block(memoryview(self._rest))
+        self._file.write(END)
+
+    def _write_block(self, text: memoryview) -> None:
+        body = isal_zlib.compress(text, 2, -15) + struct.pack("<II", isal_zlib.crc32(text), len(text))
+        self._file.write(END[: HEAD - 2] + struct.pack("<H", HEAD + len(body) - 1) + body)

@@ -1,0 +1,64 @@
+"""`--regions`: a BED file, or a list such as `chr1,chr2:1,000,000-2,000,000`."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hsegcli.data import Ints, Mask
+from hsegcli.errors import HsegError
+from hsegcli.inputs.table import MAX_WHOLE, open_table
+from hsegcli.pileup.contigs import Names
+
+_NUMBER = r"(\d{1,3}(?:,\d{3}){1,3}(?![^-,])|\d{1,10})"
+_REGION = re.compile(rf"([^,]+?)(?::{_NUMBER}(-{_NUMBER}?)?)?(?:,|$)")
+_BED_COLUMNS = ("chrom", "chr", "chromosome"), ("start", "chromStart"), ("end", "chromEnd")
+
+
+class Regions(NamedTuple):
+    """Of one contig; 0-based, with exclusive ends."""
+
+    starts: Ints  # ascending
+    reaches: Ints  # the furthest end so far
+
+    def cover(self, positions: Ints) -> Mask:
+        rows = self.starts.searchsorted(positions, "right") - 1
+        return (rows >= 0) & (positions < self.reaches[rows])
+
+
+def read_regions(text: str, names: Names) -> dict[str, Regions]:
+    is_file = os.path.exists(text) and names.find(text) is None  # noqa: PTH110 (a long list is no error)
+    spans = defaultdict(list)
+    for name, start, end in _read_bed(Path(text)) if is_file else _read_list(text):
+        if own := names.find(name):
+            spans[own].append((start, end))
+        elif not is_file:
+            remedy = "give a BED file or a list such as chr1,chr2:1000-2000"
+            raise HsegError(f"--regions: {name[:100]!r} is neither a file nor a contig of {names.path}; {remedy}")
+    if not spans:
+        raise HsegError(f"--regions: {text!r} names no contig of {names.path}; give regions of its reference genome")
+    tables = {name: np.array(sorted(rows)) for name, rows in spans.items()}
+    return {name: Regions(rows[:, 0].copy(), np.maximum.accumulate(rows[:, 1])) for name, rows in tables.items()}
+
+
+def _read_list(text: str) -> Iterator[tuple[str, int, int]]:
+    """As in samtools, a start without an end runs to the end of the contig."""
+    for region in _REGION.finditer("".join(text.split())):
+        start, end = int((region[2] or "1").replace(",", "")), int((region[4] or str(MAX_WHOLE)).replace(",", ""))
+        if end < start:
+            raise HsegError(f"--regions: {region[0].rstrip(',')} ends before it starts; swap the numbers")
+        yield region[1], max(start - 1, 0), end
+
+
+def _read_bed(path: Path) -> Iterator[tuple[str, int, int]]:
+    table = open_table(path, [name for names in _BED_COLUMNS for name in names], ("chrom", "start", "end"))
+    chrom, first, last = (table.require(*names) for names in _BED_COLUMNS)
+    for row in table.rows():
+        start, end = table.whole(row, first), table.whole(row, last)
+        if end < start:
+            raise table.error(row.line, "the region ends before it starts; swap the numbers")
+        yield row.fields[chrom], start, end

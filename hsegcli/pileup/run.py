@@ -1,0 +1,142 @@
+"""Counting from Python: `pileup` is the command of that name, and `count_for_call` the first stage of `call`."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from hsegcli.errors import HsegError
+from hsegcli.options import Options
+from hsegcli.pileup import bgzf, is_alignment
+from hsegcli.pileup._count import Counter
+from hsegcli.pileup.account import Account
+from hsegcli.pileup.alignment import Alignment, Visit, not_alignment
+from hsegcli.pileup.bam import BUFFER, Bam, last_visit
+from hsegcli.pileup.contigs import shared_contigs
+from hsegcli.pileup.cram import Cram
+from hsegcli.pileup.discover import find_snps
+from hsegcli.pileup.plan import Plan, Target, Window
+from hsegcli.pileup.reference import Reference
+from hsegcli.pileup.regions import read_regions
+from hsegcli.pileup.rows import make_rows, writing
+from hsegcli.pileup.samtools import Samtools
+from hsegcli.pileup.schedule import Schedule, scheduling
+from hsegcli.pileup.settings import Settings
+from hsegcli.pileup.sites import SiteList, Snps
+
+Item = TypeVar("Item")
+MIN_NORMAL_READS = 3  # only sheds stray reads: the limits that matter follow from the data, in the next stage
+
+
+def pileup(vcf: Path, out: Path, alignments: Sequence[Path], settings: Settings | None = None) -> Account:
+    """Counts the alleles at the SNPs of `vcf` in each BAM or CRAM file, and writes snp-pileup's table to `out`.
+
+    `out` is compressed if its name ends in `.gz`, and appears only when it is whole. Bad input raises HsegError.
+    """
+    return _count(Account(alignments, vcf), out, settings or Settings(), strict=False)
+
+
+def count_for_call(normal: Path | None, tumor: Path, counts: Path, options: Options) -> Account:
+    """Without `options.vcf`, the sites are the SNPs of the matched normal."""
+    if options.vcf is None and (normal is None or options.tumor_only):
+        raise HsegError(f"{tumor}: without a matched normal the SNPs must be listed; give common SNPs as --vcf")
+    if normal and normal.samefile(tumor):
+        raise HsegError(f"{tumor}: it is given as both normal and tumour; give two files, or leave --normal out")
+    settings = Settings(
+        min_map_quality=15,
+        min_base_quality=20,
+        min_read_counts=(MIN_NORMAL_READS,) if normal else (),
+        max_depth=0,
+        pseudo_snps=100,
+        reference=options.reference,
+        threads=options.threads,
+    )
+    return _count(Account([normal, tumor] if normal else [tumor], options.vcf), counts, settings, strict=True)
+
+
+def _count(account: Account, out: Path, settings: Settings, strict: bool) -> Account:
+    """With `strict`, counts that no fit could use are refused."""
+    check_output(out, [*account.alignments, account.vcf, settings.reference])
+    with Samtools() as samtools, ExitStack() as stack:
+        files = [_open(path, samtools, settings) for path in account.alignments]
+        write = stack.enter_context(writing(out, len(files)))
+        plan = _plan(files, settings, account)
+        scouts = [] if account.vcf else [_open(files[0].path, samtools, settings) if not files[0].index else files[0]]
+        schedule = stack.enter_context(scheduling(files + scouts, settings.threads))
+        batches = plan.batches(files)
+        snps = _discover(schedule, scouts[0], batches, settings) if scouts else map(plan.listed, batches)
+        counted = schedule.map(partial(_count_batch, settings, files), files, plan.targets(batches, snps))
+        for targets, counters in _showing_progress(counted, len(batches), stack):
+            for target, *own in zip(targets, *counters, strict=True):
+                write(make_rows(target, own, settings, account))
+        if unindexed := [file for file in files if file.index is None]:
+            list(schedule.map(lambda file, visits: file.read(visits), unindexed, [[last_visit()]]))
+        account.check(strict)
+    return account
+
+
+def check_output(out: Path, inputs: Sequence[Path | None]) -> None:
+    """A forgotten argument makes the normal the output."""
+    if is_alignment(out) or (out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs)):
+        raise HsegError(f"{out}: the output would replace an input; name the VCF, then the output, then the reads")
+    if out.exists() and not out.is_file():
+        raise HsegError(f"{out}: this is a folder, pipe or device; name a file for the output")
+
+
+def _open(path: Path, samtools: Samtools, settings: Settings) -> Alignment:
+    file = samtools.enter_context(path.open("rb", BUFFER))
+    start = file.peek(bgzf.HEAD)  # type: ignore[attr-defined]
+    if start.startswith(b"CRAM"):
+        return Cram(path, file, samtools, settings.reference)
+    if not start:
+        raise HsegError(f"{path}: the file is empty; check the step that made it")
+    if not start.startswith(bgzf.END[:4]):
+        raise not_alignment(path)
+    return Bam(path, file, samtools)
+
+
+def _plan(files: Sequence[Alignment], settings: Settings, account: Account) -> Plan:
+    first = files[0].names
+    regions = read_regions(settings.regions, first) if settings.regions is not None else {}
+    contigs = shared_contigs([file.names for file in files], regions or first.lengths)
+    for column, file in enumerate(files):
+        order = [contig.numbers[column] for contig in contigs]
+        if file.index is None:
+            account.notes.append(f"Note: {file.path} has no index that fits it; samtools index makes counting faster")
+            if order != sorted(order):
+                file.build_index()
+    snps = SiteList(account.vcf, account.dropped).match(first, contigs) if account.vcf else {}
+    for name in snps.keys() & regions.keys():
+        inside = regions[name].cover(snps[name].positions)
+        account.dropped["outside --regions"] += len(inside) - int(inside.sum())
+    return Plan(contigs, snps, regions, settings)
+
+
+def _discover(
+    schedule: Schedule, normal: Alignment, batches: Sequence[Sequence[Window]], settings: Settings
+) -> Iterator[list[Snps]]:
+    reference = Reference(settings.reference, normal.names, normal.samtools) if settings.reference else None
+    if reference and len(reference.faults) == len(normal.names.lengths):
+        raise reference.misfit(normal.path, next(iter(reference.faults.values())))
+    return (snps for _, (snps,) in schedule.map(partial(find_snps, settings, reference), [normal], batches))
+
+
+def _count_batch(
+    settings: Settings, files: Sequence[Alignment], file: Alignment, targets: Sequence[Target]
+) -> list[Counter]:
+    column = files.index(file)
+    counters = [Counter(settings, *target.snps, target.previous) for target in targets]
+    visits = map(Visit, (target.contig.numbers[column] for target in targets), counters, map(Target.spans, targets))
+    file.read(sorted(visits, key=lambda visit: visit.contig))
+    return counters
+
+
+def _showing_progress(batches: Iterable[Item], total: int, stack: ExitStack) -> Iterable[Item]:
+    if not sys.stderr.isatty():
+        return batches
+    from tqdm import tqdm
+
+    layout = "Counting {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
+    return stack.enter_context(tqdm(batches, total=total, bar_format=layout, leave=False))

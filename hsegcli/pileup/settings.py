@@ -1,0 +1,22 @@
+"""What to count, and which rows to keep."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hsegcli.parallel import available_cpus
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each field is the option of `hsegcli pileup` with the same name; docs/pileup.md describes them."""
+
+    min_map_quality: int = 0
+    min_base_quality: int = 0
+    min_read_counts: tuple[int, ...] = ()  # one a file; 0 for the files beyond it
+    max_depth: int = 4000  # 0 for no cap
+    pseudo_snps: int = 0
+    count_orphans: bool = False
+    ignore_overlaps: bool = False
+    regions: str | None = None
+    reference: Path | None = None
+    threads: int = field(default_factory=available_cpus)

@@ -1,0 +1,147 @@
+"""The sites to count: the SNPs of a VCF or BCF in any order, and pseudo-SNPs between them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from io import BufferedIOBase
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from isal import igzip, isal_zlib
+from numpy.typing import NDArray
+
+from hsegcli.chromosomes import canonical
+from hsegcli.data import Ints, Mask
+from hsegcli.errors import HsegError
+from hsegcli.inputs.blocks import BLOCK, CUT_SHORT, read_blocks
+from hsegcli.pileup import bgzf, first_bytes, is_alignment
+from hsegcli.pileup._records import Damaged
+from hsegcli.pileup._text import BadLine, parse_bcf, parse_vcf
+from hsegcli.pileup.alignment import MAX_HEADER
+from hsegcli.pileup.contigs import Contig, Names, nothing_shared
+
+Alleles = NDArray[np.uint8]  # both bases' codes in one byte; 0 for a pseudo-SNP
+Records = tuple[Ints, Ints, Alleles]  # contig numbers, positions, and alleles that are 0 for what is no SNP
+_UNKNOWN_LENGTH = 2**31 - 1  # what some tools write for a length that they do not know
+
+
+class Snps(NamedTuple):
+    """Of one contig."""
+
+    positions: Ints  # int32, 0-based
+    alleles: Alleles
+
+    def take(self, rows: Mask | Ints | slice) -> "Snps":
+        return Snps(self.positions[rows], self.alleles[rows])
+
+    def between(self, start: int, end: int) -> "Snps":
+        return self.take(slice(*self.positions.searchsorted(np.array([start, end], np.int32))))
+
+    def with_pseudo(self, multiple: int, start: int, end: int) -> "Snps":
+        if not multiple:
+            return self
+        first = start + -(start + 1) % multiple
+        grid = np.arange(first, end, multiple, dtype=np.int32)
+        grid = np.delete(grid, (self.positions[(self.positions + 1) % multiple == 0] - first) // multiple)
+        rows = grid.searchsorted(self.positions)
+        return Snps(np.insert(grid, rows, self.positions), np.insert(np.zeros(len(grid), np.uint8), rows, self.alleles))
+
+
+NO_SNPS = Snps(np.empty(0, np.int32), np.empty(0, np.uint8))
+
+
+class SiteList:
+    """Holds five bytes a SNP. `dropped` counts the other records, by reason."""
+
+    def __init__(self, path: Path, dropped: Counter[str]) -> None:
+        self.path, self.dropped = path, dropped
+        self._numbers: dict[bytes, int] = {}
+        self._lengths: dict[bytes, int] = {}
+        self._parts: dict[int, list[Snps]] = defaultdict(list)
+        path.stat()
+        if is_alignment(path):
+            raise HsegError(f"{path}: this is an alignment file; the arguments are the VCF, the output, then these")
+        is_bcf = path.is_file() and first_bytes(path).startswith(b"BCF")
+        for records in self._read_bcf() if is_bcf else self._read_vcf():
+            self._add(*records)
+        if not self._parts:
+            raise HsegError(f"{path}: none of its {dropped.total():,} records is a two-allele SNP; give common SNPs")
+
+    def _read_vcf(self) -> Iterator[Records]:
+        line = 1
+        for block in read_blocks(self.path):
+            if block.lstrip().startswith(b"#"):
+                self._read_header(block)
+            try:
+                numbers, positions, alleles, lines = parse_vcf(block, self._numbers)
+            except BadLine as error:
+                wanted = "CHROM, POS as a whole number, ID, REF and ALT, with tabs between"
+                raise HsegError(f"{self.path}, line {line + error.args[0]}: a VCF needs {wanted}; mend it") from None
+            line += lines
+            yield numbers, positions, alleles
+
+    def _read_bcf(self) -> Iterator[Records]:
+        with self.path.open("rb") as file:
+            start = file.peek(bgzf.HEAD)
+            try:
+                if bgzf.is_block(start) and bgzf.tail(file, len(bgzf.END)) != bgzf.END:
+                    raise Damaged
+                yield from self._read_bcf_records(file if start.startswith(b"BCF") else igzip.GzipFile(fileobj=file))
+            except (Damaged, EOFError, igzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]
+                raise HsegError(f"{self.path}: {CUT_SHORT}") from None
+
+    def _read_bcf_records(self, stream: BufferedIOBase) -> Iterator[Records]:
+        size, rest = int.from_bytes(stream.read(9)[5:], "little"), b""
+        self._numbers = self._read_header(stream.read(min(size, MAX_HEADER)))
+        while chunk := stream.read(max(BLOCK, len(rest))):
+            numbers, positions, alleles, used = parse_bcf(rest := rest + chunk)
+            rest = rest[used:]
+            yield numbers, positions, alleles
+        if rest or not self._parts.keys() <= set(self._numbers.values()):
+            raise Damaged
+
+    def _read_header(self, text: bytes) -> dict[bytes, int]:
+        """Notes the contigs' lengths, and returns their numbers in a BCF."""
+        numbers: dict[bytes, int] = {}
+        for line in re.findall(rb"##contig=<(.*)>", text):
+            tags = dict(re.findall(rb"(\w+)=([^,]*)", line))
+            name, length, number = (tags.get(key, b"") for key in (b"ID", b"length", b"IDX"))
+            numbers[name] = int(number[:18]) if number.isdigit() else len(numbers)
+            if length.isdigit() and 0 < int(length[:18]) < _UNKNOWN_LENGTH:
+                self._lengths[name] = int(length[:18])
+        return numbers
+
+    def _add(self, numbers: Ints, positions: Ints, alleles: Alleles) -> None:
+        rows = np.flatnonzero(alleles)
+        self.dropped["not a SNP with two alleles"] += len(alleles) - len(rows)
+        rows = rows[np.argsort(numbers[rows], kind="stable")]
+        for group in np.split(rows, np.flatnonzero(np.diff(numbers[rows])) + 1) if len(rows) else ():
+            self._parts[int(numbers[group[0]])].append(Snps(positions[group], alleles[group]))
+
+    def match(self, first: Names, contigs: Sequence[Contig]) -> dict[str, Snps]:
+        """The SNPs in order, under the first alignment file's names; of records at one position, the first."""
+        parts: dict[str, list[Snps]] = {contig.name: [] for contig in contigs}
+        names = {name: name.decode(errors="replace") for name, number in self._numbers.items() if number in self._parts}
+        for raw, text in names.items():
+            length, own = self._lengths.get(raw), self._parts.pop(self._numbers[raw], [])
+            name = first.find(text, length) or ""
+            if name in parts and length in (None, first.lengths[name]):
+                parts[name] += own
+            elif name in parts and canonical(name) != "MT":  # hg19 and GRCh37 differ in this contig alone
+                raise first.conflict(name, self.path, length or 0, "give the VCF of the reads' genome build")
+            else:
+                self.dropped["on a contig that is not counted"] += sum(len(part.positions) for part in own)
+        if not any(parts.values()):
+            raise nothing_shared([(self.path, names.values()), (first.path, parts)])
+        return {name: self._sort(parts.pop(name), first.lengths[name]) for name in list(parts) if parts[name]}
+
+    def _sort(self, parts: list[Snps], length: int) -> Snps:
+        snps = Snps(*map(np.concatenate, zip(*parts, strict=True)))
+        if (snps.positions[1:] < snps.positions[:-1]).any():
+            snps = snps.take(np.argsort(snps.positions, kind="stable"))
+        inside = snps.between(0, length)
+        distinct = inside.take(np.diff(inside.positions, prepend=np.int32(-1)) > 0)
+        self.dropped["beyond the end of its contig"] += len(snps.positions) - len(inside.positions)
+        self.dropped["at the position of an earlier record"] += len(inside.positions) - len(distinct.positions)
+        return distinct
