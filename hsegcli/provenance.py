@@ -11,10 +11,7 @@ from hsegcli.options import Options
 
 def describe_run(source: Path, options: Options) -> dict[str, Any]:
     """Call it before reading, so that a file changed in mid-run counts as changed. Threads alter no result."""
-    source = _absolute(source)
-    files = {name: _absolute(value) for name, value in vars(options).items() if isinstance(value, Path)}
-    if options.model and Path(options.model).is_file():
-        files["model"] = _absolute(Path(options.model))
+    source, files = _absolute(source), option_files(options)
     settings = {name: value for name, value in vars(options).items() if name != "threads"}
     settings |= {name: str(path) for name, path in files.items()}
     settings["states"] = options.states and list(options.states)
@@ -24,6 +21,14 @@ def describe_run(source: Path, options: Options) -> dict[str, Any]:
         "options": settings,
         "inputs": {name: _stamp(path) for name, path in {"input": source, **files}.items()},
     }
+
+
+def option_files(options: Options) -> dict[str, Path]:
+    """The absolute path of each file that an option names."""
+    files = {name: value for name, value in vars(options).items() if isinstance(value, Path)}
+    if options.model and Path(options.model).is_file():
+        files["model"] = Path(options.model)
+    return {name: _absolute(path) for name, path in files.items()}
 
 
 def refit_command(provenance: dict[str, Any], purity: float, ploidy: float, out: Path) -> str:

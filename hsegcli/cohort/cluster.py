@@ -1,0 +1,109 @@
+"""Runs samples on Dask: a scheduler that is already up, or workers submitted to a batch queue."""
+
+import logging
+import shlex
+import shutil
+import socket
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hsegcli.cohort.tasks import KILLED, Outcome, Task, run_task
+from hsegcli.errors import HsegError, describe
+
+EXTRA = "this needs Dask; install hsegcli with its `cluster` extra"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """What to ask of a batch system, for each worker. None leaves a setting to Dask's jobqueue.yaml."""
+
+    system: str  # slurm, sge, lsf or pbs
+    queue: str | None = None
+    memory: str = "4GB"
+    walltime: str | None = None
+    directives: tuple[str, ...] = ()
+    host: str | None = None  # this machine, as the compute nodes reach it
+
+
+def run_on_scheduler(tasks: list[Task], scheduler: Any) -> Generator[Outcome, None, None]:
+    """Outcomes as they come. Dask itself gives a dead worker's sample to another."""
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise HsegError(EXTRA) from None
+    try:
+        client = Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise HsegError(f"no Dask scheduler answers at {scheduler} ({error}); check --scheduler") from error
+    with client:
+        samples = {client.submit(run_task, task, pure=False): task.sample for task in tasks}
+        for future in as_completed(samples, loop=client.loop):
+            sample = samples.pop(future)
+            if future.status == "cancelled":
+                raise HsegError("the Dask scheduler went away; finished samples are kept, so run the command again")
+            try:
+                yield future.result()
+            except Exception as error:
+                yield Outcome(sample, KILLED if isinstance(error, KilledWorker) else describe(error))
+            future.release()
+
+
+def run_on_queue(tasks: list[Task], batch: Batch, jobs: int) -> Generator[Outcome, None, None]:
+    jobs = min(jobs, len(tasks))
+    with open_queue(batch, tasks[0].options.threads, tasks[0].out / "logs") as cluster:
+        try:
+            cluster.sync(_submit, cluster, jobs)
+        except (RuntimeError, ValueError) as error:
+            raise HsegError(f"{batch.system} refused a worker's job: {' '.join(str(error).split())}") from error
+        cluster.adapt(minimum=jobs, maximum=jobs)  # replaces the jobs that reach their time limit
+        yield from run_on_scheduler(tasks, cluster)
+
+
+@contextmanager
+def open_queue(batch: Batch, threads: int, logs: Path) -> Iterator[Any]:
+    """A scheduler with no worker yet. Its connections need this run's own TLS keys, as it is open to the network."""
+    try:
+        import dask_jobqueue
+    except ImportError:
+        raise HsegError(EXTRA) from None
+    kind = getattr(dask_jobqueue, f"{batch.system.upper()}Cluster")
+    if not shutil.which(kind.job_cls.submit_command):
+        raise HsegError(f"{kind.job_cls.submit_command} is not on the PATH; run this where {batch.system} takes jobs")
+    if shlex.quote(str(logs)) != str(logs):  # dask-jobqueue writes it into the job script unquoted
+        raise HsegError(f"{logs.parent}: with --cluster, choose a folder whose path has no space or special character")
+    logs.mkdir(parents=True, exist_ok=True)
+    try:
+        cluster = kind(**_settings(batch, threads, logs))
+    except (RuntimeError, ValueError) as error:
+        raise HsegError(f"cannot start Dask's scheduler ({error}); check --host, --memory and --walltime") from error
+    with cluster:
+        yield cluster
+
+
+def _settings(batch: Batch, threads: int, logs: Path) -> dict[str, Any]:
+    # Without a host, Dask would listen on every interface and probe a public address to learn its own.
+    scheduler = {"host": batch.host or socket.gethostname(), "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return {
+        "job_name": "hsegcli",
+        "cores": threads,
+        "processes": 1,
+        "memory": batch.memory,
+        "queue": batch.queue,
+        "walltime": batch.walltime,
+        "job_extra_directives": list(batch.directives) or None,
+        "worker_extra_args": ["--nthreads", "1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+        "log_directory": str(logs),
+        "shared_temp_directory": str(logs),
+        "security": True,
+        "scheduler_options": scheduler,
+        "silence_logs": logging.CRITICAL,
+    }
+
+
+async def _submit(cluster: Any, jobs: int) -> None:
+    """Waits for the queue's answers, so that a refusal is an error and not an endless wait."""
+    cluster.scale(jobs)
+    await cluster

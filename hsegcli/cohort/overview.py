@@ -1,0 +1,127 @@
+"""A cohort's figures, from one pass over its results: what the tables, the pictures and the report all show."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hsegcli.cohort.frequency import Frequencies, arm_regions, band_regions
+from hsegcli.cohort.members import Cohort, Member, failure_of
+from hsegcli.cohort.regression import Term, Unusable, check_covariate, regress
+from hsegcli.errors import HsegError
+from hsegcli.genome.builds import Build, build_of, named_build
+from hsegcli.genome.scores import SCORES, compute_scores
+from hsegcli.models.states import mixed_copies
+from hsegcli.options import Options
+from hsegcli.outputs.result import Result
+from hsegcli.profile import Summary
+
+_FIT = ("purity", "purity_low", "purity_high", "ploidy", "ploidy_low", "ploidy_high", "psi", "probability")
+COLUMNS = ("sample", "status", *_FIT, "sex", "genome", "flags", "segments", "loci", *SCORES, "reason")
+
+
+@dataclass
+class Overview:
+    columns: list[str]
+    rows: list[dict[str, Any]] = field(default_factory=list)  # one a member; absent keys are missing values
+    build: Build | None = None
+    bands: Frequencies | None = None  # these two need one known build
+    arms: Frequencies | None = None
+    terms: list[Term] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def values(self, column: str) -> list[float]:
+        return [row[column] for row in self.rows if row["status"] == "done" and row[column] is not None]
+
+    def failures(self) -> dict[str, str]:
+        return {row["sample"]: row["reason"] for row in self.rows if row["status"] != "done"}
+
+
+def survey(cohort: Cohort) -> Overview:
+    given = named_build(Options(genome=cohort.genome, cytobands=Path(cohort.cytobands) if cohort.cytobands else None))
+    covariates = list(dict.fromkeys(name for member in cohort.members for name in member.covariates))
+    headings = {name: f"sheet_{name}" if name in COLUMNS else name for name in covariates}
+    overview = Overview([*COLUMNS, *headings.values()])
+    builds: dict[str | None, str] = {}  # a sample of each
+    for member in cohort.members:
+        result = member.read()
+        row = {headings[name]: cell for name, cell in member.covariates.items()} | _row(member, result)
+        if isinstance(result, Result) and result.segments:
+            build = _build(member, result, given)
+            builds.setdefault(build.name if build else None, member.sample)
+            if build:
+                row |= {"genome": build.name} | (
+                    {} if result.summary.genome else compute_scores(result.segments, build)
+                )
+                _count_events(overview, member.sample, result, build, cohort.threshold)
+        overview.rows.append(row)
+    if None in builds or len(builds) > 1:
+        overview.build = overview.bands = overview.arms = None
+        overview.notes.append(_ask_for_build(builds))
+    _add_regression(overview, cohort, covariates)
+    return overview
+
+
+def describe_fit(summary: Summary) -> dict[str, Any]:
+    """A result's part of the table of samples."""
+    purity, ploidy = summary.purity, summary.ploidy
+    psi = summary.parameters.get("psi", mixed_copies(ploidy, purity) if purity and ploidy else None)
+    ends = [interval or (None, None) for interval in (summary.purity_interval, summary.ploidy_interval)]
+    figures = dict(zip(_FIT, (purity, *ends[0], ploidy, *ends[1], psi, summary.probability), strict=True))
+    facts = {"sex": summary.sex, "genome": summary.genome, "flags": ",".join(summary.flags)}
+    return figures | facts | {"loci": summary.loci.get("used")} | summary.scores
+
+
+def _row(member: Member, result: Result | str) -> dict[str, Any]:
+    if isinstance(result, str):
+        return {"sample": member.sample, "status": "failed", "reason": result}
+    status = "done" if result.segments else "refused"
+    row = {"sample": member.sample, "status": status, "segments": len(result.segments), "reason": failure_of(result)}
+    return row | describe_fit(result.summary)
+
+
+def _build(member: Member, result: Result, given: Build | None) -> Build | None:
+    own = build_of(result.summary)
+    if given is None:
+        return own
+    if own and own.lengths.get("1") != given.lengths.get("1"):
+        raise HsegError(f"{member.result} is on {own.name}, not {given.name}; check --genome or --cytobands")
+    given.check({segment.chrom: segment.end for segment in result.segments}, str(member.result))
+    return given
+
+
+def _count_events(overview: Overview, sample: str, result: Result, build: Build, threshold: float) -> None:
+    if overview.bands is None or overview.arms is None:
+        overview.build = build
+        overview.bands = Frequencies(build, band_regions(build), threshold)
+        overview.arms = Frequencies(build, arm_regions(build), threshold)
+    overview.bands.add(sample, result)
+    overview.arms.add(sample, result)
+
+
+def _ask_for_build(builds: dict[str | None, str]) -> str:
+    if None in builds:
+        cause = f"the positions of {builds[None]!r} do not settle the build; give --genome or --cytobands"
+    else:
+        cause = ", ".join(f"{sample!r} is on {name}" for name, sample in builds.items()) + "; summarise each apart"
+    return f"no event frequencies: {cause}"
+
+
+def _add_regression(overview: Overview, cohort: Cohort, names: list[str]) -> None:
+    """A sample whose purity is not estimable has a ploidy by convention only, so it takes no part."""
+    pairs = [pair for pair in zip(cohort.members, overview.rows, strict=True) if pair[1]["status"] == "done"]
+    pairs = [(member, row) for member, row in pairs if row["purity"] is not None]
+    covariates = {}
+    for name in cohort.regress or names:
+        cells = [member.covariates.get(name, "") for member, _ in pairs]
+        try:
+            check_covariate(name, cells)
+            covariates[name] = cells
+        except Unusable as cause:
+            overview.notes.append(f"left out of the regression: {cause}")
+    try:
+        for response in ("ploidy", "psi") if covariates else ():
+            values = [math.log(row[response]) if row[response] else math.nan for _, row in pairs]
+            overview.terms += regress(f"log_{response}", values, covariates)
+    except Unusable as cause:
+        overview.notes.append(f"no regression: {cause}; choose fewer with --regress")

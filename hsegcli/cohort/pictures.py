@@ -1,0 +1,62 @@
+"""The cohort's two pictures: the distributions, and the stacked histogram of events."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from hsegcli.cohort.frequency import GAINS, LOSSES, Frequencies
+from hsegcli.data import Floats, Ints
+from hsegcli.outputs.segments import EVENTS
+
+
+@contextmanager
+def drawing(path: Path, size: tuple[float, float]) -> Iterator[Figure]:
+    with matplotlib.style.context(["default", {"axes.spines.top": False, "axes.spines.right": False}]):
+        yield (figure := Figure(size, 180))
+        figure.savefig(path, format="png")
+
+
+def draw_distributions(histograms: dict[str, tuple[Ints, Floats]], path: Path) -> None:
+    with drawing(path, (10, 3.8)) as figure:
+        figure.set_layout_engine("constrained")
+        for axes, (name, (counts, edges)) in zip(figure.subplots(1, 2), histograms.items(), strict=True):
+            axes.bar(edges[:-1], counts, np.diff(edges), align="edge", color="#4292c6", edgecolor="white")
+            axes.set(xlabel=name.capitalize(), ylabel="Samples", title=f"{counts.sum():,} samples")
+            axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def draw_frequencies(bands: Frequencies, path: Path) -> None:
+    """Gains stack upwards and losses downwards; each band is as wide as it is long."""
+    with drawing(path, (14, 5)) as figure:
+        axes = _genome_axes(figure, bands)
+        shares = bands.shares()
+        for sign, kinds in ((1, GAINS), (-1, LOSSES)):
+            layers = [np.repeat(sign * shares[kind], 2) for kind in kinds]
+            labels, colors = zip(*(EVENTS[kind] for kind in kinds), strict=True)
+            axes.stackplot(bands.edges.ravel(), layers, labels=labels, colors=colors, linewidth=0)
+        axes.axhline(0, color="#444444", linewidth=0.6)
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{abs(share):.0%}"))
+        axes.set_ylabel("Share of samples")
+        title = f"Events by cytoband in {len(bands.calls):,} samples, at a posterior above {bands.threshold:g}"
+        axes.set_title(title, loc="left")
+        figure.legend(loc="outside lower center", ncols=len(GAINS + LOSSES), frameon=False)
+
+
+def _genome_axes(figure: Figure, bands: Frequencies) -> Axes:
+    figure.set_layout_engine("constrained")
+    axes = figure.subplots()
+    spans = bands.chromosomes()
+    whole = max((end for _, end in spans.values()), default=1)
+    spans = {chrom: (start, end) for chrom, (start, end) in spans.items() if end - start > whole / 400}
+    for start, end in list(spans.values())[1::2]:
+        axes.axvspan(start, end, color="#f2f2f2", linewidth=0, zorder=0)
+    axes.set_xticks([sum(span) / 2 for span in spans.values()], list(spans), size=8)
+    axes.tick_params("x", length=0)
+    axes.set_xlim(0, whole)
+    return axes

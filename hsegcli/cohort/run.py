@@ -1,0 +1,66 @@
+"""Calls the samples of a sheet that are not complete yet."""
+
+import os
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from tqdm import tqdm
+
+from hsegcli.cohort.members import Member
+from hsegcli.cohort.tasks import Outcome, Task, is_complete, record
+from hsegcli.errors import HsegError
+from hsegcli.genome.builds import named_build
+from hsegcli.genome.genes import read_genes
+from hsegcli.models.config import load_model
+from hsegcli.options import Options
+from hsegcli.outputs.result import summary_path
+from hsegcli.provenance import option_files
+
+Runner = Callable[[list[Task]], Generator[Outcome, None, None]]
+
+
+def checked(options: Options) -> Options:
+    """Refuses a setting that would fail every sample, and makes paths absolute, as workers may start elsewhere."""
+    files: dict[str, Any] = option_files(options)
+    for name, path in files.items():
+        if not path.is_file():
+            raise HsegError(f"{path}: there is no such file; check --{name}")
+    named_build(options)
+    if options.genes:
+        read_genes(options.genes)
+    if options.model:
+        load_model(options.model, options)
+        files["model"] = str(files.get("model", options.model))
+    return replace(options, **files)
+
+
+def run_tasks(tasks: list[Task], runner: Runner) -> tuple[list[Member], int]:
+    """The tasks' members, in order, and how many were complete already."""
+    waiting = []
+    for task in tasks:
+        if is_complete(task):
+            record(Outcome(task.sample), task.out)
+        else:
+            waiting.append(task)
+    failures = _run(waiting, runner, len(tasks)) if waiting else {}
+    members = [
+        Member(task.sample, failure=failures[task.sample])
+        if failures.get(task.sample)
+        else Member(task.sample, str(summary_path(task.out, task.sample)))
+        for task in tasks
+    ]
+    return members, len(tasks) - len(waiting)
+
+
+def _run(tasks: list[Task], runner: Runner, total: int) -> dict[str, str | None]:
+    out, failures = tasks[0].out, {}
+    out.mkdir(parents=True, exist_ok=True)
+    if not os.access(out, os.W_OK):
+        raise HsegError(f"{out}: cannot write here; choose another folder with -o")
+    with closing(runner(tasks)) as outcomes:
+        for outcome in tqdm(outcomes, total=total, initial=total - len(tasks), unit="sample", disable=None):
+            record(outcome, out)
+            failures[outcome.sample] = outcome.failure
+    return failures

@@ -1,0 +1,112 @@
+"""The sample sheet: who is in the cohort, where their files are, and what is known about them."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hsegcli.cohort.tasks import Task
+from hsegcli.errors import HsegError
+from hsegcli.inputs.table import MISSING, Row, Table, open_table
+from hsegcli.options import Options
+from hsegcli.outputs.result import safe_name
+
+MAX_SAMPLES = 200_000
+MAX_COVARIATES = 2000
+_COLUMNS = {
+    "sample": ("sample", "sample_id", "sample_name"),
+    "input": ("input",),
+    "tumor": ("tumor", "tumour"),
+    "normal": ("normal",),
+    "sex": ("fix_sex",),
+    "purity": ("fix_purity",),
+    "ploidy": ("fix_ploidy",),
+}
+_SEXES = {"XX": "XX", "F": "XX", "FEMALE": "XX", "XY": "XY", "M": "XY", "MALE": "XY"}
+_RANGES = {"purity": (0.01, 1), "ploidy": (0.5, 16)}
+
+
+class Sheet(NamedTuple):
+    table: Table
+    columns: dict[str, int]  # of _COLUMNS, those that the sheet has
+    rows: dict[str, Row]  # by sample
+
+    def covariates(self) -> dict[str, dict[str, str]]:
+        """Each sample's cells in every other column that has a name."""
+        others = {name: at for at, name in enumerate(self.table.names) if name and at not in self.columns.values()}
+        return {sample: {name: row.fields[at] for name, at in others.items()} for sample, row in self.rows.items()}
+
+    def tasks(self, out: Path, options: Options) -> list[Task]:
+        """Checks every row, so that a bad one stops the run before any work."""
+        if not {"input", "tumor"} & self.columns.keys():
+            raise HsegError(f"{self.table.path}: the sheet needs a column 'input', or columns 'normal' and 'tumor'")
+        return [self._task(sample, row, out, options) for sample, row in self.rows.items()]
+
+    def _task(self, sample: str, row: Row, out: Path, options: Options) -> Task:
+        given, tumor, normal = (self._file(row, column) for column in ("input", "tumor", "normal"))
+        source = given or tumor
+        if source is None or (given and tumor):
+            raise self.table.error(row.line, f"{sample!r} needs a file under either 'input' or 'tumor', and only one")
+        aligned = source.suffix.lower() in (".bam", ".cram")
+        if aligned and not options.vcf:
+            raise self.table.error(row.line, f"{sample!r} has alignments; give the SNPs to count with --vcf")
+        fixed = {name: self._fixed(row, name) for name in ("sex", *_RANGES) if self._cell(row, name)}
+        options = replace(options, sample=sample, normal=normal, vcf=options.vcf if aligned else None, **fixed)
+        return Task(sample, source, out, options)
+
+    def _cell(self, row: Row, column: str) -> str:
+        cell = row.fields[self.columns[column]] if column in self.columns else ""
+        return "" if cell.upper() in MISSING else cell
+
+    def _file(self, row: Row, column: str) -> Path | None:
+        """A relative path starts at the sheet's folder or at the working directory, whichever has the file."""
+        if not (cell := self._cell(row, column)):
+            return None
+        try:
+            places = [(folder / Path(cell).expanduser()).absolute() for folder in (self.table.path.parent, Path())]
+            found = [place for place in places if place.is_file()]
+        except (OSError, RuntimeError) as error:
+            raise self.table.error(row.line, f"cannot look for {cell[:200]!r}: {str(error)[:200]}") from None
+        if not found:
+            raise self.table.error(row.line, f"there is no file {cell[:200]!r}; mend the path or remove the row")
+        if not found[0].samefile(found[-1]):
+            raise self.table.error(row.line, f"{cell!r} could be {found[0]} or {found[1]}; write the whole path")
+        return found[0]
+
+    def _fixed(self, row: Row, name: str) -> Any:
+        cell, column = self._cell(row, name), self.columns[name]
+        if name == "sex":
+            if cell.upper() not in _SEXES:
+                raise self.table.value_error(row.line, column, repr(cell[:40]), "XX, XY, female or male")
+            return _SEXES[cell.upper()]
+        (low, high), value = _RANGES[name], self.table.number(row, column)
+        if not low <= value <= high:
+            raise self.table.value_error(row.line, column, repr(cell[:40]), f"from {low} to {high}")
+        return value
+
+
+def read_sheet(path: Path) -> Sheet:
+    table = open_table(path, [name for names in _COLUMNS.values() for name in names])
+    if len(table.names) > MAX_COVARIATES:
+        raise HsegError(f"{path}: more than the limit of {MAX_COVARIATES:,} columns; keep only the covariates")
+    if twice := next((name for name in table.names if name and table.names.count(name) > 1), None):
+        raise table.error(table.skipped, f"two columns are named {twice[:60]!r}; remove or rename one")
+    columns = {column: at for column, names in _COLUMNS.items() if (at := table.find(*names)) is not None}
+    return Sheet(table, columns, _rows_by_sample(table, table.require(*_COLUMNS["sample"])))
+
+
+def _rows_by_sample(table: Table, column: int) -> dict[str, Row]:
+    prefixes: dict[str, Row] = {}
+    for row in table.rows():
+        sample = row.fields[column]
+        if not sample or not sample.isprintable():
+            raise table.value_error(row.line, column, repr(sample[:40]), "a name, on one line and without tabs")
+        # Some file systems ignore case.
+        if (first := prefixes.setdefault(safe_name(sample).casefold(), row)) is not row:
+            other = first.fields[column]
+            clash = "is a duplicate of the name" if other == sample else f"would share its files with {other!r}"
+            raise table.error(row.line, f"{sample!r} {clash} on line {first.line}; give each sample its own name")
+        if len(prefixes) > MAX_SAMPLES:
+            raise table.error(row.line, f"more than the limit of {MAX_SAMPLES:,} samples; split the sheet")
+    if not prefixes:
+        raise HsegError(f"{table.path}: the sheet has no sample; add a row for each")
+    return {row.fields[column]: row for row in prefixes.values()}

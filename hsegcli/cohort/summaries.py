@@ -1,0 +1,49 @@
+"""Writes the cohort's tables and pictures."""
+
+import math
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from hsegcli.cohort import frequency
+from hsegcli.cohort.members import Cohort, write_cohort
+from hsegcli.cohort.overview import Overview, survey
+from hsegcli.cohort.pictures import draw_distributions, draw_frequencies
+from hsegcli.cohort.regression import Term
+from hsegcli.data import Floats, Ints
+from hsegcli.outputs.commit import Writer, commit
+from hsegcli.outputs.text import write_table
+
+_OPTIONAL = ("cytobands.tsv", "cytobands.png", "arms.tsv", "regression.tsv")
+
+
+def summarise(cohort: Cohort, out: Path) -> Overview:
+    """A file that this cohort has no figures for is removed, so that none is left from another."""
+    overview = survey(cohort)
+    commit(out, "cohort", _writers(overview) | {"json": partial(write_cohort, cohort, out)}, _OPTIONAL)
+    return overview
+
+
+def _writers(overview: Overview) -> dict[str, Writer]:
+    histograms = _histograms(overview)
+    samples = ([row.get(column) for column in overview.columns] for row in overview.rows)
+    bins = [(name, *row) for name, (n, edges) in histograms.items() for row in zip(edges, edges[1:], n, strict=False)]
+    writers: dict[str, Writer] = {
+        "samples.tsv": partial(write_table, header=overview.columns, rows=samples),
+        "distributions.tsv": partial(write_table, header=("measure", "from", "to", "samples"), rows=bins),
+        "distributions.png": partial(draw_distributions, histograms),
+    }
+    if overview.bands and overview.arms:
+        for suffix, regions in (("cytobands.tsv", overview.bands), ("arms.tsv", overview.arms)):
+            writers[suffix] = partial(write_table, header=frequency.HEADER.split(), rows=regions.rows())
+        writers["cytobands.png"] = partial(draw_frequencies, overview.bands)
+    if overview.terms:
+        writers["regression.tsv"] = partial(write_table, header=Term._fields, rows=overview.terms)
+    return writers
+
+
+def _histograms(overview: Overview) -> dict[str, tuple[Ints, Floats]]:
+    purity, ploidy = overview.values("purity"), overview.values("ploidy")
+    fifths = np.arange(5 * math.floor(min([1, *ploidy])), 5 * math.ceil(max([5, *ploidy])) + 1)
+    return {"purity": np.histogram(purity, np.arange(21) / 20), "ploidy": np.histogram(ploidy, fifths / 5)}

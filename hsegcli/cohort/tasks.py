@@ -1,0 +1,56 @@
+"""One sample's run, as any worker does it, and the record that it leaves."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from hsegcli.errors import HsegError, describe
+from hsegcli.options import Options
+from hsegcli.outputs.result import read_result, safe_name, summary_path
+from hsegcli.outputs.text import write_bytes
+from hsegcli.provenance import describe_run
+
+FAILED = "failed.json"
+KILLED = "its worker was killed each time it ran; if it ran out of memory, give it more or lower --jobs"
+
+
+class Task(NamedTuple):
+    sample: str
+    source: Path
+    out: Path
+    options: Options
+
+
+class Outcome(msgspec.Struct):
+    sample: str
+    failure: str | None = None
+
+
+def run_task(task: Task) -> Outcome:
+    from hsegcli.api import call
+
+    try:
+        call(task.source, task.out, task.options)
+    except Exception as error:
+        return Outcome(task.sample, " ".join(describe(error).splitlines()))
+    return Outcome(task.sample)
+
+
+def is_complete(task: Task) -> bool:
+    """Whether the folder has this sample's result, from these inputs and settings and this version."""
+    try:
+        provenance = read_result(summary_path(task.out, task.sample)).summary.provenance
+        wanted = describe_run(task.source, task.options)
+    except (HsegError, OSError):
+        return False
+    return all(provenance.get(key) == wanted[key] for key in ("version", "options", "inputs"))
+
+
+def record(outcome: Outcome, out: Path) -> None:
+    """A failure is kept in a file, so that whoever summarises the shards has its reason."""
+    path = out / f"{safe_name(outcome.sample)}.{FAILED}"
+    if outcome.failure:
+        write_bytes(path, [msgspec.json.encode(outcome), b"\n"])
+    else:
+        path.unlink(missing_ok=True)

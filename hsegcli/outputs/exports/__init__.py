@@ -1,0 +1,1 @@
+"""Results for other tools: one module a format, each with `export(request)`."""

@@ -1,0 +1,52 @@
+"""Results with chosen segments, written without a fit."""
+
+import csv
+
+import numpy as np
+
+from hsegcli.data import Sites
+from hsegcli.fit.segments import mean_ploidy
+from hsegcli.genome.annotate import annotate
+from hsegcli.genome.builds import load_build
+from hsegcli.options import Options
+from hsegcli.outputs.result import write_result
+from hsegcli.profile import Profile, Segment, Signal, Summary
+
+MB = 1_000_000
+
+
+def segment(chrom, start, end, major, minor, posterior=1.0, cell_fraction=1.0, loci=20):
+    logr = float(np.log2((0.7 * (major + minor) + 0.6) / 2))
+    return Segment(chrom, start, end, major, minor, cell_fraction, posterior, loci, loci, logr)
+
+
+def whole_genome(*events, build="hg19", base=(1, 1), prefix=""):
+    """Autosomes at `base`, but for the chromosomes that the events are on."""
+    given = {event.chrom for event in events}
+    lengths = load_build(build).lengths
+    rest = [segment(c, 1, end, *base) for c, end in lengths.items() if c.isdecimal() and c not in given]
+    ordered = sorted([*events, *rest], key=lambda one: (list(lengths).index(one.chrom), one.start))
+    return [one._replace(chrom=prefix + one.chrom) for one in ordered]
+
+
+def make_profile(sample, segments, **fields):
+    names = tuple(dict.fromkeys(one.chrom for one in segments))
+    sizes = [sum(one.loci for one in segments if one.chrom == name) for name in names]
+    pos = np.concatenate([np.linspace(one.start, one.end, one.loci) for one in segments]).astype(np.int32)
+    fitted = np.array([(one.logr, (0.7 * one.minor + 0.3) / (0.7 * one.total + 0.6)) for one in segments])
+    logr, share = np.repeat(fitted, [one.loci for one in segments], axis=0).T
+    rng = np.random.default_rng(1)
+    logor = rng.choice([-1, 1], len(pos)) * np.log(share / (1 - share)) + rng.normal(0, 0.3, len(pos))
+    signal = Signal(Sites(names, np.cumsum([0, *sizes]), pos), logr + rng.normal(0, 0.15, len(pos)), logor, "logor")
+    summary = Summary(**{"sample": sample, "purity": 0.7, "ploidy": mean_ploidy(segments), "sex": "XX", **fields})
+    return Profile(summary, signal, [] if "swapped" in summary.flags else segments, fitted, lambda: iter(()))
+
+
+def make_result(out, sample, segments, **fields):
+    options = Options(plot=False, tracks=False)
+    return write_result(annotate(make_profile(sample, segments, **fields), options), out, options)
+
+
+def read_rows(path):
+    with path.open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
