@@ -110,13 +110,19 @@ def _check(design: str, given: dict[str, Any]) -> None:
 
 
 def _study(design: str, given: dict[str, Any], threads: int) -> Any:
-    from hsegcli.simulate.designs import DESIGNS
+    from hsegcli.models.config import load_model
+    from hsegcli.options import Options
+    from hsegcli.simulate.designs import DESIGNS, accepts
     from hsegcli.simulate.inputs import read_karyotype, read_snps
 
     segments, pfb = given.pop("segments", None), given.pop("pfb", None)
     if "normal_fraction" in given:
         given["purity"] = round(1 - given.pop("normal_fraction"), 12)
     study = replace(DESIGNS[design].study, **given)
+    if not accepts(design, load_model(str(study.model), Options())):
+        raise click.UsageError(
+            f"--model {study.model} does not suit {design}; one that does is {DESIGNS[design].study.model}."
+        )
     karyotype = read_karyotype(segments, study.sex) if segments else None
     return replace(study, karyotype=karyotype, snps=read_snps(pfb, study.sex, threads) if pfb else None)
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from hsegcli.models.config import Model
+from hsegcli.models.default import SearchModel
+from hsegcli.models.mixhmm import MixHMM
 from hsegcli.simulate.array import simulate_array
 from hsegcli.simulate.exome import simulate_exome
 from hsegcli.simulate.hseghmm import simulate_counts, simulate_mixture, simulate_t
@@ -15,6 +18,12 @@ class Design(NamedTuple):
     study: Study  # its defaults
     true_states: bool = False  # a published hsegHMM is fitted on the true state space
     true_purity: bool = False  # the fit is told the purity
+
+
+def accepts(design: str, model: Model) -> bool:
+    """The mixhmm design draws from its model, so it needs a published one."""
+    for_arrays = model.data == "array" if isinstance(model, SearchModel) else isinstance(model, MixHMM)
+    return isinstance(model, MixHMM) if design == "mixhmm" else for_arrays == (design == "array")
 
 
 DESIGNS = {

@@ -76,10 +76,10 @@ def simulate_counts(study: Study, seed: int, replicate: int = 0) -> Simulated[Co
     total = np.maximum(copies.sum(axis=0), 0.002)
 
     def count(depth: Floats | float, alt_share: Floats | float, reach: Floats) -> tuple[Ints, Ints]:
-        """The depth, and a heterozygous locus's alt count, are each up to `reach` from what is expected."""
+        """Even coverage is within `reach` of `depth`; skewed coverage has the same mean and the same least value."""
         spread = 7 * rng.beta(1, 6, study.loci) - 1 if study.coverage == "skewed" else rng.uniform(-1, 1, study.loci)
-        drawn = np.rint(depth + reach * spread).clip(0)
-        alt = het * np.rint(drawn * alt_share + reach * rng.uniform(-1, 1, study.loci)).clip(0, drawn)
+        drawn = np.rint(depth + reach * spread).clip(0).astype(np.int64)
+        alt = het * rng.binomial(drawn, alt_share)
         return (drawn - alt).astype(np.int32), alt.astype(np.int32)
 
     normal_depth = study.normal_depth or study.depth / 4

@@ -19,8 +19,7 @@ _SPACING = 5500  # the mean on the paper's Illumina 550K array
 
 def simulate_mixhmm(study: Study, seed: int, replicate: int = 0) -> Simulated[Probes]:
     model = load_model(study.model or "FM20_0.hmm", Options())
-    if not isinstance(model, MixHMM):
-        raise HsegError(f"{study.model}: the mixhmm design draws from a published MixHMM model, such as FM20_0.hmm")
+    assert isinstance(model, MixHMM)
     rng, states = np.random.default_rng([seed, replicate]), parse_states(model.states)
     sites, frequency = _snps(study, rng)
     regions = _regions(study, sites, states, rng)

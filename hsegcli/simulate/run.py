@@ -5,11 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from hsegcli.errors import HsegError
-from hsegcli.models.config import load_model
-from hsegcli.models.hseghmm import HsegHMM
-from hsegcli.models.mixhmm import MixHMM
-from hsegcli.options import Options
 from hsegcli.outputs.result import safe_name
 from hsegcli.outputs.text import write_table
 from hsegcli.parallel import thread_map
@@ -40,7 +35,6 @@ class Simulation:
     def run(self) -> Report:
         from tqdm import tqdm
 
-        self._check_model()
         with tqdm(total=self.replicates, unit="replicate", disable=None, leave=False, delay=1) as progress:
 
             def one(replicate: int) -> tuple[dict[str, Path], Outcome | None]:
@@ -57,12 +51,6 @@ class Simulation:
     @property
     def _prefix(self) -> str:
         return safe_name(self.sample or self.design)
-
-    def _check_model(self) -> None:
-        model = load_model(str(self.study.model), Options())
-        data = {HsegHMM: "sequencing", MixHMM: "array"}.get(type(model)) or getattr(model, "data", "")
-        if (data == "array") != (self.design in ("mixhmm", "array")):
-            raise HsegError(f"{self.study.model}: a model for {data} data cannot fit the {self.design} design")
 
     def _replicate(self, replicate: int) -> tuple[dict[str, Path], Outcome | None]:
         name = self._prefix + (f"-{replicate + 1:0{len(str(self.replicates))}}" if self.replicates > 1 else "")
