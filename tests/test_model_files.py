@@ -50,7 +50,7 @@ def test_the_authors_table_is_the_shipped_model_but_for_its_slip(shared):
 def test_files_as_people_type_them(load):
     model = load("\ufeff" + HSEG.replace("\n", "\r\n") + "tolerance: 1e-6\nmax_iter: 010\nstart: {purity: .5}\n")
     assert (model.tolerance, model.max_iter, model.start.purity, model.start.psi) == (1e-6, 10, 0.5, 1.5)
-    assert load("method: hseghmm\nstates: [0, 2+1]").states == ["0", "2+1"]
+    assert load("method: hsegHMM\nemission: Normal\nstates: [0, 2+1]").states == ["0", "2+1"]
     merged = load(f"method: mixhmm\ntable:\n  FM: &two {ROW}\n  FF: {{<<: *two, baf_mean: 0}}\n")
     assert (merged.table["FF"].baf_mean, merged.table["FF"].mean_length) == (0, 1e8)
     assert load(TABLE.replace("\t", ";").replace(".", ",")) == load(f"method: mixhmm\ntable:\n  FM: {ROW}")
@@ -83,6 +83,7 @@ def test_files_as_people_type_them(load):
         (f"method: mixhmm\ntable:\n  FF: {ROW}", "no row for the state FM"),
         (f"method: mixhmm\ntable:\n  FM: {ROW.replace('lrr_sd', 'lrr_ds')}", "did you mean 'lrr_sd'"),
         (TABLE.replace("0.03", "0"), "line 2: table.FM.baf_sd"),
+        (TABLE.replace("100000000", "100.000"), "line 2: mean_length 100.000 is ambiguous"),
         (TABLE + TABLE.splitlines()[1], "line 3: the state FM is listed twice"),
         pytest.param(BOMB, "counting aliases", id="aliases"),
         pytest.param("a: " + "[" * 500, "nested more than", id="nesting"),

@@ -106,7 +106,7 @@ class _Surface:
         self.readings = Readings(*map(np.concatenate, zip(*_readings(some), strict=True)))
 
     def loglik(self, point: Floats) -> float:
-        return Tables(self.model, *point).chain(self.readings).posteriors().loglik
+        return Tables(self.model, *point).chain(self.readings).loglik()
 
     def with_gradient(self, point: Floats) -> tuple[float, Floats]:
         here, gradient = self.loglik(point), np.zeros(2)

@@ -21,7 +21,7 @@ Model: TypeAlias = HsegHMM | MixHMM | SearchModel
 
 MAX_BYTES = 250_000
 _METHODS = {kind.__struct_config__.tag: kind for kind in get_args(Model)}
-_TABLE_HEADER = re.compile(r"^[^:#\n]*lrr.mean[^:\n]*$", re.IGNORECASE | re.MULTILINE)
+_TABLE_HEADER = re.compile(r"^[^:#\n]*(lrr|baf).mean[^:\n]*$", re.IGNORECASE | re.MULTILINE)
 
 
 def load_model(name_or_path: str, options: Options) -> Model:
@@ -70,6 +70,8 @@ def _read_table(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
     for row in table.rows():
         if (state := row.fields[name]) in rows:
             raise table.error(row.line, f"the state {state[:40]} is listed twice")
+        if re.fullmatch(r"\d{1,3}\.\d{3}", length := row.fields[columns["mean_length"]]):
+            raise table.error(row.line, f"mean_length {length} is ambiguous; write it in bases, with no point")
         rows[state] = {key: repr(table.number(row, column, key == "mean_length")) for key, column in columns.items()}
         lines["table", state] = row.line
     return {"method": "mixhmm", "table": rows}, lines
@@ -81,7 +83,8 @@ def _convert(tree: Any, lines: dict[Place, int], label: str) -> Model:
         raise HsegError(f"{label}: {problem}; it needs lines of `key: value`, such as `method: hseghmm`")
     if tree.get("format_version", "1") != "1":
         raise HsegError(f"{label}: this hsegcli reads model files of format_version 1 only; upgrade it")
-    if str(tree.get("method")) not in _METHODS:
+    tree = tree | {key: str(tree[key]).lower() for key in ("method", "emission") if key in tree}
+    if tree.get("method") not in _METHODS:
         from difflib import get_close_matches
 
         close = get_close_matches("method", tree, 1)

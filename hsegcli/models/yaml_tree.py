@@ -37,7 +37,8 @@ class Tree:
                     self.value = self._read(event, ())
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise HsegError(f"{label}, line {line}: not valid YAML ({error.problem}); indent with spaces") from error
+            remedy = "look there for tabs, stray characters and unclosed brackets"
+            raise HsegError(f"{label}, line {line}: not valid YAML ({error.problem}); {remedy}") from error
         except yaml.YAMLError as error:
             raise HsegError(f"{label}: not a text file; a model is YAML, saved as UTF-8") from error
 
