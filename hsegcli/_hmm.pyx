@@ -59,7 +59,7 @@ cdef check_lookup(table, rows, Py_ssize_t steps, Py_ssize_t states):
 
 
 cdef class Kernel:
-    cdef const double[:, ::1] first, second, moves
+    cdef const double[:, ::1] first, second, moves, into
     cdef const int32_t[::1] first_rows, second_rows, move_rows
     cdef const double[::1] initial
     cdef Py_ssize_t steps, states
@@ -77,16 +77,20 @@ cdef class Kernel:
             raise ValueError("the transition matrix does not match the states")
         self.first, self.first_rows, self.second, self.second_rows = first, first_rows, second, second_rows
         self.initial, self.moves, self.move_rows = initial, moves, move_rows
+        self.into = np.ascontiguousarray(moves.T) if self.dense else moves
 
     cdef inline void emit(self, double* out, Py_ssize_t k) noexcept nogil:
         multiply(out, &self.first[self.first_rows[k], 0], &self.second[self.second_rows[k], 0], self.states)
 
-    cdef double forward(self, double[:, ::1] alpha, const double[:, ::1] into) noexcept nogil:
-        """Fills alpha with P(state at k | observations to k), and returns the log-likelihood."""
+    cdef double forward(self, double[:, ::1] alpha) noexcept nogil:
+        """Fills alpha with P(state at k | observations to k), and returns the log-likelihood.
+
+        An alpha of one row keeps only the latest step.
+        """
         cdef double ahead[MAX_STATES]
         cdef double emission[MAX_STATES]
         cdef double loglik = 0, product = 1, total, redrawn
-        cdef const double* before
+        cdef double* latest = &alpha[0, 0]
         cdef const double* redraw
         cdef const double* initial = &self.initial[0]
         cdef Py_ssize_t k, j, n = self.states
@@ -94,16 +98,17 @@ cdef class Kernel:
         for k in range(self.steps):
             if k and self.dense:
                 for j in range(n):
-                    ahead[j] = dot(&alpha[k - 1, 0], &into[j, 0], n)
+                    ahead[j] = dot(latest, &self.into[j, 0], n)
             elif k:
-                before, redraw = &alpha[k - 1, 0], &self.moves[self.move_rows[k], 0]
-                redrawn = dot(before, redraw, n)
+                redraw = &self.moves[self.move_rows[k], 0]
+                redrawn = dot(latest, redraw, n)
                 for j in range(n):
-                    ahead[j] = before[j] * (1 - redraw[j]) + redrawn * initial[j]
+                    ahead[j] = latest[j] * (1 - redraw[j]) + redrawn * initial[j]
             self.emit(emission, k)
             total = dot(ahead, emission, n)
             multiply(ahead, ahead, emission, n)
-            scale(&alpha[k, 0], ahead, 1 / total, n)
+            latest = &alpha[k if alpha.shape[0] > 1 else 0, 0]
+            scale(latest, ahead, 1 / total, n)
             product *= total
             if not 1e-30 < product < 1e30:
                 loglik += log(product)
@@ -141,14 +146,20 @@ cdef class Kernel:
             scale(beta, beta, share, n)
             multiply(here, here, beta, n)
 
+    def loglik(self):
+        cdef double[:, ::1] alpha = np.empty((1, self.states))
+        cdef double loglik
+        with nogil:
+            loglik = self.forward(alpha)
+        return loglik
+
     def forward_backward(self):
         """The log-likelihood, each step's posteriors, and for a dense chain the expected number of each move."""
         posteriors, pairs = np.empty((self.steps, self.states)), np.zeros((self.states, self.states))
         cdef double[:, ::1] alpha = posteriors, sums = pairs
-        cdef const double[:, ::1] into = np.ascontiguousarray(self.moves.T) if self.dense else pairs
         cdef double loglik
         with nogil:
-            loglik = self.forward(alpha, into)
+            loglik = self.forward(alpha)
             self.backward(alpha, sums)
         return loglik, posteriors, pairs * self.moves if self.dense else None
 

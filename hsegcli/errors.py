@@ -1,5 +1,8 @@
 """The one error that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class HsegError(Exception):
     """Bad input or a failed run. The message is one line that names the file, the line and the remedy."""
@@ -14,3 +17,12 @@ def describe(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "out of memory; give the job more"
     return f"internal error ({type(error).__name__}: {error}); run again with --debug and report it"
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Puts the input's name before errors from code that sees only its values."""
+    try:
+        yield
+    except HsegError as error:
+        raise HsegError(f"{source}: {error}") from error

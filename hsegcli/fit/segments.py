@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hsegcli.chromosomes import is_autosome
-from hsegcli.data import Floats, Ints, Mask
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes
 from hsegcli.profile import Segment, Signal
 
 
@@ -19,6 +19,12 @@ def run_edges(path: Ints, bounds: Ints) -> Ints:
 
 def run_means(values: Floats, edges: Ints) -> Floats:
     return np.add.reduceat(values, edges[:-1], dtype=np.float64) / np.diff(edges)
+
+
+def raw_signal(sample: Loci | Probes) -> Signal:
+    if isinstance(sample, Loci):
+        return Signal(sample.sites, sample.logr, sample.logor, "logor")
+    return Signal(sample.sites, sample.lrr, sample.baf, "baf")
 
 
 def make_segments(

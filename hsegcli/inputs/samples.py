@@ -35,18 +35,18 @@ def default_name(path: Path) -> str:
 
 def kind_of(path: Path) -> Kind:
     """`counts` gives Counts, `logr` Loci and `array` Probes; `alignments` must be counted first."""
-    return "alignments" if _is_alignments(path) else _kind(open_table(path, _KNOWN))
+    return "alignments" if is_alignments(path) else _kind(open_table(path, _KNOWN))
 
 
 def read_samples(path: Path, options: Options) -> Iterator[Counts | Loci | Probes]:
     """Only an array export can hold more than one sample. The whole file is checked before the first is given."""
-    if _is_alignments(path):
+    if is_alignments(path):
         raise HsegError(f"{path}: alignments must be counted first; use hsegcli call --tumor, or hsegcli pileup")
     table = open_table(path, _KNOWN)
     kind = _kind(table)
     if kind == "array":
         yield from _read_arrays(table, options)
-    elif options.normal is not None and not _is_alignments(options.normal):
+    elif options.normal is not None and not is_alignments(options.normal):
         raise HsegError(
             f"{path}: --normal is for arrays and alignments; a table of counts or logR holds its own normal"
         )
@@ -56,7 +56,7 @@ def read_samples(path: Path, options: Options) -> Iterator[Counts | Loci | Probe
         yield _annotated(_read_counts(table, options), options)
 
 
-def _is_alignments(path: Path) -> bool:
+def is_alignments(path: Path) -> bool:
     return path.suffix.lower() in (".bam", ".cram")
 
 

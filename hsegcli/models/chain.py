@@ -46,11 +46,16 @@ class Chain(NamedTuple):
 
     def posteriors(self) -> Posteriors:
         loglik, states, moves = self._kernel().forward_backward()
-        scales = sum(float(emission.log_scale[emission.rows].sum()) for emission in (self.depth, self.allelic))
-        return Posteriors(loglik + scales, states, moves)
+        return Posteriors(loglik + self._log_scale(), states, moves)
+
+    def loglik(self) -> float:
+        return self._kernel().loglik() + self._log_scale()
 
     def best_path(self) -> Ints:
         return self._kernel().viterbi()
+
+    def _log_scale(self) -> float:
+        return sum(float(emission.log_scale[emission.rows].sum()) for emission in (self.depth, self.allelic))
 
     def _kernel(self) -> Kernel:
         moves, rows = self.transitions if isinstance(self.transitions, Redraw) else (self.transitions, None)

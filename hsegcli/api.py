@@ -1,0 +1,91 @@
+"""The same work as the commands, from Python. Settings are the fields of `Options`; errors are `HsegError`.
+
+    from hsegcli.api import Options, call, fit, read_samples
+
+    (summary,) = call("counts.csv.gz", "results", Options(plot=False))
+    profile = fit(next(read_samples("counts.csv.gz")), Options(ploidy=4))
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from hsegcli.data import Counts, Loci, Probes
+from hsegcli.errors import HsegError, naming
+from hsegcli.fit.sample import choose_model, fit_sample
+from hsegcli.genome.annotate import annotate
+from hsegcli.inputs import samples
+from hsegcli.models.config import Model, load_model
+from hsegcli.options import Options
+from hsegcli.outputs.result import read_result, safe_name, write_result
+from hsegcli.profile import Profile, Summary
+from hsegcli.provenance import describe_run
+from hsegcli.signal import logr
+
+__all__ = ["HsegError", "Options", "call", "call_each", "fit", "read_result", "read_samples", "to_logr", "write_result"]
+
+
+def read_samples(source: Path | str, options: Options | None = None) -> Iterator[Counts | Loci | Probes]:
+    """The samples of a counts file, seqz, VCF, logR table or array export. Only an export holds more than one."""
+    return samples.read_samples(Path(source), options or Options())
+
+
+def to_logr(counts: Counts, options: Options | None = None) -> Loci:
+    """logR and logOR with their variances, as `hsegcli snp-pileup-to-logr` writes them."""
+    return logr.to_logr(counts, options or Options())
+
+
+def fit(sample: Counts | Loci | Probes, options: Options | None = None) -> Profile:
+    """Sample QC and the fit, without writing a file. A refused sample has a flag in its summary and no segments."""
+    options = options or Options()
+    return _fit(sample, choose_model(sample, options), options, "sample")
+
+
+def call(source: Path | str, out: Path | str, options: Options | None = None) -> list[Summary]:
+    """Fits each sample of any input, and writes its files to the folder `out`.
+
+    For alignments, `source` is the tumour's BAM or CRAM, and `options.normal` the normal's.
+    """
+    return list(call_each(Path(source), Path(out), options or Options()))
+
+
+def call_each(source: Path, out: Path, options: Options) -> Iterator[Summary]:
+    """As `call`, giving each summary as soon as its files are written."""
+    provenance, name, extra = describe_run(source, options), samples.default_name(source), _gene_writer(options)
+    table = _count(source, out / f"{safe_name(options.sample or name)}.counts.csv.gz", options)
+    for sample in samples.read_samples(table, options):
+        model = choose_model(sample, options)
+        with naming(table):
+            if isinstance(sample, Counts):
+                sample = to_logr(sample, options)  # here, so that the unfiltered counts are freed before the fit
+            profile = _fit(sample, model, options, name)
+        profile.summary.provenance.update(provenance)
+        write_result(profile, out, options, {suffix: partial(write, profile) for suffix, write in extra.items()})
+        yield profile.summary
+
+
+def _fit(sample: Counts | Loci | Probes, model: Model, options: Options, name: str) -> Profile:
+    profile = fit_sample(to_logr(sample, options) if isinstance(sample, Counts) else sample, model, options)
+    profile.summary.sample = options.sample or (sample.name if isinstance(sample, Probes) else None) or name
+    return annotate(profile, options) if profile.segments else profile
+
+
+def _count(source: Path, counts: Path, options: Options) -> Path:
+    """The table to fit: `source` itself, or the counts of its alignments, which are kept for refits."""
+    if not samples.is_alignments(source):
+        if options.vcf is not None:
+            raise HsegError(f"{source}: --vcf is for BAM and CRAM files, and this is neither")
+        return source
+    from hsegcli.pileup.run import count_for_call
+
+    load_model(options.model or "hseg", options)  # a slip in the model should not wait for hours of counting
+    count_for_call(options.normal, source, counts, options)
+    return counts
+
+
+def _gene_writer(options: Options) -> dict[str, Callable[[Profile, Path], None]]:
+    if options.genes is None:
+        return {}
+    from hsegcli.genome.genes import read_genes, write_genes
+
+    return {"genes.tsv": partial(write_genes, read_genes(options.genes))}

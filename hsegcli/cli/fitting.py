@@ -1,0 +1,71 @@
+"""What `call` and the two fits share: running, and telling the user what came of each sample."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hsegcli.cli.options import Number, together
+from hsegcli.errors import HsegError
+
+if TYPE_CHECKING:
+    from hsegcli.profile import Summary
+
+select = click.option(
+    "--select",
+    type=click.Choice(["aic", "bic"], case_sensitive=False),
+    help="Choose hsegHMM's emission and smallest adequate state space.",
+)
+mixhmm = together(
+    click.option("--normal-fraction", type=Number(0, 1, max_open=True), metavar="P", help="Arrays: 1 - purity."),
+    click.option("--band", metavar="A=0.25", help="Arrays: take the normal fraction from this genotype's BAF band."),
+    click.option("--lrr-baseline", type=Number(-5, 5), metavar="LRR", help="Arrays: the LRR of two copies."),
+)
+
+
+def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...] = ()) -> None:
+    """`kinds` are the kinds of input that the command takes; by default, all."""
+    settings["purity"] = _purity(settings["purity"], settings.pop("normal_fraction", None), settings.pop("band", None))
+    from hsegcli.api import Options, call_each
+    from hsegcli.inputs.samples import kind_of
+    from hsegcli.profile import REFUSING_FLAGS
+
+    if kinds and (kind := kind_of(source)) not in kinds:
+        raise HsegError(f"{source}: this is {kind} input, and this command takes {kinds[0]} input; use hsegcli call")
+    refused = False
+    for summary in call_each(source, out, Options(**settings)):
+        refused |= bool(set(summary.flags) & set(REFUSING_FLAGS))
+        click.echo("\n".join(_report(summary)), err=not summary.ploidy and refused)
+    if refused:
+        raise SystemExit(3)
+
+
+def _purity(purity: float | None, normal_fraction: float | None, band: str | None) -> float | None:
+    if sum(value is not None for value in (purity, normal_fraction, band)) > 1:
+        raise click.UsageError("Give only one of --purity, --normal-fraction and --band.")
+    if band is not None:
+        from hsegcli.models.mixhmm import normal_fraction_from_band
+
+        genotype, _, baf = band.partition("=")
+        try:
+            normal_fraction = normal_fraction_from_band(genotype, float(baf))
+        except (HsegError, ValueError) as error:
+            raise click.BadParameter(f"{error}. An example: A=0.25", param_hint="--band") from None
+    return purity if normal_fraction is None else 1 - normal_fraction
+
+
+def _report(summary: "Summary") -> list[str]:
+    from hsegcli.outputs.advice import advice
+
+    notes = advice(summary)
+    if summary.ploidy is None:
+        return [f"{summary.sample}: {' '.join(notes)}"]
+    purity = _estimate(summary.purity, summary.purity_interval)
+    ploidy = _estimate(summary.ploidy, summary.ploidy_interval)
+    return [f"{summary.sample}: purity {purity}, ploidy {ploidy}", *(f"  {note}" for note in notes)]
+
+
+def _estimate(value: float | None, interval: tuple[float, float] | None) -> str:
+    if value is None:
+        return "unknown"
+    return f"{value:.2f}" + (" ({:.2f}-{:.2f})".format(*interval) if interval and interval[0] < interval[1] else "")

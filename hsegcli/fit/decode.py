@@ -1,0 +1,124 @@
+"""The hidden Markov model over all observations, which places breaks and finds the short events."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints
+from hsegcli.fit.evidence import NO_DNA, Calibrated
+from hsegcli.fit.labels import Genome, Labels
+from hsegcli.models.alleles import ANGLES, minor_of, share_rows
+from hsegcli.models.chain import Chain, Emission, Redraw
+from hsegcli.models.states import mixed_copies
+from hsegcli.parallel import thread_map
+from hsegcli.runs import edges_at, quantile, to_rows, weighted_means
+
+DEGREES_OF_FREEDOM = 7
+T_CONSTANT = -0.9545  # log of the t density at 0
+DISTANCES = np.exp2(np.arange(31) + 0.5)
+MAX_SUBCLONES = 12  # on one chromosome
+
+
+class Decoder:
+    """The states are the clonal ones, the amplified ones, and on each chromosome its own subclonal segments."""
+
+    def __init__(self, sample: Calibrated, genome: Genome, labels: Labels, segment_length: float) -> None:
+        self.genome, self.stretches = genome, sample.observations.stretches
+        lattice, bounds = genome.lattice, sample.observations.bounds
+        self.owner = np.searchsorted(bounds, labels.edges[:-1], "right") - 1  # each segment's stretch
+        germlines = np.array([stretch.germline for stretch in self.stretches])
+        levels = expected_logr(genome, labels, germlines[self.owner])
+        self.subclones = np.flatnonzero(labels.cell_fraction < 1)
+        self.subclones = self.subclones[np.argsort(-np.diff(labels.edges)[self.subclones], kind="stable")]
+        amplified = np.c_[lattice.amplified, np.zeros_like(lattice.amplified)]
+        rounded = [tuple(copies) for copies in (labels.mean_copies[self.subclones] * 20).round() / 20]
+        distinct = sorted(set(rounded))
+        self.shared = len(lattice.copies) + len(amplified)
+        self.subclone_states = self.shared + np.array([distinct.index(copies) for copies in rounded], int)
+        self.copies = np.concatenate([lattice.copies, amplified, np.array(distinct).reshape(-1, 2)])
+        self.depth_rows, values = _depth_rows(sample, labels.edges, levels)
+        self.depth = {germline: self._depth(sample, values, germline) for germline in set(germlines.tolist())}
+        self.allelic = self._allelic(sample)
+        self.redraw, self.redraw_rows = _redraw(sample.observations.sites.pos, segment_length)
+
+    def _depth(self, sample: Calibrated, values: Floats, germline: int) -> Emission:
+        mixture, (logr, variance) = self.genome.mixture, values.astype(np.float32)[:, :, None]
+        totals = self.copies.sum(axis=1)
+        level, spread = mixture.logr(totals, germline), mixture.logr_variance(totals, germline)
+        spread[len(self.genome.lattice.copies) : self.shared] += self.genome.amplification_blur() ** 2
+        scale = variance * (0.85 * sample.waves.white * sample.noise_factor(level)).astype(np.float32) + spread.astype(np.float32)
+        tail = np.log1p((logr - level.astype(np.float32)) ** 2 / (scale * DEGREES_OF_FREEDOM))
+        return Emission.from_log(T_CONSTANT - 0.5 * np.log(scale) - (DEGREES_OF_FREEDOM + 1) / 2 * tail)
+
+    def _allelic(self, sample: Calibrated) -> Emission:
+        """Row 0 is for observations without a SNP."""
+        alleles, mixture = sample.observations.alleles, self.genome.mixture
+        table = alleles.likelihood(np.concatenate([mixture.minor_fraction(*self.copies.T), minor_of(ANGLES[::5])]))
+        table, anything = table[:, : len(self.copies)], table[:, len(self.copies) :].mean(axis=1, keepdims=True)
+        table[:, len(self.genome.lattice.copies) : self.shared] = anything
+        empty = mixed_copies(self.copies.sum(axis=1), mixture.purity) < NO_DNA
+        table[:, empty] = (table[:, empty] + anything) / 2
+        rows = np.zeros(len(sample.logr), np.int32)
+        rows[alleles.at] = alleles.rows + 1
+        return Emission.from_log(np.pad(np.log(table), ((1, 0), (0, 0))), rows)
+
+    def chain(self, index: int) -> tuple[Chain, Ints]:
+        """A stretch's chain, and which of `copies` its states are."""
+        (rows, germline, _), genome = self.stretches[index], self.genome
+        own = list(dict.fromkeys(self.subclone_states[self.owner[self.subclones] == index].tolist()))[:MAX_SUBCLONES]
+        states = np.array([*range(self.shared), *own])
+        prior = genome.prior(germline)
+        clonal, amplified = len(genome.lattice.copies), len(genome.lattice.amplified)
+        initial = np.concatenate([prior[:clonal], prior[len(prior) - amplified :], np.full(len(own), 0.05)])
+        depth, allelic = self.depth[germline], self.allelic
+        chain = Chain(
+            Emission(depth.table.take(states, axis=1), self.depth_rows[rows], depth.log_scale),
+            Emission(allelic.table.take(states, axis=1), allelic.rows[rows], allelic.log_scale),
+            initial / initial.sum(),
+            Redraw(np.repeat(self.redraw[:, None], len(states), axis=1), self.redraw_rows[rows]),
+        )
+        return chain, states
+
+    def edges(self, threads: int) -> Ints:
+        """Of the runs in the most probable path."""
+        paths = thread_map(lambda index: self.chain(index)[0].best_path(), range(len(self.stretches)), threads)
+        path = np.concatenate(paths)
+        return edges_at(path[1:] != path[:-1], np.array([stretch.rows.start for stretch in self.stretches]))
+
+    def loglik(self, threads: int) -> float:
+        return sum(thread_map(lambda index: self.chain(index)[0].loglik(), range(len(self.stretches)), threads))
+
+    def posteriors(self, labels: Labels) -> Iterator[Floats]:
+        """For each stretch, observations by clonal states and one more for the amplified ones."""
+        clonal = self.genome.lattice.copies
+        column = np.minimum(np.arange(len(self.copies)), len(clonal))
+        column[self.subclone_states] = (labels.copies[self.subclones, None] == clonal).all(axis=2).argmax(axis=1)
+        for index in range(len(self.stretches)):
+            chain, states = self.chain(index)
+            found = chain.posteriors().states
+            yield np.column_stack([found[:, column[states] == j].sum(axis=1) for j in range(len(clonal) + 1)])
+
+
+def expected_logr(genome: Genome, labels: Labels, germlines: Ints) -> Floats:
+    total = labels.mean_copies.sum(axis=1)
+    return np.where(germlines == 2, genome.mixture.logr(total, 2), genome.mixture.logr(total, 1))
+
+
+def _depth_rows(sample: Calibrated, edges: Ints, levels: Floats) -> tuple[Ints, Floats]:
+    """logR less its waves and each segment's offset from its state, in rows of like value and variance."""
+    means = weighted_means(sample.robust, sample.weights, edges)
+    wave = sample.waves.estimate(sample.robust - to_rows(means.astype(np.float32), edges), sample.weights)
+    logr = (sample.logr - wave - to_rows((means - levels).astype(np.float32), edges)).clip(-7, 8)
+    variance = 1 / sample.weights
+    least = quantile(variance, 0.02)
+    noise_class = (np.log2(variance / np.float32(least)) * np.float32(1.5)).clip(0, 7).astype(np.int32)
+    step = np.exp2(np.arange(8) / 3) * max(np.sqrt(least) / 2.5, 0.01)
+    level = ((logr + 7) * (1 / step).astype(np.float32)[noise_class]).astype(np.int32)
+    return share_rows(level * 8 + noise_class, logr, variance)
+
+
+def _redraw(pos: Ints, segment_length: float) -> tuple[Floats, Ints]:
+    """By distance, and by count as well: a break is likelier among a panel's crowded targets than their span says."""
+    gaps = np.diff(pos, prepend=pos[0]).clip(1)
+    rows = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=len(DISTANCES) - 1)
+    return -np.expm1(-(DISTANCES + gaps.mean()) / (2 * segment_length)), rows

@@ -1,0 +1,126 @@
+"""What each segment says about its state, in a form where one purity and ploidy cost microseconds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hsegcli.data import Columns, Floats, Ints
+from hsegcli.models.alleles import ANGLES, angle_of
+from hsegcli.models.lattice import FRACTIONS, Lattice
+from hsegcli.models.mixture import Mixture
+from hsegcli.runs import run_sums
+from hsegcli.signal.noise import Waves
+from hsegcli.signal.observations import Observations
+
+FINE = 8  # points between two of ANGLES
+NO_DNA = 0.7  # copies a cell below which allele fractions are mostly noise
+USUAL_HOMOZYGOUS_RUN = 2e6  # bases; inherited runs longer than this grow rare quickly
+
+
+def tempering(information: Floats, tolerance: Any) -> Floats:
+    """The power of a likelihood that adds a random effect of this spread to what it measures."""
+    power: Floats = 1 / (1 + information * tolerance**2)
+    return power
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibrated:
+    """Observations with GC taken out and their noise measured."""
+
+    observations: Observations
+    logr: Floats
+    robust: Floats  # without outliers
+    weights: Floats
+    waves: Waves
+
+    def noise_factor(self, logr: Floats) -> Floats:
+        """How much noisier than at the tumour's mean an observation is at this level."""
+        factor: Floats = 1 + self.observations.tumor_noise_share * (np.exp2(-logr.clip(-5, 2)) - 1)
+        return factor
+
+    def variance_of_mean(self, mean: Floats, weight: Floats, rows: Floats) -> Floats:
+        return self.waves.of_mean(weight / self.noise_factor(mean), rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence(Columns):
+    """One row a segment. Likelihoods have the segments as their last axis, and the states before it."""
+
+    stretch: Ints
+    length: Floats  # bases
+    logr: Floats
+    variance: Floats
+    curves: Floats  # log-likelihood of each fine angle, less the best
+    information: Floats
+    homozygous_run: Floats  # log-likelihood of an inherited run of homozygosity, with its prior
+
+    def depth(self, mixture: Mixture, total: Any, germline: int = 2, blur: Any = 0.0) -> Floats:
+        level, spread = mixture.logr(total, germline), mixture.logr_variance(total, germline) + blur**2
+        variance = spread.astype(np.float32) + self.variance
+        loglik: Floats = -0.5 * ((level.astype(np.float32) - self.logr) ** 2 / variance + np.log(2 * np.pi * variance))
+        return loglik
+
+    def allelic(self, mixture: Mixture, major: Floats | Ints, minor: Floats | Ints, blur: Any = 0.0) -> Floats:
+        angle = angle_of(mixture.minor_fraction(major, minor))
+        place = (angle[..., 0] * (FINE / ANGLES[1])).clip(0, self.curves.shape[1] - 1.001)
+        index, by_angle = place.astype(int), self.curves.T
+        curve = by_angle[index]
+        curve += (place - index).astype(np.float32)[..., None] * (by_angle[index + 1] - curve)
+        tolerance = np.hypot(mixture.allelic_tolerance * np.sqrt(1 + (angle / 0.3) ** 2), blur).astype(np.float32)
+        power = tempering(self.information, tolerance)
+        loglik = np.maximum(power * curve + 0.5 * np.log(power), self.homozygous_run)
+        empty = mixture.purity * (major + minor - 2) + 2 < NO_DNA
+        return np.where(empty, np.maximum(loglik, self.any_angle()), loglik) if empty.any() else loglik
+
+    def any_angle(self) -> Floats:
+        """The log-likelihood of an unknown imbalance."""
+        width: Floats = np.log(np.exp(self.curves[:, ::2].clip(min=-30)).mean(axis=1))
+        return width
+
+    def clonal(self, mixture: Mixture, lattice: Lattice, germline: int = 2) -> Floats:
+        major, minor = lattice.copies.T[:, :, None]
+        return self.depth(mixture, major + minor, germline) + self.allelic(mixture, major, minor)
+
+    def subclonal(self, mixture: Mixture, lattice: Lattice, germline: int = 2) -> Floats:
+        """Links by FRACTIONS by segments, each point blurred to meet the next."""
+        major, minor = lattice.mixed().reshape(-1, 2).T[:, :, None]
+        step = np.repeat(np.diff(lattice.copies[lattice.links], axis=1)[:, 0], len(FRACTIONS), axis=0)
+        major_step, minor_step = step.T[:, :, None] * (FRACTIONS[1] - FRACTIONS[0]) / 2
+        total, fractions = major + minor, mixture.minor_fraction(major + major_step, minor + minor_step)
+        depth_blur = mixture.logr(total + major_step + minor_step, germline) - mixture.logr(total, germline)
+        allelic_blur = angle_of(fractions) - angle_of(mixture.minor_fraction(major, minor))
+        loglik = self.depth(mixture, total, germline, depth_blur) + self.allelic(mixture, major, minor, allelic_blur)
+        return loglik.reshape(*loglik.shape[:-2], len(lattice.links), len(FRACTIONS), len(self.logr))
+
+
+def summarise(sample: Calibrated, edges: Ints) -> Evidence:
+    observations = sample.observations
+    alleles, pos = observations.alleles, observations.sites.pos
+    weight = run_sums(sample.weights, edges)
+    mean = run_sums(sample.weights * sample.robust, edges) / weight
+    stretch = np.searchsorted(observations.bounds, edges[:-1], "right") - 1
+    variance = sample.variance_of_mean(mean, weight, np.diff(edges)) + observations.baseline_sd[stretch] ** 2
+    curves = _refined(alleles.curves(edges))
+    curves -= curves.max(axis=1, keepdims=True)
+    length = pos[edges[1:] - 1] - pos[edges[:-1]] + 1.0
+    inherited = curves[:, -1] - np.log1p((length / USUAL_HOMOZYGOUS_RUN) ** 4)
+    return Evidence(
+        stretch=stretch,
+        length=length,
+        logr=mean.astype(np.float32),
+        variance=variance.astype(np.float32),
+        curves=curves.astype(np.float32, order="F"),
+        information=alleles.summed(alleles.information()[:, None], edges)[:, 0].astype(np.float32),
+        homozygous_run=np.where((alleles.het_prior < 1).any(), inherited, -np.inf).astype(np.float32),
+    )
+
+
+def _refined(curves: Floats) -> Floats:
+    """Cubic interpolation. A curve is even about balance, and is continued as a parabola at the other end."""
+    beyond = 3 * (curves[:, -1] - curves[:, -2]) + curves[:, -3]
+    padded = np.column_stack([curves[:, 1], curves, beyond])
+    t = np.arange(FINE) / FINE
+    taps = np.array([-t * (t - 1) * (t - 2), 3 * (t * t - 1) * (t - 2), -3 * (t + 1) * t * (t - 2), (t * t - 1) * t]) / 6
+    fine = np.einsum("sak,kt->sat", np.lib.stride_tricks.sliding_window_view(padded, 4, axis=1), taps)
+    return np.column_stack([fine.reshape(len(curves), -1), curves[:, -1]])

@@ -1,0 +1,69 @@
+"""Chooses among rival fits by how well each explains the segments with a karyotype that tumours really have."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hsegcli.data import Floats
+from hsegcli.fit.search import TINY, Search
+
+FULL_LENGTH = 3e7  # bases at which a segment counts as one whole draw from the genome's states
+CHROMOSOME_WEIGHT = 2.0  # draws that the genome counts for, against a chromosome's own segments
+SUBCLONE_WEIGHT = 10.0  # draws that the prior share of subclones counts for
+TEMPERATURE = 2.0  # segments' errors are not independent, so their evidence is discounted
+
+
+class Fit(NamedTuple):
+    point: Floats
+    covariance: Floats  # of purity, ploidy and compression
+    probability: float
+    shares: Floats  # of the clonal states, as this fit's genome has them
+
+
+def rank(search: Search, points: Floats, covariances: Floats) -> list[Fit]:
+    """Distinct fits, most probable first."""
+    kept = search.distinct(points)
+    points, covariances = points[kept], covariances[kept]
+    scores, shares = _evidence(search, points)
+    scores += search.log_prior(points)
+    weights = np.exp((scores - scores.max()) / TEMPERATURE)
+    fits = map(Fit, points, covariances, (weights / weights.sum()).tolist(), shares)
+    return sorted(fits, key=lambda fit: -fit.probability)
+
+
+def _evidence(search: Search, points: Floats) -> tuple[Floats, Floats]:
+    """The log-probability of the segments, each predicted from the longer ones under every kind of karyotype.
+
+    A genome reuses its states, and a chromosome its own, so a fit pays once for an unusual karyotype and not once a
+    segment. A doubled fit pays for having only even states; a halved one for each chromosome with subclones.
+    """
+    evidence, lattice, mixture = search.evidence, search.lattice, search.mixture(points)
+    clonal = np.exp(evidence.clonal(mixture, lattice).clip(min=TINY))
+    links = np.exp(evidence.subclonal(mixture, lattice).clip(min=TINY)).mean(axis=-2)
+    subclonal = np.einsum("jl,cls->cjs", lattice.link_shares(), links)
+    beyond = evidence.logr > mixture.logr(lattice.totals.max())[:, 0]
+    stray = search.stray * (0.002 + 0.03 * search.shortness) * np.where(beyond, 4, 1)
+
+    genome = np.repeat(lattice.class_counts[None], len(points), axis=0)  # fits by kinds by states
+    short = lattice.short_prior(genome / genome.sum(axis=-1, keepdims=True))
+    genome_subclones, drawn = SUBCLONE_WEIGHT * search.model.subclonal_share + 0 * genome[..., :1], 0.0
+    size = lattice.class_counts.sum(axis=1, keepdims=True)
+    chromosomes: dict[int, tuple[Floats, Floats, float]] = {}
+    loglik = np.log(lattice.class_weights) + np.zeros((len(points), 1))
+    for s in np.argsort(-evidence.length, kind="stable").tolist():
+        counts, subclones, seen = chromosomes.get(evidence.stretch[s], (0.0, 0.0, 0.0))
+        prior = (CHROMOSOME_WEIGHT / (size + drawn) * genome + counts) / (CHROMOSOME_WEIGHT + seen)
+        prior += search.shortness[s] * (short - prior)
+        rate = (genome_subclones / (SUBCLONE_WEIGHT + drawn) + subclones) / (1 + seen)
+        between = prior * rate * subclonal[:, None, :, s]
+        joint = prior * (1 - rate) * clonal[:, None, :, s] + between
+        total = joint.sum(axis=-1, keepdims=True) + stray[:, s, None, None]
+        loglik += np.log(total[..., 0])
+        weight = min(1, evidence.length[s] / FULL_LENGTH)
+        joint, between = joint * (weight / total), between.sum(axis=-1, keepdims=True) * (weight / total)
+        genome, genome_subclones, drawn = genome + joint, genome_subclones + between, drawn + weight
+        chromosomes[evidence.stretch[s]] = counts + joint, subclones + between, seen + weight
+    top = loglik.max(axis=1)
+    kinds = np.exp(loglik - top[:, None])
+    shares = np.einsum("ck,ckj->cj", kinds, genome)
+    return top + np.log(kinds.sum(axis=1)), shares / shares.sum(axis=1, keepdims=True)

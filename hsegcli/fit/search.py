@@ -1,0 +1,209 @@
+"""The global search: every purity and ploidy on a grid, then the best few peaks climbed together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from hsegcli.data import Floats, Mask
+from hsegcli.fit.evidence import Evidence
+from hsegcli.models.default import SearchModel
+from hsegcli.models.lattice import Lattice
+from hsegcli.models.mixture import Mixture
+from hsegcli.options import Options
+from hsegcli.profile import Landscape
+
+PURITY, PLOIDY, COMPRESSION, LOGR_TOLERANCE, ALLELIC_TOLERANCE = range(5)  # the columns of a point
+PURITIES = np.round(np.concatenate([np.arange(0.08, 0.3, 0.015), np.arange(0.3, 1.001, 0.025)]), 3)
+PLOIDIES = np.round(np.geomspace(1.2, 6.5, 56), 3)
+PLOIDY_SLACK = 0.03  # a given ploidy holds to this share: the signal's own mean differs a little from any profile's
+GRID_SEGMENTS = 80
+PEAKS = 8
+TOLERANCE_STEPS = np.array([0.5, 1, 2, 4, 8])
+TINY = -60.0  # below this, exp in single precision is slow and the term is negligible
+
+
+@dataclass(frozen=True)
+class Search:
+    """Scores points, each a row of (purity, ploidy, compression, two tolerances), on the autosomes' segments."""
+
+    evidence: Evidence
+    lattice: Lattice
+    model: SearchModel
+    options: Options
+    impurities: Mixture  # its leak and contamination
+    baseline: float | None  # the logR of two copies, where the user fixes it
+
+    def mixture(self, points: Floats) -> Mixture:
+        """Fields gain two axes, for states and segments."""
+        purity, ploidy, compression, *tolerances = np.moveaxis(points, -1, 0)
+        psi = (purity * ploidy + 2 * (1 - purity)) / self.mean_ratio(compression)
+        if self.baseline is not None:
+            psi = 2 * np.exp2(-self.baseline / compression)
+        fields = (np.asarray(field)[..., None, None] for field in (purity, psi, compression, *tolerances))
+        return Mixture(*fields, *self.impurities[5:])
+
+    def mean_ratio(self, compression: Floats) -> Floats:
+        """The genome's mean DNA, relative to that at a logR of 0."""
+        return np.interp(compression, *self._mean_ratios)
+
+    @cached_property
+    def _mean_ratios(self) -> tuple[Floats, Floats]:
+        compressions = np.linspace(0.2, 1.5, 66)
+        ratios = np.exp2((self.evidence.logr / compressions[:, None]).clip(max=4))
+        return compressions, np.average(ratios, axis=1, weights=self.evidence.length)
+
+    @cached_property
+    def limits(self) -> Floats:
+        """The lowest and the highest point."""
+        model, purity, ploidy = self.model, self.options.purity, self.options.ploidy
+        slack = 3.5 * model.compression_sd
+        ranges = [
+            (purity, purity) if purity else (0.05, 1),
+            (ploidy * (1 - PLOIDY_SLACK), ploidy * (1 + PLOIDY_SLACK)) if ploidy else (1, 8),
+            (max(0.2, model.compression - slack), min(1.5, model.compression + slack)),
+        ]
+        return np.array([*ranges, (0, 1), (0, 1)]).T
+
+    @cached_property
+    def usual_states(self) -> Floats:
+        counts = self.lattice.class_counts
+        shares: Floats = np.average(counts / counts.sum(axis=1, keepdims=True), 0, self.lattice.class_weights)
+        return shares
+
+    @cached_property
+    def shortness(self) -> Floats:
+        return 1 / (1 + self.evidence.length / 3e6)
+
+    @cached_property
+    def stray(self) -> Floats:
+        """The likelihood of a segment that is in no state: a subclone, an amplification or an artefact."""
+        return 0.5 * np.exp(self.evidence.any_angle())
+
+    def log_prior(self, points: Floats) -> Floats:
+        model = self.model
+        prior = -0.5 * ((points[..., COMPRESSION] - model.compression) / max(model.compression_sd, 1e-9)) ** 2
+        steps = np.log2(points[..., LOGR_TOLERANCE:] / [model.logr_tolerance, model.allelic_tolerance])
+        total: Floats = prior - 0.5 * (steps**2).sum(axis=-1) + np.log(points[..., PURITY].clip(max=0.2) / 0.2) * 4
+        return total
+
+    def score(self, points: Floats) -> Floats:
+        likelihood = np.exp(self.evidence.clonal(self.mixture(points), self.lattice).clip(min=TINY))
+        mixed = np.einsum("...js,j->...s", likelihood, self.lattice.short_prior(self.usual_states).astype(np.float32))
+        score: Floats = np.log(mixed + 0.1 * self.stray).sum(axis=-1, dtype=float) + self.log_prior(points)
+        return score
+
+    def grid(self) -> tuple[Floats, Floats]:
+        """Points by purity and ploidy, each at its best compression; and their scores."""
+        model, (low, high) = self.model, self.limits
+        purities = PURITIES if high[PURITY] > low[PURITY] else low[[PURITY]]
+        ploidies = PLOIDIES if self.options.ploidy is None else np.linspace(low[PLOIDY], high[PLOIDY], 3)
+        compressions = model.compression + model.compression_sd * np.array([-1, 0, 1] if model.compression_sd else [0])
+        axes = np.meshgrid(compressions.clip(low[COMPRESSION]), purities, ploidies, indexing="ij")
+        widths = [(0.004 + 0.016 * axes[1]) * np.hypot(axes[0], 6 * model.compression_sd), np.full_like(axes[0], 0.008)]
+        points = np.stack([axes[1], axes[2], axes[0], *widths], axis=-1)
+        scores = self._grid_scores(points)
+        best = scores.argmax(axis=0)[None]
+        return np.take_along_axis(points, best[..., None], 0)[0], np.take_along_axis(scores, best, 0)[0]
+
+    def _grid_scores(self, points: Floats) -> Floats:
+        """States of one total share their depth term, and points of one purity their allelic term."""
+        longest = self.evidence.length >= np.sort(self.evidence.length)[-GRID_SEGMENTS:][0]
+        evidence, stray = self.evidence.take(longest), 0.1 * self.stray[longest]
+        totals = np.array(sorted(set(self.lattice.totals.tolist())))[:, None]
+        members = (totals == self.lattice.totals) * self.usual_states
+        allelic = evidence.allelic(self.mixture(points[0, :, 0]), *self.lattice.copies.T[:, :, None])
+        by_total = np.einsum("tj,pjs->pts", members.astype(np.float32), np.exp(allelic.clip(min=TINY / 2)))
+        mixture, scores = self.mixture(points), np.empty(points.shape[:-1])
+        for start in range(0, points.shape[1], 4):  # in blocks that stay in the processor's cache
+            rows = slice(start, start + 4)
+            block = Mixture(*(field[:, rows] for field in mixture[:5]), *mixture[5:])
+            depth = np.exp(evidence.depth(block, totals).clip(min=TINY / 2))
+            scores[:, rows] = np.log(np.einsum("cpqts,pts->cpqs", depth, by_total[rows]) + stray).sum(axis=-1)
+        return scores + self.log_prior(np.concatenate([points[..., :3], np.ones_like(points[..., 3:]) * self.tolerances], -1))
+
+    @property
+    def tolerances(self) -> Floats:
+        return np.array([self.model.logr_tolerance, self.model.allelic_tolerance])
+
+    def climb(self, points: Floats, rounds: int, step: float = 1) -> tuple[Floats, Floats]:
+        """Newton steps from finite differences, never downhill. Also gives each peak's covariance."""
+        low, high = self.limits
+        free = np.flatnonzero(high[:3] > low[:3])
+        offsets, solve = _stencil(len(free))
+        steps = np.zeros_like(points)
+        steps[:, :3] = step * np.array([0.012, 0.012, 0.02]) * np.c_[points[:, 0] + 0.2, points[:, 1], np.ones(len(points))]
+        steps, everyone = np.minimum(steps, (high - low) / 2), np.arange(len(points))
+        for _ in range(rounds):
+            centres = points.clip(low + steps, high - steps)
+            trials = np.repeat(centres[:, None], len(offsets) + 2, axis=1)
+            trials[:, :-2, free] += offsets * steps[:, None, free]
+            scores = self.score(trials[:, :-2])
+            move, inverse = _newton(np.einsum("ck,tk->ct", scores, solve), len(free))
+            trials[:, -2, free] += move * steps[:, free]
+            trials[:, -2], trials[:, -1] = trials[:, -2].clip(low, high), points
+            best = np.c_[scores, self.score(trials[:, -2:])].argmax(axis=1)
+            points, covariance = trials[everyone, best], np.zeros((len(points), 3, 3))
+            covariance[:, free[:, None], free] = inverse * steps[:, free, None] * steps[:, None, free]
+            steps *= np.where(np.abs(move).max(axis=1) < 1.5, 0.6, 1)[:, None]
+        return points, covariance
+
+    def with_best_tolerances(self, points: Floats) -> Floats:
+        points = points.copy()
+        points[:, LOGR_TOLERANCE:] = 2 * self.tolerances
+        for column, tolerance in zip((LOGR_TOLERANCE, ALLELIC_TOLERANCE), self.tolerances, strict=True):
+            trials = np.repeat(points[:, None], len(TOLERANCE_STEPS), axis=1)
+            trials[:, :, column] = tolerance * TOLERANCE_STEPS
+            points = trials[np.arange(len(points)), self.score(trials).argmax(axis=1)]
+        return points
+
+    def distinct(self, points: Floats) -> list[int]:
+        """The rows that are the best of their own peak, best first."""
+        order = np.argsort(-self.score(points), kind="stable").tolist()
+        return [row for rank, row in enumerate(order) if not same_fit(points[order[:rank]], points[row]).any()]
+
+    def rivals(self, points: Floats) -> Floats:
+        """The fits that give the same signals: doubled, halved, and with a copy of each allele more or less."""
+        purity, ploidy = points[:, PURITY], points[:, PLOIDY]
+        normal = (1 - purity) / purity  # normal cells for each tumour cell
+        moves = [(2 * normal, 2 * ploidy), (normal / 2, ploidy / 2), (normal - 1, ploidy + 2), (normal + 1, ploidy - 2)]
+        found = np.concatenate([np.c_[1 / (1 + cells.clip(-0.5)), copies, points[:, 2:]] for cells, copies in moves])
+        low, high = self.limits
+        return found[((found >= 0.97 * low) & (found <= 1.03 * high))[:, :2].all(axis=1)].clip(low, high)
+
+
+def same_fit(points: Floats, point: Floats) -> Mask:
+    near: Mask = (np.abs(points - point)[..., [PURITY, PLOIDY]] < [0.05, 0.25]).all(axis=-1)
+    return near
+
+
+def peaks(points: Floats, scores: Floats) -> Floats:
+    """The highest local maxima of the grid."""
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(scores, 1, constant_values=-np.inf), (3, 3))
+    local = scores >= around.max(axis=(2, 3))
+    found: Floats = points[local][np.argsort(-scores[local], kind="stable")[:PEAKS]]
+    return found
+
+
+def landscape(points: Floats, scores: Floats) -> Landscape | None:
+    if min(scores.shape) <= 3:
+        return None
+    relative = np.round(scores - scores.max(), 1) + 0.0
+    return Landscape(points[:, 0, PURITY].tolist(), points[0, :, PLOIDY].tolist(), relative.tolist())
+
+
+def _stencil(size: int) -> tuple[Floats, Floats]:
+    """The fewest offsets that fix a quadratic, and the map from scores there to its gradient and Hessian."""
+    unit = np.eye(size)
+    offsets = np.array([np.zeros(size), *unit, *-unit, *(a - b for a, b in combinations(unit, 2))])
+    squares = np.einsum("ki,kj->kij", offsets, offsets).reshape(len(offsets), -1) / 2
+    return offsets, np.linalg.pinv(np.c_[np.ones(len(offsets)), offsets, squares])[1:]
+
+
+def _newton(terms: Floats, size: int) -> tuple[Floats, Floats]:
+    """The step to a quadratic's peak, at most three units long; and minus its inverse Hessian."""
+    curvature, axes = np.linalg.eigh(-terms[:, size:].reshape(-1, size, size))
+    inverse = np.einsum("cik,ck,cjk->cij", axes, 1 / np.abs(curvature).clip(min=1e-3), axes)
+    move = np.einsum("cij,cj->ci", inverse, terms[:, :size])
+    return move / np.maximum(np.abs(move).max(axis=1, keepdims=True) / 3, 1), inverse

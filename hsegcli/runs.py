@@ -1,0 +1,55 @@
+"""Runs of consecutive rows. `edges` holds where each run starts, and where the last one ends."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hsegcli.data import Floats, Ints, Mask
+
+
+def edges_at(changes: Mask, bounds: Ints) -> Ints:
+    """`changes[k]` says that row k + 1 starts a run. So does each of `bounds`."""
+    starts = np.concatenate([[True], changes, [True]])
+    starts[bounds] = True
+    return np.flatnonzero(starts)
+
+
+def even_edges(bounds: Ints, size: int) -> Ints:
+    """Runs of about `size` rows."""
+    sizes = np.diff(bounds)
+    pieces = np.maximum(sizes // size, 1)
+    owner = np.repeat(np.arange(len(sizes)), pieces)
+    rank = np.arange(len(owner)) - (np.cumsum(pieces) - pieces)[owner]
+    return np.append(bounds[owner] + rank * sizes[owner] // pieces[owner], bounds[-1])
+
+
+def run_sums(values: NDArray[Any], edges: Ints) -> Floats:
+    sums: Floats = np.add.reduceat(values, edges[:-1], dtype=np.float64)
+    return sums
+
+
+def weighted_means(values: Floats, weights: Floats, edges: Ints) -> Floats:
+    return run_sums(values * weights, edges) / run_sums(weights, edges)
+
+
+def to_rows(values: NDArray[Any], edges: Ints) -> NDArray[Any]:
+    """One value a run to one value a row."""
+    return np.repeat(values, np.diff(edges), axis=0)
+
+
+def best_rows(score: Ints, run: Ints) -> Ints:
+    """The first row with the highest score in each run. `run` numbers each row's run, and never falls."""
+    order = np.argsort(run.astype(np.int64) << 32 | (2**31 - 1 - score.astype(np.int64)), kind="stable")
+    return order[np.diff(run, prepend=-1) != 0]
+
+
+def thinned(values: NDArray[Any], most: int = 20_000) -> NDArray[Any]:
+    """Evenly spaced rows: enough for a quantile or a regression, at a cost that does not grow with the genome."""
+    return values[:: len(values) // most + 1]
+
+
+def quantile(values: NDArray[Any], share: float = 0.5) -> float:
+    """np.quantile imports numpy.ma, which takes longer than most of the fit's steps."""
+    ordered = np.sort(thinned(values))
+    return float(ordered[int(share * len(ordered))])

@@ -1,0 +1,104 @@
+"""Counts to logR and logOR: depth limits, heterozygous sites, variances and a first GC correction."""
+
+import numpy as np
+
+from hsegcli.data import Counts, Floats, Ints, Loci, Mask, Reads
+from hsegcli.errors import HsegError
+from hsegcli.options import Options
+from hsegcli.runs import best_rows, edges_at, even_edges, quantile, thinned, to_rows
+from hsegcli.signal.gc import GcBias
+
+FACETS_DEPTHS = (35, 999)
+FACETS_SPACING = 250
+HET_FRACTION = 0.25
+LOG2_VARIANCE = np.float32(1 / np.log(2) ** 2)  # of log2(count), times the count
+
+
+def to_logr(counts: Counts, options: Options) -> Loci:
+    counts = _filter(counts, options)
+    reads = counts.reads
+    tumor, reference, ratio = depths(reads)
+    logr = np.log2((1 + tumor.astype(np.float32) / np.float32(ratio)) / (1 + reference.astype(np.float32)))
+    logr_var = LOG2_VARIANCE * (_reciprocal(tumor) + _reciprocal(reference))
+    if counts.gc is not None:
+        logr -= GcBias(counts.sites, counts.gc).fit(logr, 1 / logr_var, even_edges(counts.sites.bounds, 2000))
+    logor, logor_var = _log_odds_ratio(reads)
+    return Loci(**vars(counts), logr=logr, logor=logor, logr_var=logr_var, logor_var=logor_var)
+
+
+def depths(reads: Reads) -> tuple[Ints, Ints, float]:
+    """The tumour's depth, the depth that it is compared with, and the ratio of their totals."""
+    tumor, reference = _tumor_depth(reads), _reference_depth(reads)
+    if not tumor.any():
+        raise HsegError("the tumour has no reads at any usable locus; check --tumor-column")
+    if reference is None:
+        reference = np.full(len(tumor), max(1, round(tumor.mean())), np.int32)
+    return tumor, reference, float(tumor.sum() / reference.sum())
+
+
+def heterozygous(reads: Reads) -> Mask:
+    if reads.het is not None:
+        return reads.het & (reads.tumor_ref + reads.tumor_alt > 0)
+    if reads.normal_ref is None or reads.normal_alt is None:
+        return _has_both(reads.tumor_ref, reads.tumor_alt, 0.1)
+    return _has_both(reads.normal_ref, reads.normal_alt, HET_FRACTION)
+
+
+def _has_both(ref: Ints, alt: Ints, fraction: float) -> Mask:
+    minor = np.minimum(ref, alt)
+    return (minor >= 3) & (minor.astype(np.float32) > np.float32(fraction) * (ref + alt).astype(np.float32))
+
+
+def _tumor_depth(reads: Reads) -> Ints:
+    return reads.tumor_ref + reads.tumor_alt if reads.tumor_depth is None else reads.tumor_depth
+
+
+def _reference_depth(reads: Reads) -> Ints | None:
+    if reads.reference_depth is None and reads.normal_ref is not None and reads.normal_alt is not None:
+        return reads.normal_ref + reads.normal_alt
+    return reads.reference_depth
+
+
+def _reciprocal(count: Ints) -> Floats:
+    return 1 / (count.astype(np.float32) + np.float32(0.5))
+
+
+def _depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
+    """A tenth of the depth that the typical read lies in, and well past all but the collapsed repeats."""
+    if options.facets_filters:
+        low, high = FACETS_DEPTHS
+    else:
+        ordered = np.sort(thinned(depth))
+        total = np.cumsum(ordered)
+        low = int(np.clip(ordered[np.searchsorted(total, total[-1] / 2)] // 10, 3, 20))
+        high = 5 * max(low, int(quantile(ordered[ordered >= min(low, ordered[-1])], 0.99)))
+    return options.min_depth or low, options.max_depth or high
+
+
+def _filter(counts: Counts, options: Options) -> Counts:
+    """The tumour's depth is never tested: a locus without tumour reads is evidence of deletion."""
+    if (depth := _reference_depth(counts.reads)) is not None:
+        low, high = _depth_limits(depth, options)
+        shallow, deep = depth < low, depth > high
+        if (shallow | deep).all():
+            raise HsegError(f"no locus has a normal depth of {low} to {high}; check --normal-column and the depth limits")
+        counts = counts.drop(shallow, "low_normal_depth").drop(deep[~shallow], "high_normal_depth")
+    if options.facets_filters:
+        edges = edges_at(np.diff(counts.sites.pos // FACETS_SPACING) != 0, counts.sites.bounds)
+        crowded = np.ones(len(counts.sites), bool)
+        crowded[best_rows(heterozygous(counts.reads).astype(np.int8), to_rows(np.arange(len(edges) - 1), edges))] = False
+        counts = counts.drop(crowded, "near_another_locus")
+    if options.thin > 1:
+        counts = counts.drop(np.arange(len(counts.sites)) % options.thin != 0, "thinned")
+    return counts
+
+
+def _log_odds_ratio(reads: Reads) -> tuple[Floats, Floats]:
+    """With 0.5 added to each count. Without the normal's counts, the tumour's log odds."""
+    het = np.flatnonzero(heterozygous(reads))
+    logor, variance = np.full((2, len(reads.tumor_ref)), np.nan, np.float32)
+    cells = [(reads.tumor_alt, 1), (reads.tumor_ref, -1), (reads.normal_alt, -1), (reads.normal_ref, 1)]
+    reciprocals = [(_reciprocal(count[het]), sign) for count, sign in cells if count is not None]
+    logor[het] = sum(-sign * np.log(reciprocal) for reciprocal, sign in reciprocals)
+    variance[het] = sum(reciprocal for reciprocal, _ in reciprocals)
+    return logor, variance
