@@ -25,7 +25,9 @@ mixhmm = together(
 
 def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...] = ()) -> None:
     """`kinds` are the kinds of input that the command takes; by default, all."""
-    settings["purity"] = _purity(settings["purity"], settings.pop("normal_fraction", None), settings.pop("band", None))
+    settings["purity"] = given_purity(
+        settings["purity"], settings.pop("normal_fraction", None), settings.pop("band", None)
+    )
     from hsegcli.api import Options, call_each
     from hsegcli.inputs.samples import kind_of
     from hsegcli.profile import REFUSING_FLAGS
@@ -40,7 +42,7 @@ def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...
         raise SystemExit(3)
 
 
-def _purity(purity: float | None, normal_fraction: float | None, band: str | None) -> float | None:
+def given_purity(purity: float | None, normal_fraction: float | None, band: str | None) -> float | None:
     if sum(value is not None for value in (purity, normal_fraction, band)) > 1:
         raise click.UsageError("Give only one of --purity, --normal-fraction and --band.")
     if band is not None:
