@@ -87,7 +87,8 @@ class Alignment(ABC):
         try:
             yield
         except Damaged as error:
-            raise HsegError(f"{self.path}: {error}; {CUT_SHORT}") from None
+            remedy = f"{CUT_SHORT}, and index it anew" if self.index else CUT_SHORT
+            raise HsegError(f"{self.path}: {error}; {remedy}") from None
         except Unsorted as error:
             contig, start = error.args
             place = f"{list(self.names.lengths)[contig]}:{start + 1}"

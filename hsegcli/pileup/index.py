@@ -63,6 +63,8 @@ def read_bam_index(path: Path) -> Index:
                 positions, offsets = _bin_starts(bins[:, 0], shift, depth), bins[:, 1]
             marks[contig] = _marks(positions, offsets, bins[:, 2].min())
             last = max(last, int(bins[:, 3].max()))
+    if not all(0 < own.offsets[0] <= own.offsets[-1] <= last for own in marks.values()):
+        raise ValueError(path)
     return Index(marks, last)
 
 
