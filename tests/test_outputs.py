@@ -22,6 +22,7 @@ from hsegcli.data import Sites
 from hsegcli.errors import HsegError
 from hsegcli.fit.segments import make_segments
 from hsegcli.options import Options
+from hsegcli.outputs.columns import format_rows
 from hsegcli.outputs.picture import page
 from hsegcli.outputs.result import read_result, read_signal, safe_name, write_result
 from hsegcli.outputs.segments import event_kind
@@ -238,3 +239,13 @@ def test_the_picture_says_when_a_fit_is_a_toss_up(tmp_path, monkeypatch, kind):
     assert "40%" in words[0]
     drawn = np.asarray(figures[1].canvas.buffer_rgba())[:, :, :3]
     assert np.array_equal(np.rint(255 * imread(io.BytesIO((tmp_path / "p.png").read_bytes()))), drawn)
+
+
+def test_any_number_is_written_so_that_it_reads_back():
+    bits = np.random.default_rng(0).integers(-(2**31), 2**31, 50_000).astype(np.int32)
+    bits[:2] = -(2**31), 2**31 - 1
+    reals = np.where(np.isnan(bits.view(np.float32)), np.float32(np.inf), bits.view(np.float32))
+    whole, real = zip(*map(bytes.split, format_rows([bits, reals]).splitlines()), strict=True)
+    assert list(map(int, whole)) == bits.tolist()
+    assert np.array_equal(np.array(list(map(float, real)), np.float32), reals)
+    assert format_rows([np.array([0.1, -0.0, -12.005, np.nan, 1e-6])]) == b"0.1\n0\n-12.005\nNA\n0.000001\n"

@@ -6,11 +6,11 @@ import os
 import numpy as np
 import pysam
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsegcli.errors import HsegError
-from hsegcli.inputs import blocks
+from hsegcli.inputs import _counts, blocks
 from hsegcli.inputs.columns import Column, Reader
 from hsegcli.inputs.table import open_table
 
@@ -162,3 +162,27 @@ def test_text_keeps_its_separators_and_line_breaks(tmp_path):
     (tmp_path / "t").write_text('Sample sheet\nsample,input\n"a, ""b""\nc", my file.csv\nd,e\n')
     rows = list(open_table(tmp_path / "t", ("sample", "input")).rows())
     assert rows == [(3, ['a, "b"\nc', "my file.csv"]), (5, ["d", "e"])]
+
+
+FIELDS = st.sampled_from(
+    ["0", "7", "012", "1.5e+02", "3.", "2147483647", "2147483648", "1.5", "1e", "-1", "", '"4"', "#"]
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.lists(st.just("25") | FIELDS, min_size=2, max_size=4), max_size=3), st.sampled_from(["\n", "\r\n"]))
+def test_the_shortcut_for_counts_changes_no_result(tmp_path_factory, rows, ending):
+    path = tmp_path_factory.getbasetemp() / "counts"
+    path.write_bytes("".join(",".join(row) + ending for row in [KNOWN, ["X", "1", "x"], *rows]).encode())
+
+    def outcome():
+        reader = Reader(open_table(path, KNOWN), {"chrom": Column(0, "label"), "pos": Column(1, "whole")})
+        try:
+            return {name: values.tolist() for name, values in reader.read().items()}, reader.labels
+        except HsegError as error:
+            return str(error)
+
+    quick = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_counts, "scan", lambda *arguments: None)
+        assert outcome() == quick

@@ -1,4 +1,4 @@
-"""A large table's columns as arrays, a block at a time. pyarrow parses; only blocks that it refuses are tidied here."""
+"""A large table's columns as arrays, a block at a time. A block that the quick parsers refuse is tidied row by row."""
 
 import math
 import re
@@ -8,19 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 from numpy.typing import NDArray
 
 from hsegcli.errors import HsegError
-from hsegcli.inputs import blocks
-from hsegcli.inputs.table import MAX_WHOLE, MISSING, Table
+from hsegcli.inputs import _counts, blocks
+from hsegcli.inputs.table import MAX_WHOLE, Table
 
 Arrays = dict[str, NDArray[Any]]
-_NULLS = sorted({spelling for word in MISSING for spelling in (word, word.lower(), word.title())} | {"NaN"})
-_POOL = pa.system_memory_pool()  # as fast here as pyarrow's own, which keeps 30 MB more
-
-pa.enable_signal_handlers(False)  # a block takes milliseconds, and pyarrow's own handlers can lose a signal
+MAX_LABEL = 1000
 
 
 class Column(NamedTuple):
@@ -34,7 +29,7 @@ class Column(NamedTuple):
 
 
 class _Parsed(NamedTuple):
-    arrays: dict[str, Any]  # pyarrow's, by column number
+    arrays: dict[int, Any]  # by column number, as `arrow.parse` gives them
     lines: int
 
 
@@ -78,7 +73,7 @@ class Reader:
             message = "the file seems cut short; if it is whole, end it with a line break"
             raise self.table.error(line + parsed.lines - 1, message)
         columns = self.columns.items() if len(self.lines) else ()
-        return {name: self._convert(name, parsed.arrays[str(column.at)]) for name, column in columns}, parsed.lines
+        return {name: self._convert(name, parsed.arrays[column.at]) for name, column in columns}, parsed.lines
 
     def _blocks(self) -> Iterator[bytes]:
         """Larger for wide tables, as each column of a block has a fixed cost. An unended last line joins its block."""
@@ -93,57 +88,45 @@ class Reader:
             yield b"".join(held)
 
     def _parse_quickly(self, block: bytes) -> tuple[bytes, _Parsed | None]:
-        for whole, mark in ((pa.int32(), "."), (pa.float64(), "."), (pa.int32(), ",")):
-            if mark == "," and self.table.separator == ",":
-                continue
-            try:
-                arrays = self._parse(block, len(self.table.names), self.table.separator, whole, mark)
-            except pa.ArrowInvalid:
-                continue
-            if not self._has_empty_row(arrays) and not (b'"' in block and _has_open_quote(block, arrays)):
-                return block, _Parsed(arrays, len(next(iter(arrays.values()))))
-        return block, None
+        arrays = self._scan_counts(block) or self._parse(block, self.table.separator)
+        if arrays is None or self._has_empty_row(arrays):
+            return block, None
+        first = next(iter(arrays.values()))
+        rows = len(first[1] if isinstance(first, tuple) else first)
+        swallowed = b'"' in block and rows != len(block.splitlines())  # by a quote that is not closed on its line
+        return block, None if swallowed else _Parsed(arrays, rows)
 
-    def _parse(self, block: bytes, width: int, separator: str, whole: Any, mark: str) -> dict[str, Any]:
-        types = {
-            "whole": whole,
-            "position": pa.float64() if mark == "." else whole,  # R writes 1.54e+08
-            "real": pa.float32(),
-            "label": pa.dictionary(pa.int32(), pa.string()),
-            "text": pa.string(),
-        }
-        wanted = {str(column.at): types[column.kind] for column in self.columns.values()}
-        owned = pa.allocate_buffer(len(block), _POOL)  # pyarrow's threads must not hold Python's memory at exit
-        memoryview(owned).cast("B")[:] = block
-        parsed = pyarrow.csv.read_csv(
-            pa.BufferReader(owned),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(block) + 1, column_names=list(map(str, range(width)))
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=wanted, include_columns=list(wanted), null_values=_NULLS, decimal_point=mark
-            ),
-            memory_pool=_POOL,
-        )
-        return dict(zip(wanted, parsed.combine_chunks().to_batches()[0].columns, strict=True))
+    def _scan_counts(self, block: bytes) -> dict[int, Any] | None:
+        others = [column for column in self.columns.values() if column.kind not in ("whole", "position")]
+        if [column.kind for column in others] != ["label"]:
+            return None
+        wanted, label = sorted({column.at for column in self.columns.values()}), others[0].at
+        slots = np.full(len(self.table.names), -1, np.int32)
+        slots[wanted] = range(len(wanted))
+        scanned = _counts.scan(block, ord(self.table.separator), slots, label)
+        if scanned is None or not all(text.isascii() for text in scanned[1]):
+            return None
+        arrays = dict(zip(wanted, scanned[0], strict=True))
+        return arrays | {label: ([text.decode() for text in scanned[1]], arrays[label])}
 
-    def _has_empty_row(self, arrays: dict[str, Any]) -> bool:
+    def _parse(self, block: bytes, separator: str) -> dict[int, Any] | None:
+        from hsegcli.inputs.arrow import parse
+
+        return parse(block, len(self.table.names), separator, {at: kind for at, kind, *_ in self.columns.values()})
+
+    def _has_empty_row(self, arrays: dict[int, Any]) -> bool:
         """Or a row that is commented out."""
-        suspect = None
-        for column in self.columns.values():
-            array = arrays[str(column.at)]
-            if column.kind == "label":
-                texts = array.dictionary.to_pylist()
-                if column.at == 0 and any(text.startswith("#") for text in texts):
+        suspect = np.True_
+        for at, kind, *_ in self.columns.values():
+            if kind == "label":
+                texts, codes = arrays[at]
+                if at == 0 and any(text.startswith("#") for text in texts):
                     return True
-                empty = np.array([not text.strip() for text in texts])[to_numpy(array.indices)]
-            else:
-                empty = np.diff(text_offsets(array)) == 0 if column.kind == "text" else _nulls(array)
-            suspect = empty if suspect is None else suspect & empty
-            if not suspect.any():
-                return False
-        return True
+                if suspect.any():
+                    suspect = suspect & np.array([not text.strip() for text in texts])[codes]
+            elif suspect.any():
+                suspect = suspect & (np.diff(text_offsets(arrays[at])) == 0 if kind == "text" else np.isnan(arrays[at]))
+        return bool(suspect.any())
 
     def _parse_slowly(self, block: bytes, first: int) -> tuple[_Parsed, NDArray[np.int64]]:
         lines, width = block.splitlines(), len(self.table.names)
@@ -159,8 +142,8 @@ class Reader:
                     fields[at] = repr(self.table.number(row, at, whole=kind != "real"))
             tidy.append("\t".join(fields) + "\n")
             numbers.append(row.line)
-        arrays = self._parse("".join(tidy).encode(), width, "\t", pa.float64(), ".") if tidy else {}
-        return _Parsed(arrays, len(lines)), np.array(numbers, np.int64)
+        arrays = self._parse("".join(tidy).encode(), "\t") if tidy else None
+        return _Parsed(arrays or {}, len(lines)), np.array(numbers, np.int64)
 
     def _convert(self, name: str, array: Any) -> Any:
         column = self.columns[name]
@@ -168,9 +151,12 @@ class Reader:
             return array
         if column.kind == "label":
             codes = self.labels.setdefault(name, {})
-            known = [codes.setdefault(text.strip(), len(codes)) for text in array.dictionary.to_pylist()]
-            return np.array(known, np.int32)[to_numpy(array.indices)]
-        return self.checked(column, to_numpy(array))
+            texts, rows = array
+            if len(longest := max(texts, key=len)) > MAX_LABEL:
+                line = int(self.lines[np.argmax(rows == texts.index(longest))])
+                raise self.table.value_error(line, column.at, "too long", f"{MAX_LABEL} characters at most")
+            return np.array([codes.setdefault(text.strip(), len(codes)) for text in texts], np.int32)[rows]
+        return self.checked(column, array)
 
     def checked(self, column: Column, values: NDArray[Any]) -> NDArray[Any]:
         """One value for each row of the current batch, in the column's type."""
@@ -191,27 +177,8 @@ class Reader:
         return values.astype(np.float32 if column.kind == "real" else np.int32, copy=False)
 
 
-def to_numpy(array: Any) -> NDArray[Any]:
-    """With NaN for null. pyarrow's own conversion would import pandas where that is installed."""
-    dtype = {"int32": np.int32, "float": np.float32, "double": np.float64}[str(array.type)]
-    values = np.frombuffer(array.buffers()[1] or b"", dtype, array.offset + len(array))[array.offset :]
-    return np.where(_nulls(array), np.nan, values) if array.null_count else values
-
-
-def _nulls(array: Any) -> NDArray[np.bool_]:
-    if not array.null_count:
-        return np.zeros(len(array), bool)
-    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
-    return bits[array.offset : array.offset + len(array)] == 0
-
-
 def text_offsets(array: Any) -> NDArray[np.int32]:
     return np.frombuffer(array.buffers()[1], np.int32, array.offset + len(array) + 1)[array.offset :]
-
-
-def _has_open_quote(block: bytes, arrays: dict[str, Any]) -> bool:
-    """A quote that is never closed would swallow the rows below it."""
-    return len(next(iter(arrays.values()))) != len(block.splitlines())
 
 
 def _looks_cut(block: bytes, separator: str) -> bool:

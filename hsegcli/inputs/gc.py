@@ -119,7 +119,7 @@ def _read_wig(path: Path) -> Iterator[tuple[str, Windows]]:
 
 def _declaration(table: Table, line: int, text: str) -> tuple[str, int, int, int]:
     """Without a span, a value stands for its whole step: GC of single bases is of no use."""
-    given = dict(re.findall(r"""(\w+)=["']?([^\s"']+)""", text))
+    given = dict(re.findall(r"""(\w+)=["']?([^\s"']{1,255})""", text))
     step = given.get("step", "1")
     numbers = given.get("start", ""), step, given.get("span", step)
     if "chrom" not in given or not all(re.fullmatch(r"[0-9]{1,10}", number) for number in numbers):

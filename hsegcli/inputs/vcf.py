@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from hsegcli.data import Counts, Floats, Mask, Tally
 from hsegcli.errors import HsegError
 from hsegcli.inputs.arrays import RANGES, Shelf, choose_samples, with_keys
-from hsegcli.inputs.columns import Arrays, Column, Reader, to_numpy
+from hsegcli.inputs.arrow import to_numpy
+from hsegcli.inputs.columns import Arrays, Column, Reader
 from hsegcli.inputs.counts import MAX_READS, choose_roles, count_columns, make_counts
 from hsegcli.inputs.sites import drop_rows
 from hsegcli.inputs.table import Table, parse_number
@@ -124,7 +125,7 @@ def _matches(texts: Any, pattern: str) -> Mask:
 def _field(reader: Reader, batch: dict[str, Any], sample: str, key: str, item: int = 0) -> Floats:
     """One item of a FORMAT field, which may stand at another place in each record, or be left off its end."""
     formats = [keys.split(":") for keys in reader.labels["format"]]
-    places = np.array([keys.index(key) if key in keys[:1000] else -1 for keys in formats])[batch["format"]]
+    places = np.array([keys.index(key) if key in keys else -1 for keys in formats])[batch["format"]]
     values = np.full(len(places), np.nan)
     for place in np.flatnonzero(np.bincount(places + 1)[1:]):
         pattern = f"^(?:[^:]*:){{{place}}}(?:[^:,]*,){{{item}}}(?P<value>[^:,]*)"

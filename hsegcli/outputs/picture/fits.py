@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 from hsegcli.profile import Alternative, Summary
 
 _LEFT, _WIDTH = 0.822, 0.165
-_SHOWN = 5
 _CHOSEN = "#d7301f"
 _SHADES = LinearSegmentedColormap.from_list("fit", ["#08306b", "#4292c6", "#c6dbef", "#ffffff"])
 
@@ -15,22 +14,23 @@ _SHADES = LinearSegmentedColormap.from_list("fit", ["#08306b", "#4292c6", "#c6db
 def draw_fits(figure: Figure, summary: Summary) -> None:
     assert summary.landscape is not None
     purity, ploidy = summary.landscape.purity, summary.landscape.ploidy
-    loss = np.log10(1 - np.nan_to_num(np.clip(summary.landscape.score, -1e9, 0), nan=-1e9))
-    deepest = max(float(np.sort(loss, axis=None)[loss.size * 2 // 3]), 1)
-    axes = figure.add_axes((_LEFT, 0.47, _WIDTH, 0.37), xlabel="Ploidy", ylabel="Purity")
-    axes.pcolormesh(ploidy, purity, loss, shading="nearest", cmap=_SHADES, vmin=0, vmax=deepest)
+    score = np.nan_to_num(np.array(summary.landscape.score), nan=-np.inf)
+    # Shaded by rank: log-likelihoods differ by thousands, and on their own scale only the best point would show.
+    better = 1 - np.searchsorted(np.sort(score, axis=None), score, "right") / score.size
+    axes = figure.add_axes((_LEFT, 0.46, _WIDTH, 0.37), xlabel="Ploidy", ylabel="Purity")
+    axes.pcolormesh(ploidy, purity, np.sqrt(better), shading="nearest", cmap=_SHADES, vmin=0, vmax=0.9)
     axes.spines[:].set_visible(True)
     axes.locator_params(nbins=5)
     axes.tick_params(labelsize=9)
-    figure.text(_LEFT, 0.85, "Likelihood (darker is higher)", size=9)
+    figure.text(_LEFT, 0.84, "Likelihood (darker is higher)", size=9)
     if summary.purity is None or summary.ploidy is None:
         return
     chosen = Alternative(summary.purity, summary.ploidy, summary.probability or np.nan)
-    fits = [chosen, *summary.alternatives][:_SHOWN]
+    fits = [chosen, *summary.alternatives[:2], *(fit for fit in summary.alternatives[2:4] if fit.probability >= 0.01)]
     for number, fit in reversed(list(enumerate(fits, 1))):
         face, ink = (_CHOSEN, "white") if number == 1 else ("white", "black")
         ring = {"boxstyle": "circle,pad=0.18", "facecolor": face, "edgecolor": ink, "linewidth": 0.7}
-        axes.update_datalim([(fit.ploidy, fit.purity)])
+        axes.update_datalim([(fit.ploidy - 0.15, fit.purity), (fit.ploidy + 0.15, fit.purity)])
         axes.text(fit.ploidy, fit.purity, str(number), size=8, color=ink, ha="center", va="center", bbox=ring)
     axes.autoscale_view()
     _draw_table(figure, fits)

@@ -71,7 +71,7 @@ class Cloud(Artist):
 def draw_genome(figure: Figure, profile: Profile, left: float, right: float) -> None:
     genome = Genome(profile)
     panels = []
-    for bottom, height in ((0.645, 0.22), (0.405, 0.22), (0.125, 0.26)):
+    for bottom, height in ((0.635, 0.225), (0.39, 0.225), (0.115, 0.255)):
         axes = figure.add_axes((left, bottom, right - left, height), xlim=(0, 1))
         axes.xaxis.set_visible(False)
         axes.spines["bottom"].set_visible(False)
@@ -95,8 +95,8 @@ def _draw_logr(axes: Axes, genome: Genome, profile: Profile) -> None:
     edges = bin_edges(profile, size)
     logr, levels = run_means(profile.signal.logr, edges), profile.fitted[:, 0]
     bulk = np.sort(logr)[[len(logr) // 300, -1 - len(logr) // 300]].tolist()
-    low = min(bulk[0], max(float(np.nanmin(levels)), -2.5) - 0.2, -0.8) - 0.15
-    high = max(bulk[1], min(float(np.nanmax(levels)), 2.5) + 0.2, 0.8) + 0.15
+    low = min(bulk[0], max(float(np.nanmin(levels)), bulk[0] - 0.6) - 0.2, -0.8) - 0.15
+    high = max(bulk[1], min(float(np.nanmax(levels)), bulk[1] + 1.0) + 0.2, 0.8) + 0.15
     label = "logR" if profile.signal.kind == "logor" else "LRR"
     axes.set(ylim=(low, high), ylabel=label if size == 1 else f"{label} (means of {size})")
     axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
@@ -110,7 +110,7 @@ def _draw_allelic(axes: Axes, genome: Genome, profile: Profile) -> None:
         axes.set(ylim=(-0.04, 1.04), yticks=[0, 0.5, 1], ylabel="BAF")
         mirror = 1 - levels
     else:
-        reach = min(max(np.nan_to_num(levels).max() + 1.2, 2.5), 7)
+        reach = min(max(np.nan_to_num(levels).max() + 1.6, 2.5), 7)
         axes.set(ylim=(-reach, reach), ylabel="logOR")
         axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
         mirror = -levels
@@ -168,8 +168,8 @@ def _draw_events(axes: Axes, genome: Genome, profile: Profile) -> None:
     alleles = [("major allele", _MAJOR), ("minor allele", _MINOR)]
     if any(segment.cell_fraction < 1 for segment in profile.segments):
         alleles.append(("subclonal (% of tumour cells)", _PALE[_MAJOR]))
-    _draw_key(axes, [("fit", _FIT), *alleles], 0.052, 0.005)
-    _draw_key(axes, [event for kind, event in EVENTS.items() if kind in kinds], 0.022, 0.015)
+    _draw_key(axes, [("fit", _FIT), *alleles], 0.048, 0.005)
+    _draw_key(axes, [event for kind, event in EVENTS.items() if kind in kinds], 0.02, 0.015)
 
 
 def _draw_key(axes: Axes, entries: list[Any], y: float, thickness: float) -> None:

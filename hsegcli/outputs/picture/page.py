@@ -1,5 +1,6 @@
 """The picture's layout and words."""
 
+import textwrap
 import warnings
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from hsegcli.outputs.advice import advice
 from hsegcli.outputs.picture.fits import draw_fits
 from hsegcli.outputs.picture.genome import draw_genome
 from hsegcli.outputs.picture.raster import encode_png
@@ -16,7 +18,6 @@ from hsegcli.outputs.text import write_bytes
 from hsegcli.profile import Profile, Summary
 
 SIZE, DPI = (13, 7), 180
-TOSS_UP = 0.8  # the probability below which the chosen fit has a real rival
 _LEFT = 0.052
 _STYLE = {
     "font.size": 10,
@@ -48,16 +49,16 @@ def write_picture(profile: Profile, path: Path) -> None:
 
 def _draw_heading(figure: Figure, summary: Summary) -> None:
     name = "".join(letter if letter.isprintable() else " " for letter in summary.sample)
-    figure.text(_LEFT, 0.955, name if len(name) <= 80 else f"{name[:79]}…", size=15, weight="bold")
+    figure.text(_LEFT, 0.96, name if len(name) <= 80 else f"{name[:79]}…", size=15, weight="bold")
     facts = [
         _estimate("Purity", summary.purity, summary.purity_interval),
         _estimate("Ploidy", summary.ploidy, summary.ploidy_interval),
         *([f"Sex {summary.sex}"] if summary.sex else []),
         f"{summary.loci['used']:,} loci" if "used" in summary.loci else "",
     ]
-    figure.text(_LEFT, 0.92, "     ".join(facts), size=11)
-    if notes := _warnings(summary):
-        figure.text(_LEFT, 0.888, "   ".join(notes), size=10, color="#b2182b")
+    figure.text(_LEFT, 0.925, "     ".join(facts), size=11)
+    if notes := textwrap.wrap("  ".join(advice(summary)), 175, break_on_hyphens=False):
+        figure.text(_LEFT, 0.907, "\n".join(notes), size=9.5, color="#b2182b", va="top")
 
 
 def _estimate(name: str, value: float | None, interval: tuple[float, float] | None) -> str:
@@ -66,16 +67,3 @@ def _estimate(name: str, value: float | None, interval: tuple[float, float] | No
     if interval is None or interval[0] == interval[1]:
         return f"{name} {value:.2f}"
     return f"{name} {value:.2f} (95% CI {interval[0]:.2f}–{interval[1]:.2f})"
-
-
-def _warnings(summary: Summary) -> list[str]:
-    notes = [f"Flag: {flag.replace('_', ' ')}." for flag in summary.flags]
-    if summary.converged is False:
-        notes.append("The fit did not converge.")
-    if summary.probability is not None and summary.probability < TOSS_UP and summary.alternatives:
-        rival = summary.alternatives[0]
-        notes.append(
-            f"Toss-up: this fit has probability {summary.probability:.2f}. Its rival (purity {rival.purity:.2f}, "
-            f"probability {rival.probability:.2f}) is refitted with --ploidy {rival.ploidy:.2f}"
-        )
-    return notes
