@@ -7,6 +7,7 @@ from typing import Any
 
 from hsegcli import __version__
 from hsegcli.options import Options
+from hsegcli.profile import Alternative
 
 
 def describe_run(source: Path, options: Options) -> dict[str, Any]:
@@ -31,10 +32,13 @@ def option_files(options: Options) -> dict[str, Path]:
     return {name: _absolute(path) for name, path in files.items()}
 
 
-def refit_command(provenance: dict[str, Any], purity: float, ploidy: float, out: Path) -> str:
-    """The command that fits the same sample at another purity and ploidy."""
-    settings = provenance["options"] | {"purity": round(purity, 3), "ploidy": round(ploidy, 2)}
-    return f"{_command(provenance['inputs']['input']['path'], settings)} -o {shlex.quote(str(out))}"
+def refit_command(provenance: dict[str, Any], fit: Alternative, out: Path, counts: Path | None = None) -> str:
+    """The command that fits the same sample at another purity and ploidy; from `counts`, if its reads left them."""
+    source = provenance["inputs"]["input"]["path"]
+    settings = provenance["options"] | {"purity": round(fit.purity, 3), "ploidy": round(fit.ploidy, 2)}
+    if counts:
+        source, settings = str(_absolute(counts)), settings | {"normal": None, "vcf": None}
+    return f"{_command(source, settings)} -o {shlex.quote(str(out))}"
 
 
 def _absolute(path: Path) -> Path:
@@ -49,7 +53,7 @@ def _stamp(path: Path) -> dict[str, Any]:
 
 def _command(source: str, settings: dict[str, Any]) -> str:
     """The `call` that gives this result, whether it came from a stage, a cohort or Python."""
-    words = ["hsegcli", "call", *(["--tumor"] if settings.get("vcf") else []), source]
+    words = ["hsegcli", "call", source]
     for field in fields(Options):
         value, flag = settings.get(field.name, field.default), field.name.replace("_", "-")
         if value == field.default:

@@ -53,12 +53,12 @@ def until(condition):
 
 
 @contextmanager
-def stuck_on_last_sample(sheet, out, *options):
+def stuck_on_last_sample(sheet, out, *options, env=None):
     """A run whose other samples are done, and whose last cannot finish until the block ends."""
-    out.mkdir()
+    out.mkdir(exist_ok=True)
     command = [sys.executable, "-m", "hsegcli", "cohort", *map(str, [sheet, "-o", out, *QUICK, *options])]
     with (
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver,
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as driver,
         (out / ".plain.lock").open("w") as lock,
     ):
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -176,22 +176,28 @@ def slurm(tmp_path):
     pytest.importorskip("dask_jobqueue")
     sbatch = f"""grep -q -- '-p closed' "$1" && echo 'invalid partition' >&2 && exit 1
         cp "$1" {tmp_path}/job.sh; sed 's|^/|exec /|' "$1" > {tmp_path}/run.sh
-        sh {tmp_path}/run.sh >/dev/null 2>&1 & echo Submitted batch job $! | tee {tmp_path}/job"""
+        sh {tmp_path}/run.sh >/dev/null 2>&1 & echo Submitted batch job $! | tee -a {tmp_path}/job"""
     scancel = f'grep -qw "$1" {tmp_path}/job && kill "$1"'
     for name, script in (("sbatch", sbatch), ("scancel", scancel)):
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
-    return os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    quick = {"DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT": "100ms"}
+    return os.environ | quick | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
 
 
-def test_a_job_queue_gives_the_pools_results(hsegcli, sheet, pooled, slurm, tmp_path):
-    run = "cohort", sheet, "-o", tmp_path / "out", *QUICK, "--cluster", "slurm", "--host", "127.0.0.1", "--jobs", 1
-    refused = hsegcli(*run, "--queue", "closed", env=slurm, status=1, timeout=120).stderr
+def test_a_job_queue_replaces_a_job_that_ends(hsegcli, sheet, pooled, slurm, tmp_path):
+    out, queue = tmp_path / "out", ("--cluster", "slurm", "--host", "127.0.0.1", "--jobs", 1, "--queue")
+    refused = hsegcli("cohort", sheet, "-o", out, *queue, "closed", env=slurm, status=1, timeout=120).stderr
     assert "invalid partition" in refused and len(refused.splitlines()) == 1
-    hsegcli(*run, "--queue", "short", "--directive", "--account=lab", env=slurm, timeout=120)
+    with stuck_on_last_sample(sheet, out, *queue, "short", "--directive=--account=lab", env=slurm) as driver:
+        job = int((tmp_path / "job").read_text().split()[-1])
+        worker = waiting_worker(job)
+        os.kill(job, signal.SIGKILL)
+        worker.kill()
+    assert driver.returncode == 0, driver.complaints
     script = (tmp_path / "job.sh").read_text()
     assert all(part in script for part in ("#SBATCH -p short", "#SBATCH --account=lab", "tls://127.0.0.1:"))
-    assert contents(tmp_path / "out") == contents(pooled)
+    assert contents(out) == contents(pooled)
 
 
 @pytest.mark.parametrize(
@@ -231,7 +237,6 @@ def test_a_bad_sheet_is_refused_before_any_work(hsegcli, tmp_path, rows, message
         ("sample,input\n", "has no sample"),
         ("sample,age\na,3", "needs a column 'input'"),
         ("name,input\na,a.bam", "'sample' is missing"),
-        ("sample,normal,tumor\na,a.bam,a.bam", "--vcf"),
         ("sample,normal,tumor\na,a.bam,", "either 'input' or 'tumor'"),
         ("sample,input,fix_purity\na,sheet.csv,70", "fix_purity is '70' but must be from 0.01 to 1"),
         ("sample,input,fix_sex\na,sheet.csv,1", "XX, XY, female or male"),

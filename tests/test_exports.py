@@ -48,7 +48,7 @@ def test_seg_says_which_value_it_holds(hsegcli, folder, tmp_path):
     rows = read_rows(tmp_path / "a.seg")
     assert list(rows[0]) == ["ID", "chrom", "loc.start", "loc.end", "num.mark", "seg.mean"]
     assert list(rows[0].values()) == ["'=1+1", "1", "1", "10000000", "20", "0.585"]
-    assert [row["seg.mean"] for row in rows[2:4]] == ["-5", "0"]
+    assert [row["seg.mean"] for row in rows[1:4]] == ["0.3219", "-5", "0"]  # 2.5, 0 and 2 copies
     notes = run(seg, folder, tmp_path / "a.seg")
     assert "not adjusted" in notes and "left out swap" in notes
     rows = read_rows(tmp_path / "a.seg")
@@ -68,7 +68,7 @@ def test_ascat_and_scarhrd_merge_equal_neighbours(folder, tmp_path):
 
 
 def test_nothing_to_export_writes_no_file(folder, tmp_path):
-    with pytest.raises(HsegError, match="nothing to export: swap: sample QC refused"):
+    with pytest.raises(HsegError, match="nothing to export: swap: swapped"):
         run(ascat, folder / "swap.summary.json", tmp_path / "a")
     assert not list(tmp_path.iterdir())
 

@@ -85,17 +85,17 @@ def test_a_samples_page(hsegcli, visit, tmp_path):
         assert page.locator("#segments tbody tr").count() == found, query
     page.fill("#locus", "8:127,000,000-130,000,000")
     page.press("#locus", "Enter")
-    page.wait_for_selector("#tracks >> text=8, Mb")
+    page.wait_for_selector("#tracks >> text=Mb of chromosome 8")
     assert "25+1, amplification" in point_at(page, "#tracks", 0.52, 0.5)
     assert page.locator("#tracks .point").count() == 2 * 10  # both signals follow the zoom, two loci a point
     page.mouse.dblclick(700, page.locator("#tracks").bounding_box()["y"] + 100, delay=50)
-    page.wait_for_selector("#tracks >> text=chromosome")
+    page.wait_for_selector("#tracks >> text='chromosome'")
 
 
 def test_a_refused_samples_page_says_why(visit, tmp_path):
     path = make_result(tmp_path, "a", whole_genome(), flags=["swapped"], purity=None, ploidy=None)
     write_sample_report(path, tmp_path / "a.html")
-    assert "refused it (swapped)" in visit(tmp_path / "a.html").inner_text("#notices")
+    assert "look swapped" in visit(tmp_path / "a.html").inner_text("#notices")
 
 
 def test_a_cohorts_page(hsegcli, visit, tmp_path):

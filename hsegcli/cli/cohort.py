@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from hsegcli.cli import fitting
 from hsegcli.cli import options as shared
 from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH, POSITIVE, Number
@@ -68,6 +69,8 @@ summarising = shared.together(
 @shared.annotations
 @shared.counts
 @shared.fitting
+@fitting.select
+@fitting.mixhmm
 @shared.writing
 def command(
     source: Path, out: Path, covariates: Path | None, threshold: float, regress: str | None, **given: Any
@@ -138,6 +141,7 @@ def _call(sheet: "Sheet", out: Path, given: dict[str, Any]) -> list["Member"]:
     from hsegcli.options import Options
 
     settings = {name: value for name, value in given.items() if name in Options.__dataclass_fields__}
+    settings["purity"] = fitting.given_purity(given["purity"], given["normal_fraction"], given["band"])
     settings["threads"] = given["threads"] or 1
     tasks = sheet.tasks(out.absolute(), checked(Options(**settings)))[given["shard"] or slice(None)]
     members, complete = run_tasks(tasks, _runner(given))
@@ -153,7 +157,7 @@ def _runner(given: dict[str, Any]) -> "Runner":
         return partial(run_on_scheduler, scheduler=given["scheduler"])
     if given["cluster"]:
         batch = Batch(system=given["cluster"], **{name: given[name] for name in _BATCH if given[name]})
-        return partial(run_on_queue, batch=batch, jobs=given["jobs"] or 10)
+        return partial(run_on_queue, batch=batch, jobs=given["jobs"] or 10, tell=tell)
     cpus = given["threads"] or available_cpus()
     return partial(run_locally, jobs=given["jobs"] or cpus, cpus=cpus)
 

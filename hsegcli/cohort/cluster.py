@@ -1,10 +1,11 @@
 """Runs samples on Dask: a scheduler that is already up, or workers submitted to a batch queue."""
 
+import asyncio
 import logging
 import shlex
 import shutil
 import socket
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,14 +52,17 @@ def run_on_scheduler(tasks: list[Task], scheduler: Any) -> Generator[Outcome, No
             future.release()
 
 
-def run_on_queue(tasks: list[Task], batch: Batch, jobs: int) -> Generator[Outcome, None, None]:
-    jobs = min(jobs, len(tasks))
-    with open_queue(batch, tasks[0].options.threads, tasks[0].out / "logs") as cluster:
+def run_on_queue(
+    tasks: list[Task], batch: Batch, jobs: int, tell: Callable[[list[str]], None]
+) -> Generator[Outcome, None, None]:
+    jobs, logs = min(jobs, len(tasks)), tasks[0].out / "logs"
+    with open_queue(batch, tasks[0].options.threads, logs) as cluster:
         try:
             cluster.sync(_submit, cluster, jobs)
         except (RuntimeError, ValueError) as error:
             raise HsegError(f"{batch.system} refused a worker's job: {' '.join(str(error).split())}") from error
-        cluster.adapt(minimum=jobs, maximum=jobs)  # replaces the jobs that reach their time limit
+        cluster.loop.add_callback(_replace_lost, cluster, jobs)
+        tell([f"submitted {jobs} job(s); if no sample starts once they run, read their logs in {logs}"])
         yield from run_on_scheduler(tasks, cluster)
 
 
@@ -76,11 +80,23 @@ def open_queue(batch: Batch, threads: int, logs: Path) -> Iterator[Any]:
         raise HsegError(f"{logs.parent}: with --cluster, choose a folder whose path has no space or special character")
     logs.mkdir(parents=True, exist_ok=True)
     try:
-        cluster = kind(**_settings(batch, threads, logs))
+        cluster = kind(job_cls=_closable(kind.job_cls), **_settings(batch, threads, logs))
     except (RuntimeError, ValueError) as error:
         raise HsegError(f"cannot start Dask's scheduler ({error}); check --host, --memory and --walltime") from error
     with cluster:
         yield cluster
+
+
+def _closable(job: Any) -> Any:
+    """dask-jobqueue never marks a job as closed, which fails an assertion in Dask when a refusal still refers to it."""
+    from distributed.deploy.spec import ProcessInterface
+
+    class Job(job):
+        async def close(self) -> None:
+            await super().close()
+            await ProcessInterface.close(self)
+
+    return Job
 
 
 def _settings(batch: Batch, threads: int, logs: Path) -> dict[str, Any]:
@@ -107,3 +123,10 @@ async def _submit(cluster: Any, jobs: int) -> None:
     """Waits for the queue's answers, so that a refusal is an error and not an endless wait."""
     cluster.scale(jobs)
     await cluster
+
+
+async def _replace_lost(cluster: Any, jobs: int) -> None:
+    """Scaling submits again the jobs that ended, as at their time limit. Dask's `adapt` still counts them as up."""
+    while cluster.status.name == "running":
+        cluster.scale(jobs)
+        await asyncio.sleep(1)

@@ -67,9 +67,10 @@ class Frequencies:
         return counts[:, :UNCOVERED]
 
     def shares(self) -> dict[str, Floats]:
-        """For each kind, its share of the samples that cover each region."""
+        """For the pictures: each kind's frequency, but 0 where under a tenth of the samples would make a spike."""
         counts = self.counts()
-        return dict(zip(KINDS, counts.T / np.maximum(counts.sum(axis=1), 1), strict=True))
+        covering = counts.sum(axis=1)
+        return dict(zip(KINDS, counts.T / np.where(10 * covering >= len(self.calls), covering, np.inf), strict=True))
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         for region, counts in zip(self.regions, self.counts().tolist(), strict=True):

@@ -10,6 +10,7 @@ import msgspec
 from hsegcli.chromosomes import natural_key
 from hsegcli.cohort.tasks import FAILED, Outcome
 from hsegcli.errors import HsegError, describe
+from hsegcli.outputs.advice import advice
 from hsegcli.outputs.commit import SUMMARY
 from hsegcli.outputs.result import Result, read_result
 from hsegcli.outputs.text import write_bytes
@@ -47,8 +48,7 @@ def failure_of(result: Result | str) -> str:
     """Why what a member read has no profile; empty if it has one."""
     if isinstance(result, str):
         return result
-    flags = ", ".join(result.summary.flags)
-    return "" if result.segments else f"sample QC refused it ({flags}); check which files are its tumour and its normal"
+    return "" if result.segments else f"{', '.join(result.summary.flags)}: {' '.join(advice(result.summary))}"
 
 
 def find_members(folder: Path) -> list[Member]:

@@ -48,7 +48,7 @@ def as_number(cell: str) -> float | None:
 def check_covariate(name: str, cells: list[str]) -> None:
     """A covariate must vary, and be either numbers or a few categories."""
     known = [cell for cell in cells if not is_missing(cell)]
-    levels = set(known)
+    levels = {cell.casefold() for cell in known}
     words = sorted(level for level in levels if as_number(level) is None)
     if len(levels) < 2:
         raise Unusable(f"{name!r} does not vary")
@@ -79,11 +79,12 @@ def regress(response: str, values: list[float], covariates: dict[str, list[str]]
 
 
 def _encode(name: str, cells: list[str]) -> dict[str, Floats]:
-    """Categories are compared with the first in alphabetical order."""
+    """Categories are compared with the first in alphabetical order, and their case is ignored."""
     if None not in (numbers := [as_number(cell) for cell in cells]):
         return {name: np.array(numbers, float)}
-    first, *others = sorted(set(cells))
-    return {f"{name}: {level} against {first}": (np.array(cells) == level).astype(float) for level in others}
+    folded = np.array([cell.casefold() for cell in cells])
+    (_, first), *others = sorted({cell.casefold(): cell for cell in reversed(cells)}.items())
+    return {f"{name}: {level} against {first}": (folded == key).astype(float) for key, level in others}
 
 
 def _independent(columns: dict[str, Floats]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from hsegcli.cohort.tasks import Task
 from hsegcli.errors import HsegError
+from hsegcli.inputs.samples import is_alignments
 from hsegcli.inputs.table import MISSING, Row, Table, open_table
 from hsegcli.options import Options
 from hsegcli.outputs.result import safe_name
@@ -46,11 +47,9 @@ class Sheet(NamedTuple):
         source = given or tumor
         if source is None or (given and tumor):
             raise self.table.error(row.line, f"{sample!r} needs a file under either 'input' or 'tumor', and only one")
-        aligned = source.suffix.lower() in (".bam", ".cram")
-        if aligned and not options.vcf:
-            raise self.table.error(row.line, f"{sample!r} has alignments; give the SNPs to count with --vcf")
+        vcf = options.vcf if is_alignments(source) else None
         fixed = {name: self._fixed(row, name) for name in ("sex", *_RANGES) if self._cell(row, name)}
-        options = replace(options, sample=sample, normal=normal, vcf=options.vcf if aligned else None, **fixed)
+        options = replace(options, sample=sample, normal=normal, vcf=vcf, **fixed)
         return Task(sample, source, out, options)
 
     def _cell(self, row: Row, column: str) -> str:

@@ -6,7 +6,7 @@ const facts = JSON.parse(byId("facts").textContent);
 const PAGE_ROWS = 200;
 const GRID = "#e9ecf1";
 const ACCENT = "#1f5fae";
-const MARGIN = { l: 62, r: 12, t: 26, b: 42 };
+const MARGIN = { l: 62, r: 12, t: 26, b: 48 };
 const CONFIG = {
   responsive: true,
   displaylogo: false,
@@ -17,7 +17,8 @@ const CONFIG = {
 const plain = (text) => String(text).replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
 const fixed = (value, digits = 2) => (value == null ? "–" : value.toFixed(digits));
 const percent = (value) => (value == null ? "–" : `${Math.round(100 * value)}%`);
-const words = (name) => name.replaceAll("_", " ");
+const words = (name) => name.replaceAll("_", " ").replace(/\b(loh|hrd|gc|baf|lrr|sd)\b/g, (word) => word.toUpperCase());
+const FRACTIONS = "purity ploidy probability fraction_altered fraction_loh cell_fraction posterior logr".split(" ");
 
 function show(value) {
   if (value == null) return "–";
@@ -95,7 +96,7 @@ function addTip(plot, describe) {
 }
 
 // A table to sort and search. `matches(row, word)` judges the words it knows; `pick(row)` answers a click.
-function addTable(section, columns, rows, { placeholder, matches, pick, cell = show } = {}) {
+function addTable(section, columns, rows, { placeholder, matches, pick, format } = {}) {
   let limit = PAGE_ROWS;
   const search = make("input", { type: "search", placeholder, ariaLabel: "Search", hidden: !placeholder });
   const count = make("span", { className: "hint count" });
@@ -109,7 +110,7 @@ function addTable(section, columns, rows, { placeholder, matches, pick, cell = s
   function draw() {
     const wanted = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const found = rows.filter((row) => wanted.every((word) => matches?.(row, word) ?? holds(row, word)));
-    const cells = (row) => columns.map((name, index) => make("td", align(index), cell(row[name], name)));
+    const cells = (row) => columns.map((name, index) => make("td", align(index), format?.(row[name], name) ?? (FRACTIONS.includes(name) ? fixed : show)(row[name])));
     body.replaceChildren(...found.slice(0, limit).map((row) => make("tr", { onclick: () => pick?.(row) }, ...cells(row))));
     count.textContent = placeholder ? `${show(found.length)} of ${show(rows.length)}` : "";
     more.hidden = found.length <= limit;

@@ -1,8 +1,8 @@
 // The page of one sample.
 
 const { summary } = facts;
-const MAX_DRAWN = 7000; // points a track; zooming in brings back the rest
-const MAX_COPIES = 8; // higher ones are drawn at the top, with their number
+const MAX_DRAWN = 5000; // points a track; zooming in brings back the rest
+const MAX_COPIES = 6; // higher ones are drawn at the top, with their number
 const SHADES = facts.kinds.map((kind) => (kind.name === "normal" ? { ...kind, colour: "#98a1ae" } : kind));
 const KINDS = Object.fromEntries(SHADES.map((kind) => [kind.name, kind]));
 const FIT = { color: "#1c2430", width: 1.5 };
@@ -75,7 +75,10 @@ function copyTraces(segments, pixel, top) {
       levelTrace(chosen, ({ minor }) => Math.min(minor, top) - 0.11, pixel, "y3", line(ACCENT)),
     ];
   });
-  const high = segments.filter(({ major }) => major > top);
+  const high = []; // highest first, and no two numbers on top of each other
+  for (const segment of segments.filter(({ major }) => major > top).sort((a, b) => b.major - a.major)) {
+    if (high.every((other) => Math.abs(other.from + other.to - segment.from - segment.to) > 32 * pixel)) high.push(segment);
+  }
   const x = high.map(({ from, to }) => (from + to) / 2);
   const labels = { x, y: high.map(() => top + 0.55), text: high.map(({ major }) => major), yaxis: "y3" };
   return [...traces, { ...labels, mode: "text", hoverinfo: "skip", textfont: { size: 10, color: "#d1495b" } }];
@@ -94,13 +97,14 @@ function positionTicks([from, to], ticks) {
   return {
     tickvals: positions.map((position) => inside.start + position),
     ticktext: positions.map((position) => String(Number((position / 1e6).toFixed(6)))),
-    title: { text: `${plain(inside.name)}, Mb` },
+    title: { text: `Mb of chromosome ${plain(inside.name.replace(/^chr/i, ""))}` },
   };
 }
 
 async function addTracks(bulk, segments) {
   const { whole, shapes, ticks } = addChromosomes(facts.chromosomes, zoom);
   const top = Math.min(segments.reduce((most, { major }) => Math.max(most, major), 3), MAX_COPIES);
+  const mirror = bulk.allelic.range[0] + bulk.allelic.range[1];
   const track = (title, domain, range) => axis(title, { domain, range, fixedrange: true });
   const copies = `copies: <span style="color:#d1495b">major</span>, <span style="color:${ACCENT}">minor</span>`;
 
@@ -112,7 +116,7 @@ async function addTracks(bulk, segments) {
       ...pointTraces(bulk.allelic, range, segments, "y2"),
       levelTrace(visible, (segment) => fitted(bulk.logr, segment), pixel, "y", FIT),
       levelTrace(visible, (segment) => fitted(bulk.allelic, segment), pixel, "y2", FIT),
-      levelTrace(visible, (segment) => 2 * bulk.allelic.centre - fitted(bulk.allelic, segment), pixel, "y2", FIT),
+      levelTrace(visible, (segment) => mirror - fitted(bulk.allelic, segment), pixel, "y2", FIT),
       ...copyTraces(visible, pixel, top),
     ];
     const limits = { minallowed: whole[0], maxallowed: whole[1], range: [...range] };
@@ -150,7 +154,7 @@ function addLandscape() {
   const depths = z.flat().sort((a, b) => a - b);
   const surface = {
     type: "heatmap",
-    ...{ x, y, z, zmin: 0, zmax: Math.max(depths[Math.floor((depths.length * 2) / 3)], 1) },
+    ...{ x, y, z, zmin: depths[depths.length >> 8], zmax: Math.max(depths[Math.floor((depths.length * 2) / 3)], 1) },
     colorscale: [[0, "#08306b"], [0.33, "#4292c6"], [0.67, "#c6dbef"], [1, "#ffffff"]],
     zsmooth: "best",
     showscale: false,
@@ -200,9 +204,9 @@ function addSegments(columns, segments) {
     zoomAround([from, to]);
     byId("tracks").scrollIntoView({ behavior: "smooth", block: "center" });
   }
-  const cell = (value, name) => (name === "event" ? make("span", {}, swatch(KINDS[value].colour), KINDS[value].label) : show(value));
+  const format = (kind, column) => (column === "event" ? make("span", {}, swatch(KINDS[kind].colour), KINDS[kind].label) : null);
   const placeholder = "Search: chr9, 17:7,577,000, loh, 2+0, subclonal";
-  addTable(byId("segments"), columns, segments, { placeholder, matches, pick, cell });
+  addTable(byId("segments"), columns, segments, { placeholder, matches, pick, format });
 }
 
 function addQuality() {
