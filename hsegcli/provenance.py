@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hsegcli import __version__
+from hsegcli.models.config import find_model
 from hsegcli.options import Options
 from hsegcli.profile import Alternative
 
@@ -27,7 +28,7 @@ def describe_run(source: Path, options: Options) -> dict[str, Any]:
 def option_files(options: Options) -> dict[str, Path]:
     """The absolute path of each file that an option names."""
     files = {name: value for name, value in vars(options).items() if isinstance(value, Path)}
-    if options.model and Path(options.model).is_file():
+    if options.model and find_model(options.model) == Path(options.model):
         files["model"] = Path(options.model)
     return {name: _absolute(path) for name, path in files.items()}
 

@@ -78,7 +78,7 @@ def _with_named_roles(table: Table, names: list[str], options: Options) -> Optio
         if len(names) == 2 and options.tumor_column is None:
             return replace(options, tumor_column=1)
         return replace(options, normal_column=2) if (len(names), options.tumor_column) == (2, 1) else options
-    tumor, normal = (_named(table, names, role) for role in ("tumor", "normal"))
+    tumor, normal = (sample_in_role(table, names, role) for role in ("tumor", "normal"))
     if len(names) == 2 and tumor != normal:
         tumor = tumor or 3 - (normal or 0)
         normal = normal or 3 - tumor
@@ -90,7 +90,7 @@ def _with_named_roles(table: Table, names: list[str], options: Options) -> Optio
     return options
 
 
-def _named(table: Table, names: list[str], role: str) -> int | None:
+def sample_in_role(table: Table, names: list[str], role: str) -> int | None:
     """The number of the one sample that has this role."""
     key = "Derived" if role == "tumor" else "Original"
     pattern = rf"##(?:{role}_sample=(.+)|PEDIGREE=<.*\b{key}=([^,>]+))"

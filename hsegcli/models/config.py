@@ -26,7 +26,7 @@ _TABLE_HEADER = re.compile(r"^[^:#\n]*(lrr|baf).mean[^:\n]*$", re.IGNORECASE | r
 
 def load_model(name_or_path: str, options: Options) -> Model:
     """A shipped model or the user's file, with `options.states` and `options.max_iter` put in."""
-    path = _find(name_or_path)
+    path = find_model(name_or_path)
     with path.open("rb") as file:
         raw = file.read(MAX_BYTES + 1)
     if len(raw) > MAX_BYTES:
@@ -44,7 +44,7 @@ def load_model(name_or_path: str, options: Options) -> Model:
     return model if options.max_iter is None else msgspec.structs.replace(model, max_iter=options.max_iter)
 
 
-def _find(name: str) -> Path:
+def find_model(name: str) -> Path:
     """A shipped name wins over a file of that name, so that a stray file cannot change a result; use ./NAME."""
     folder = Path(next(iter(configs.__path__)))
     files = sorted(path for path in folder.iterdir() if path.suffix in (".yaml", ".hmm"))

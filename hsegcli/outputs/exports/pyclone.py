@@ -7,7 +7,7 @@ from typing import Any
 from hsegcli.errors import HsegError
 from hsegcli.genome.genes import SegmentIndex
 from hsegcli.inputs.table import Row, Table, open_table
-from hsegcli.inputs.vcf import _named
+from hsegcli.inputs.vcf import sample_in_role
 from hsegcli.outputs.exports.request import Request, is_single_copy
 from hsegcli.outputs.result import Result
 from hsegcli.outputs.text import write_table
@@ -68,7 +68,7 @@ def _column(table: Table, result: Result, request: Request) -> int:
         raise HsegError("--vcf-sample is for one result; for several, the VCF's columns must bear their names")
     if (wanted := request.vcf_sample or sample) in names:
         return _FIRST_SAMPLE + names.index(wanted)
-    if alone and not request.vcf_sample and (number := 1 if len(names) == 1 else _named(table, names, "tumor")):
+    if alone and not request.vcf_sample and (number := 1 if len(names) == 1 else sample_in_role(table, names, "tumor")):
         return _FIRST_SAMPLE + number - 1
     remedy = "choose the tumour with --vcf-sample" if alone else "export each result with its own VCF"
     raise HsegError(f"{table.path}: no sample is named {wanted!r}, only {', '.join(names)[:200]}; {remedy}")
