@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from hsegcli.cli import fitting
 from hsegcli.cli import options as shared
-from hsegcli.cli.notes import tell
+from hsegcli.cli.results import protect, tell
 from hsegcli.cli.options import PATH, POSITIVE, Number
 from hsegcli.errors import HsegError
 from hsegcli.parallel import available_cpus
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from hsegcli.cohort.sheet import Sheet
 
 _BATCH = ("queue", "memory", "walltime", "directives", "host")
-_SUMMARIES = ("source", "out", "covariates", "threshold", "regress", "genome", "cytobands", "threads")
+_SUMMARIES = ("source", "out", "covariates", "threshold", "regress", "genome", "cytobands", "threads", "debug")
 _LISTED = 10
 
 
@@ -87,6 +87,7 @@ def command(
       hsegcli cohort results -o results --covariates samples.tsv
     """
     _check_usage(source, given)
+    protect(out / "cohort.samples.tsv", source, covariates)
     from hsegcli.cohort.members import Cohort, failure_of, find_members, with_covariates
     from hsegcli.cohort.sheet import read_sheet
 
@@ -115,11 +116,7 @@ def _check_usage(source: Path, given: dict[str, Any]) -> None:
         if context.get_parameter_source(str(param.name)) is ParameterSource.COMMANDLINE
     }
     rules = [
-        (
-            source.is_dir(),
-            typed.keys() - {*_SUMMARIES, "debug"},
-            "needs a sheet: a folder's results are only summarised",
-        ),
+        (source.is_dir(), typed.keys() - _SUMMARIES, "needs a sheet: a folder's results are only summarised"),
         (not source.is_dir(), {"covariates"}, "is for a folder of results: a sheet holds its own"),
         (not given["cluster"], _BATCH, "needs --cluster"),
         (given["scheduler"], {"cluster", "jobs"}, "does not go with --scheduler"),

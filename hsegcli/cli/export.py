@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from hsegcli.cli import options as shared
-from hsegcli.cli.notes import tell
+from hsegcli.cli.results import protect, tell
 from hsegcli.cli.options import PATH
 
 FORMATS = ("seg", "vcf", "ascat", "scarhrd", "pyclone", "multiqc")
@@ -37,6 +37,7 @@ def command(
         raise click.UsageError("--adjusted is for --format seg.")
     if (form == "pyclone") != bool(mutations) or (vcf_sample and not mutations):
         raise click.UsageError("--format pyclone needs --mutations VCF, and no other format takes it or --vcf-sample.")
+    protect(out, *results, mutations)
     from importlib import import_module
 
     from hsegcli.cohort.members import open_cohort

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from hsegcli.cli import options as shared
-from hsegcli.cli.notes import tell
+from hsegcli.cli.results import protect, tell
 from hsegcli.cli.options import PATH
 
 
@@ -21,6 +21,7 @@ def command(results: tuple[Path, ...], out: Path, genome: str | None, cytobands:
       hsegcli report results/T1.summary.json -o T1.html
       hsegcli report results -o cohort.html
     """
+    protect(out, *results, cytobands)
     if len(results) == 1 and not results[0].is_dir():
         if genome or cytobands:
             raise click.UsageError("--genome and --cytobands are for a cohort; a sample's page shows its own fit.")
