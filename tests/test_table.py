@@ -158,6 +158,12 @@ def test_a_table_may_have_no_header(tmp_path, top):
     assert table.require("start") == 1
 
 
+def test_a_first_row_with_a_line_break_is_not_taken_for_a_title(tmp_path):
+    (tmp_path / "t").write_text('1\t10\t"a\nb"\n2\t30\tc\n')
+    table = open_table(tmp_path / "t", (), headerless=("chrom", "pos", "name"))
+    assert [row.fields[2] for row in table.rows()] == ["a\nb", "c"]
+
+
 def test_text_keeps_its_separators_and_line_breaks(tmp_path):
     (tmp_path / "t").write_text('Sample sheet\nsample,input\n"a, ""b""\nc", my file.csv\nd,e\n')
     rows = list(open_table(tmp_path / "t", ("sample", "input")).rows())

@@ -186,8 +186,8 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
 def _fields(line: str, separator: str) -> list[str]:
     try:
         return [field.strip() for field in next(_reader([line], separator), [])]
-    except csv.Error:
-        return []
+    except csv.Error:  # a quoted field may go on below
+        return line.split(separator)
 
 
 def _find_header(lines: list[str], known: set[str], least: int) -> tuple[int, str] | None:

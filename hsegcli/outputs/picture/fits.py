@@ -18,7 +18,7 @@ def draw_fits(figure: Figure, summary: Summary) -> None:
     # Shaded by rank: log-likelihoods differ by thousands, and on their own scale only the best point would show.
     better = 1 - np.searchsorted(np.sort(score, axis=None), score, "right") / score.size
     axes = figure.add_axes((_LEFT, 0.46, _WIDTH, 0.37), xlabel="Ploidy", ylabel="Purity")
-    axes.pcolormesh(ploidy, purity, np.sqrt(better), shading="nearest", cmap=_SHADES, vmin=0, vmax=0.9)
+    axes.pcolormesh(ploidy, purity, np.cbrt(better), shading="nearest", cmap=_SHADES, vmin=0, vmax=0.93)
     axes.spines[:].set_visible(True)
     axes.locator_params(nbins=5)
     axes.tick_params(labelsize=9)
