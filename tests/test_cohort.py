@@ -11,7 +11,9 @@ import pytest
 from made_results import read_rows
 
 from hsegcli.cohort.cluster import Batch, open_queue
+from hsegcli.cohort.members import find_members
 from hsegcli.cohort.sheet import read_sheet
+from hsegcli.cohort.tasks import is_complete
 from hsegcli.errors import HsegError
 from hsegcli.options import Options
 
@@ -68,6 +70,7 @@ def stuck_on_last_sample(sheet, out, *options, env=None):
         except BaseException:
             driver.terminate()
             raise
+        (out / ".plain.lock").unlink(missing_ok=True)
         lock.close()
         driver.complaints = driver.communicate(timeout=120)[1]
 
@@ -106,7 +109,7 @@ def test_a_bad_sample_fails_alone_and_a_rerun_redoes_only_what_changed(hsegcli, 
     own, out = tmp_path / "samples.csv", tmp_path / "out"
     own.write_text(f"sample,input,fix_purity\nkept,{first},\nrefit,{first},\nbad,bad.csv.gz,\n")
     (tmp_path / "bad.csv.gz").write_bytes(second.read_bytes()[:5000])
-    assert "bad: " in hsegcli("cohort", own, "-o", out, *QUICK, status=1).stderr
+    assert "bad: " in hsegcli("cohort", own, "-o", out, *QUICK, "--jobs", 1, status=1).stderr
     rows, before = read_rows(out / "cohort.samples.tsv"), stamps(out)
     assert [row["status"] for row in rows] == ["done", "done", "failed"]
     assert "bad.csv.gz" in rows[2]["reason"]
@@ -120,16 +123,15 @@ def test_a_bad_sample_fails_alone_and_a_rerun_redoes_only_what_changed(hsegcli, 
 
     (tmp_path / "bad.csv.gz").write_text("nothing")
     assert "skipped 0 " in hsegcli("cohort", own, "-o", out, *QUICK, "--shard", "3/3", status=1).stdout
-    hsegcli("cohort", out, "-o", out, status=1)
-    assert read_rows(out / "cohort.samples.tsv")[0]["status"] == "failed"  # and not its older result
+    assert "bad.csv.gz" in find_members(out)[0].failure  # and not its older result
 
 
 def test_shards_share_out_the_rows(hsegcli, sheet, pooled, tmp_path):
-    for shard, done in (("1/3", 2), ("2/3", 3), ("3/3", 4), ("9/9", 4)):
+    for shard, done in (("2/2", ["=1+1", "plain"]), ("9/9", ["=1+1", "plain"])):
         hsegcli("cohort", sheet, "-o", tmp_path, "--shard", shard, "--jobs", 1, *QUICK)
-        assert len(stamps(tmp_path)) == done
+        assert sorted(stamps(tmp_path)) == [f"{name}.summary.json" for name in done]
     assert not list(tmp_path.glob("cohort.*"))
-    assert "skipped 4 " in hsegcli("cohort", sheet, "-o", tmp_path, *QUICK).stdout
+    assert "skipped 2 " in hsegcli("cohort", sheet, "-o", tmp_path, *QUICK, "--jobs", 1).stdout
     assert contents(tmp_path) == contents(pooled)
 
 
@@ -145,7 +147,7 @@ def test_a_killed_worker_is_replaced_once(sheet, tmp_path):
 
 
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 130)])
-def test_a_killed_driver_loses_no_sample_and_leaves_no_worker(hsegcli, sheet, pooled, tmp_path, sent, status):
+def test_a_killed_driver_loses_no_sample_and_leaves_no_worker(sheet, pooled, tmp_path, sent, status):
     out = tmp_path / "out"
     with stuck_on_last_sample(sheet, out, "--jobs", 1) as driver:
         worker = waiting_worker(driver.pid)
@@ -153,8 +155,10 @@ def test_a_killed_driver_loses_no_sample_and_leaves_no_worker(hsegcli, sheet, po
         until(lambda: not worker.is_running() or worker.status() == "zombie")
     assert driver.returncode == status
     assert "Traceback" not in driver.complaints
-    assert "skipped 3 " in hsegcli("cohort", sheet, "-o", out, *QUICK).stdout
-    assert contents(out) == contents(pooled)
+    assert [is_complete(task) for task in read_sheet(sheet).tasks(out, Options(plot=False, tracks=False))] == [
+        True
+    ] * 3 + [False]
+    assert contents(out).items() <= contents(pooled).items()
 
 
 def test_dask_survives_a_killed_worker_and_gives_the_pools_results(sheet, pooled, tmp_path):

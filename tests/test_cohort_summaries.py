@@ -57,11 +57,11 @@ def test_summaries_of_a_users_own_loop(hsegcli, tmp_path):
 
 
 def test_an_unsettled_build_is_asked_for_and_leaves_no_old_frequencies(tmp_path):
-    make_result(tmp_path, "settled", whole_genome())
+    settled = make_result(tmp_path, "cohort", whole_genome())
     make_result(tmp_path, "panel", [segment("3", 1, 60 * MB, 1, 0), segment("3", 61 * MB, 80 * MB, 1, 1)])
     members = find_members(tmp_path)
-    assert summarise(Cohort(members=members, genome="hg19"), tmp_path).rows[0]["hrd_sum"] == 3
-    assert (tmp_path / "cohort.arms.tsv").exists()
+    assert summarise(Cohort(members=members, genome="hg19"), tmp_path).rows[1]["hrd_sum"] == 3
+    assert (tmp_path / "cohort.arms.tsv").exists() and settled.exists()
     assert "'panel' do not settle the build; give --genome" in summarise(Cohort(members=members), tmp_path).notes[0]
     assert not (tmp_path / "cohort.arms.tsv").exists()
     with pytest.raises(HsegError, match="is on hg19, not hg38"):

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 
@@ -71,6 +72,12 @@ def test_nothing_to_export_writes_no_file(folder, tmp_path):
     with pytest.raises(HsegError, match="nothing to export: swap: swapped"):
         run(ascat, folder / "swap.summary.json", tmp_path / "a")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_pipe_is_not_replaced(folder, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(HsegError, match="pipe or device"):
+        run(ascat, folder, tmp_path / "pipe")
 
 
 def test_vcf_records(folder, tmp_path):
@@ -151,6 +158,7 @@ def test_pyclone_never_guesses_the_tumours_column(hsegcli, folder, tmp_path):
     mutations = write_mutations(tmp_path / "m.vcf", "A B", "1 5 . A C . PASS . AD 9,0 30,10")
     arguments = "export", folder / "=1+1.summary.json", "--format", "pyclone", "-o", tmp_path / "p"
     hsegcli(*arguments, status=2)
+    assert "would replace" in hsegcli(*arguments, "--mutations", mutations, "-o", mutations, status=1).stderr
     assert "--vcf-sample" in hsegcli(*arguments, "--mutations", mutations, status=1).stderr
     hsegcli(*arguments, "--mutations", mutations, "--vcf-sample", "B")
     assert read_rows(tmp_path / "p")[0]["alt_counts"] == "10"

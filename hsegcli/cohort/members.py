@@ -71,7 +71,7 @@ def with_covariates(members: list[Member], covariates: dict[str, dict[str, str]]
     return [*(msgspec.structs.replace(one, covariates=covariates[one.sample]) for one in listed), *found.values()]
 
 
-def write_cohort(cohort: Cohort, out: Path, path: Path) -> None:
+def write_cohort(cohort: Cohort, out: Path) -> None:
     """Results are named relative to `out`, so that the folder can move."""
     base = out.resolve()
     members = [
@@ -79,7 +79,7 @@ def write_cohort(cohort: Cohort, out: Path, path: Path) -> None:
         for one in cohort.members
     ]
     text = msgspec.json.format(msgspec.json.encode(msgspec.structs.replace(cohort, members=members)))
-    write_bytes(path, [text, b"\n"])
+    write_bytes(out / MANIFEST, [text, b"\n"])
 
 
 def open_cohort(paths: Iterable[Path]) -> tuple[Cohort, list[str]]:

@@ -31,7 +31,7 @@ class Overview:
     notes: list[str] = field(default_factory=list)
 
     def values(self, column: str) -> list[float]:
-        return [row[column] for row in self.rows if row["status"] == "done" and row[column] is not None]
+        return [row[column] for row in self.rows if _is_estimated(row)]
 
     def failures(self) -> dict[str, str]:
         return {row["sample"]: row["reason"] for row in self.rows if row["status"] != "done"}
@@ -50,9 +50,8 @@ def survey(cohort: Cohort) -> Overview:
             build = _build(member, result, given)
             builds.setdefault(build.name if build else None, member.sample)
             if build:
-                row |= {"genome": build.name} | (
-                    {} if result.summary.genome else compute_scores(result.segments, build)
-                )
+                scores = result.summary.scores if result.summary.genome else compute_scores(result.segments, build)
+                row |= {"genome": build.name, **scores}
                 _count_events(overview, member.sample, result, build, cohort.threshold)
         overview.rows.append(row)
     if None in builds or len(builds) > 1:
@@ -70,6 +69,11 @@ def describe_fit(summary: Summary) -> dict[str, Any]:
     figures = dict(zip(_FIT, (purity, *ends[0], ploidy, *ends[1], psi, summary.probability), strict=True))
     facts = {"sex": summary.sex, "genome": summary.genome, "flags": ",".join(summary.flags)}
     return figures | facts | {"loci": summary.loci.get("used")} | summary.scores
+
+
+def _is_estimated(row: dict[str, Any]) -> bool:
+    """A sample whose purity is not estimable has a ploidy by convention only."""
+    return row.get("purity") is not None and row["status"] == "done"
 
 
 def _row(member: Member, result: Result | str) -> dict[str, Any]:
@@ -108,9 +112,7 @@ def _ask_for_build(builds: dict[str | None, str]) -> str:
 
 
 def _add_regression(overview: Overview, cohort: Cohort, names: list[str]) -> None:
-    """A sample whose purity is not estimable has a ploidy by convention only, so it takes no part."""
-    pairs = [pair for pair in zip(cohort.members, overview.rows, strict=True) if pair[1]["status"] == "done"]
-    pairs = [(member, row) for member, row in pairs if row["purity"] is not None]
+    pairs = [(member, row) for member, row in zip(cohort.members, overview.rows, strict=True) if _is_estimated(row)]
     covariates = {}
     for name in cohort.regress or names:
         cells = [member.covariates.get(name, "") for member, _ in pairs]

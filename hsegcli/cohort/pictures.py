@@ -12,18 +12,20 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hsegcli.cohort.frequency import GAINS, LOSSES, Frequencies
 from hsegcli.data import Floats, Ints
+from hsegcli.files import replacing
 from hsegcli.outputs.segments import EVENTS
 
 
 @contextmanager
-def drawing(path: Path, size: tuple[float, float]) -> Iterator[Figure]:
+def _drawing(path: Path, size: tuple[float, float]) -> Iterator[Figure]:
     with matplotlib.style.context(["default", {"axes.spines.top": False, "axes.spines.right": False}]):
         yield (figure := Figure(size, 180))
-        figure.savefig(path, format="png")
+        with replacing(path) as aside:
+            figure.savefig(aside)
 
 
 def draw_distributions(histograms: dict[str, tuple[Ints, Floats]], path: Path) -> None:
-    with drawing(path, (10, 3.8)) as figure:
+    with _drawing(path, (10, 3.8)) as figure:
         figure.set_layout_engine("constrained")
         for axes, (name, (counts, edges)) in zip(figure.subplots(1, 2), histograms.items(), strict=True):
             axes.bar(edges[:-1], counts, np.diff(edges), align="edge", color="#4292c6", edgecolor="white")
@@ -33,7 +35,7 @@ def draw_distributions(histograms: dict[str, tuple[Ints, Floats]], path: Path) -
 
 def draw_frequencies(bands: Frequencies, path: Path) -> None:
     """Gains stack upwards and losses downwards; each band is as wide as it is long."""
-    with drawing(path, (14, 5)) as figure:
+    with _drawing(path, (14, 5)) as figure:
         axes = _genome_axes(figure, bands)
         shares = bands.shares()
         for sign, kinds in ((1, GAINS), (-1, LOSSES)):

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Generator
@@ -11,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from dataclasses import replace
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from hsegcli.cohort.tasks import KILLED, Outcome, Task, run_task
 
@@ -61,6 +63,8 @@ def _follow_driver(watched: Connection) -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.stderr.isatty():  # a sample's own progress bar would garble the cohort's
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     threading.Thread(target=watch, daemon=True).start()
 
 

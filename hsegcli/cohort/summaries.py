@@ -12,7 +12,7 @@ from hsegcli.cohort.overview import Overview, survey
 from hsegcli.cohort.pictures import draw_distributions, draw_frequencies
 from hsegcli.cohort.regression import Term
 from hsegcli.data import Floats, Ints
-from hsegcli.outputs.commit import Writer, commit
+from hsegcli.outputs.commit import Writer
 from hsegcli.outputs.text import write_table
 
 _OPTIONAL = ("cytobands.tsv", "cytobands.png", "arms.tsv", "regression.tsv")
@@ -21,7 +21,12 @@ _OPTIONAL = ("cytobands.tsv", "cytobands.png", "arms.tsv", "regression.tsv")
 def summarise(cohort: Cohort, out: Path) -> Overview:
     """A file that this cohort has no figures for is removed, so that none is left from another."""
     overview = survey(cohort)
-    commit(out, "cohort", _writers(overview) | {"json": partial(write_cohort, cohort, out)}, _OPTIONAL)
+    writers = _writers(overview)
+    for suffix in {*_OPTIONAL} - writers.keys():
+        (out / f"cohort.{suffix}").unlink(missing_ok=True)
+    for suffix, write in writers.items():
+        write(out / f"cohort.{suffix}")
+    write_cohort(cohort, out)
     return overview
 
 

@@ -15,6 +15,7 @@ from hsegcli.profile import Summary
 SHIPPED = ("hg19", "hg38")
 MIN_CHROMOSOMES = 15
 MIN_REACH = 0.9
+SLACK = 10_000  # binned data may put its last locus just past a chromosome's end
 _P_ARM = re.compile(r"[\dXY]*p")
 
 
@@ -38,7 +39,7 @@ class Build(NamedTuple):
     def overrun(self, ends: dict[str, int]) -> str | None:
         """An autosome that ends before the last position on it, if there is one."""
         known = (chrom for chrom in ends if is_autosome(chrom) and canonical(chrom) in self.lengths)
-        return next((chrom for chrom in known if ends[chrom] > self.lengths[canonical(chrom)]), None)
+        return next((chrom for chrom in known if ends[chrom] > self.lengths[canonical(chrom)] + SLACK), None)
 
     def check(self, ends: dict[str, int], sample: str) -> None:
         if not any(canonical(chrom) in self.lengths for chrom in ends):

@@ -1,5 +1,7 @@
 """VCF 4.4: a <CNV> record for each segment, and a column for each sample."""
 
+import json
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -58,8 +60,8 @@ def _header(results: list[Result], chroms: list[str]) -> Iterator[str]:
     yield DEFINITIONS
     names = ["".join(c if c.isprintable() else " " for c in result.summary.sample) for result in results]
     for name, (summary, _) in zip(names, results, strict=True):
-        quoted = name.replace("\\", "\\\\").replace('"', '\\"')
-        yield f'##SAMPLE=<ID="{quoted}",Purity={cell(summary.purity)},Ploidy={cell(summary.ploidy)}>'
+        quoted = name if re.fullmatch(r"[\w.-]+", name) else json.dumps(name, ensure_ascii=False)
+        yield f"##SAMPLE=<ID={quoted},Purity={cell(summary.purity)},Ploidy={cell(summary.ploidy)}>"
     yield "\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *names])
 
 

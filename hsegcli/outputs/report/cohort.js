@@ -17,7 +17,7 @@ function addCards(samples, done) {
   const doubled = known(done, "genome_doubled");
   addCard("Samples called", show(done.length), `${show(samples.length - done.length)} failed or refused`);
   addCard("Purity", fixed(median(known(done, "purity"))), "median");
-  addCard("Ploidy", fixed(median(known(done, "ploidy"))), "median");
+  addCard("Ploidy", fixed(median(known(done.filter(({ purity }) => purity != null), "ploidy"))), "median");
   addCard("Genome doubled", percent(doubled.length ? doubled.filter(Boolean).length / doubled.length : null), "of samples");
   addCard("Genome altered", percent(median(known(done, "fraction_altered"))), "median");
   addCard("HRD scars", show(median(known(done, "hrd_sum"))), facts.genome ? `median, on ${facts.genome}` : "needs --genome");
@@ -98,7 +98,7 @@ function addDistributions(done) {
     xaxis: "x3",
     yaxis: "y3",
   };
-  const histogram = (name, size) => ({ type: "histogram", name, x: known(done, name), xbins: { start: 0, size }, marker });
+  const histogram = (name, size) => ({ type: "histogram", name, x: known(fitted, name), xbins: { start: 0, size }, marker });
   const traces = [histogram("purity", 0.05), { ...histogram("ploidy", 0.2), xaxis: "x2", yaxis: "y2" }, points];
   const axes = {
     xaxis: axis("purity", { range: [0, 1.05] }),
