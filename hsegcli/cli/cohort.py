@@ -10,8 +10,8 @@ from click.core import ParameterSource
 
 from hsegcli.cli import fitting
 from hsegcli.cli import options as shared
+from hsegcli.cli.notes import protect, tell
 from hsegcli.cli.options import PATH, POSITIVE, Number
-from hsegcli.cli.results import protect, tell
 from hsegcli.errors import HsegError
 from hsegcli.parallel import available_cpus
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from hsegcli.cli import options as shared
+from hsegcli.cli.notes import protect, tell
 from hsegcli.cli.options import PATH
-from hsegcli.cli.results import protect, tell
 
 FORMATS = ("seg", "vcf", "ascat", "scarhrd", "pyclone", "multiqc")
 

@@ -1,4 +1,4 @@
-"""What the commands that work on results share."""
+"""Remarks that do not stop a command, and the guard on its output."""
 
 from collections.abc import Iterable
 from pathlib import Path
