@@ -35,6 +35,7 @@ def run_on_scheduler(tasks: list[Task], scheduler: Any) -> Generator[Outcome, No
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
         raise HsegError(EXTRA) from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its tracebacks repeat the errors below
     try:
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:

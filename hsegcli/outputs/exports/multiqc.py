@@ -1,6 +1,5 @@
 """MultiQC's custom content: columns of its General Statistics table."""
 
-from html import escape
 from typing import Any
 
 import msgspec
@@ -29,7 +28,7 @@ def export(request: Request) -> None:
         figures = describe_fit(summary)
         values = {name: figures[name] for name in HEADERS if figures.get(name) not in (None, "")}
         # MultiQC puts a sample's name into its page as it is.
-        data[escape(summary.sample)] = {name: _shown(value) for name, value in values.items()}
+        data[summary.sample.replace("<", "&lt;")] = {name: _shown(value) for name, value in values.items()}
     content = {"id": "hsegcli", "plot_type": "generalstats", "headers": HEADERS, "data": data}
     write_bytes(request.out, [msgspec.json.format(msgspec.json.encode(content)), b"\n"])
     if not request.out.name.endswith("_mqc.json"):
