@@ -8,12 +8,16 @@ from libc.stdlib cimport free, realloc
 from libc.string cimport memmove, memset
 
 from hsegcli.pileup._records cimport (
-    TAKES_QUERY, TAKES_REFERENCE, USED, Bytes, Read, Sink, append, base_at, fate, pairs_nearby, word,
+    FIRST_OF_PAIR, TAKES_QUERY, TAKES_REFERENCE, USED, Bytes, Read, Sink, append, base_at, fate, find_tag, pairs_nearby,
+    word,
 )
 
 import numpy as np
 
+from hsegcli.pileup._text import CODES
+
 cdef enum:
+    SKIP = 3
     MIN_DEPTH = 8
     MIN_MINOR_READS = 3
     MIN_MINOR_PERCENT = 20
@@ -21,15 +25,17 @@ cdef enum:
 
 cdef struct Pile:
     uint32_t[4] bases
+    uint8_t reference  # as an MD tag has told it, or 0
 
 # From the code of a base to its place in ACGT; any other base adds 0 to A.
 cdef uint8_t[16] PLACE = [0, 0, 1, 0, 2, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 0]
 cdef uint8_t[16] IS_PLAIN = [0, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
+cdef uint8_t[256] codes = list(CODES)
 
 
 @cython.final
 cdef class Finder(Sink):
-    """`reference` is the window's sequence as codes of bases. Without it only heterozygous sites can be found."""
+    """`reference` is the window's sequence as codes of bases. Without it, the reads' MD tags stand in for it."""
 
     cdef readonly int64_t judged, unlike_reference
     cdef const uint8_t[::1] reference
@@ -61,8 +67,8 @@ cdef class Finder(Sink):
         cdef int64_t position = read.start, start = max(read.start, self.start), end = min(read.end, self.end)
         cdef Py_ssize_t index, offset = 0
         cdef uint32_t step, size
-        cdef bint has_bases
-        if pairs_nearby(read) and read.mate_start > read.start:
+        cdef bint has_bases, is_spliced = False
+        if pairs_nearby(read) and read.mate_start + (read.flag & FIRST_OF_PAIR != 0) > read.start:
             end = min(end, read.mate_start)  # one molecule's error must not count twice
         if end <= start or read.length == 0 or fate(self, read) != USED:
             return 0
@@ -78,7 +84,26 @@ cdef class Finder(Sink):
                     self.pile(read, offset - position, max(position, start), min(position + size, end))
                 position += size
             offset += size * has_bases
+            is_spliced |= step & 15 == SKIP
+        if not (self.has_reference or is_spliced):
+            self.note_mismatches(read, start, end)
         return 0
+
+    cdef inline void note_mismatches(self, const Read* read, int64_t start, int64_t end) noexcept nogil:
+        """MD gives the lengths of matching runs, and between them the reference's bases, with `^` before deleted ones."""
+        cdef const uint8_t* text = find_tag(read, "MD")
+        cdef int64_t position = read.start, run = 0
+        if text == NULL or text[0] != c"Z":
+            return
+        text += 1
+        while text[0] and position + run < end:
+            if c"0" <= text[0] <= c"9":
+                run = 10 * run + text[0] - 48
+            elif text[0] != c"^":
+                if position + run >= start:
+                    self.piles[position + run - self.origin].reference = codes[text[0]]
+                position, run = position + run + 1, 0
+            text += 1
 
     cdef inline void pile(self, const Read* read, int64_t shift, int64_t start, int64_t end) noexcept nogil:
         cdef Read own = read[0]  # local copies, which the compiler knows that the counts do not overwrite
@@ -92,7 +117,7 @@ cdef class Finder(Sink):
     cdef int judge_up_to(self, int64_t position) except -1 nogil:
         cdef int64_t at, done = min(position, self.reach) - self.origin, kept = self.reach - self.origin - done
         for at in range(done):
-            self.judge(self.origin + at, self.piles[at].bases)
+            self.judge(self.origin + at, &self.piles[at])
         if done:
             memmove(self.piles, self.piles + done, kept * sizeof(Pile))
             memset(self.piles + kept, 0, done * sizeof(Pile))
@@ -111,14 +136,15 @@ cdef class Finder(Sink):
             self.capacity = capacity
         return 0
 
-    cdef inline int judge(self, int64_t position, const uint32_t* reads) except -1 nogil:
+    cdef inline int judge(self, int64_t position, Pile* pile) except -1 nogil:
+        cdef uint32_t* reads = pile.bases
         cdef int64_t depth = <int64_t>reads[0] + reads[1] + reads[2] + reads[3], minor_reads
         cdef int base, major = 0, minor, reference
         if depth < MIN_DEPTH:
             return 0
         for base in range(1, 4):
             major = base if reads[base] > reads[major] else major
-        reference = self.reference[position - self.start] if self.has_reference else 0
+        reference = self.reference[position - self.start] if self.has_reference else pile.reference
         self.judged += 1
         if 100 * <int64_t>reads[major] >= MIN_CLEAN_PERCENT * depth:
             if not IS_PLAIN[reference] or reference == 1 << major:

@@ -6,6 +6,7 @@ cdef enum:
     PROPER = 0x2
     UNMAPPED = 0x4
     MATE_UNMAPPED = 0x8
+    FIRST_OF_PAIR = 0x40
     SECONDARY = 0x100
     FAILED = 0x200
     DUPLICATE = 0x400
@@ -33,6 +34,7 @@ cdef struct Read:
     const uint8_t* cigar
     const uint8_t* bases
     const uint8_t* qualities
+    const uint8_t* record_end
 
 cdef struct Bytes:
     uint8_t* data
@@ -55,6 +57,7 @@ cdef inline bint pairs_nearby(const Read* read) noexcept nogil:
 
 
 cdef int append(Bytes* target, const uint8_t* data, Py_ssize_t size) except -1 nogil
+cdef const uint8_t* find_tag(const Read* read, const char* name) noexcept nogil
 
 
 cdef class Sink:

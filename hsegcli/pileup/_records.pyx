@@ -54,25 +54,31 @@ cdef inline int scalar_size(uint8_t kind) noexcept nogil:
     return 1 if kind in b"AcC" else 2 if kind in b"sS" else 4 if kind in b"iIf" else 8 if kind == c"d" else 0
 
 
-cdef int find_long_cigar(Read* read, const uint8_t* stop) except -1 nogil:
-    """A CIGAR of more than 65,535 operations stands in the CG tag, behind one that clips the whole read."""
+cdef const uint8_t* find_tag(const Read* read, const char* name) noexcept nogil:
+    """The type and value of a tag, which lie whole in the record; NULL if it is missing or behind a broken one."""
     cdef const uint8_t* tag = read.qualities + read.length
     cdef const uint8_t* text_end
-    cdef int64_t size
-    while stop - tag > 3:
+    cdef int64_t size, left = read.record_end - tag
+    while left > 3:
         size = scalar_size(tag[2])
         if tag[2] in b"ZH":
-            text_end = <const uint8_t*>memchr(tag + 3, 0, stop - tag - 3)
+            text_end = <const uint8_t*>memchr(tag + 3, 0, left - 3)
             size = text_end - tag - 2 if text_end != NULL else 0
-        elif tag[2] == c"B" and stop - tag >= 8 and scalar_size(tag[3]):
+        elif tag[2] == c"B" and left >= 8 and scalar_size(tag[3]):
             size = 5 + <int64_t>word(tag + 4) * scalar_size(tag[3])
-        if size == 0 or size > stop - tag - 3:
-            raise Damaged("a read's tags do not fit its record")
-        if tag[0] == c"C" and tag[1] == c"G" and tag[2] == c"B" and tag[3] in b"iI":
-            read.cigar, read.operations = tag + 8, word(tag + 4)
+        if size == 0 or size > left - 3:
             break
-        tag += 3 + size
-    return 0
+        if tag[0] == name[0] and tag[1] == name[1]:
+            return tag + 2
+        tag, left = tag + 3 + size, left - 3 - size
+    return NULL
+
+
+cdef void use_long_cigar(Read* read) noexcept nogil:
+    """A CIGAR of more than 65,535 operations stands in the CG tag, behind one that clips the whole read."""
+    cdef const uint8_t* tag = find_tag(read, "CG")
+    if tag != NULL and tag[0] == c"B" and tag[1] in b"iI":
+        read.cigar, read.operations = tag + 6, word(tag + 2)
 
 
 cdef inline int measure(Read* read) except -1 nogil:
@@ -104,11 +110,11 @@ cdef inline int decode(const uint8_t* record, int64_t size, int contigs, Read* r
     read.length, read.name, read.end = length, record + FIXED, read.start
     read.cigar = read.name + read.name_size
     read.bases = read.cigar + 4 * read.operations
-    read.qualities = read.bases + (length + 1) // 2
+    read.qualities, read.record_end = read.bases + (length + 1) // 2, record + size
     if read.flag & UNMAPPED or read.start < 0:
         return 0
     if read.operations == 2 and word(read.cigar) == length << 4 | SOFT_CLIP:
-        find_long_cigar(read, record + size)
+        use_long_cigar(read)
     return measure(read)
 
 

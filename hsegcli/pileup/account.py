@@ -24,6 +24,7 @@ class Account:
         self.shallow = 0  # rows below --min-read-counts, pseudo-SNPs too
         self.thinned = 0
         self.foreign = 0  # SNPs written at which most reads show neither allele
+        self.homozygous = 0  # SNPs written at which the first file has two alternative alleles
         self.notes: list[str] = []
 
     def lines(self) -> Iterator[str]:
@@ -36,6 +37,8 @@ class Account:
             yield f"Warning: {self.thinned:,} rows were thinned to --max-depth, which flattens logR; -d 0 keeps all"
         if self.wrong_build:
             yield f"Warning: {self.wrong_build}"
+        if not (self.vcf or self.homozygous):
+            yield "Warning: no homozygous SNP was found, so contamination cannot be measured; give --reference or --vcf"
         yield from self.notes
 
     @property

@@ -40,6 +40,7 @@ class Alignment(ABC):
     def __init__(self, path: Path, samtools: Samtools) -> None:
         self.path, self.samtools = path, samtools
         self.index: Index | None = None
+        self.fasta: Path | None = None  # what it is decoded with
         self.stopped = False
 
     @abstractmethod

@@ -36,7 +36,8 @@ class Cram(Alignment):
         if not re.match(r"@HD.*\tSO:coordinate", self.header):
             raise HsegError(f"{path}: its header does not say that it is sorted; {SORT_IT}")
         self._order = list(self.names.lengths)
-        self._reference = Reference(reference or self._local_reference(), self.names, samtools)
+        self.fasta = reference or self._local_reference()
+        self._reference = Reference(self.fasta, self.names, samtools)
         for name, index in find_indexes(path, read_cram_index, (".crai",)):
             if _fits(index, file, len(self._order)):
                 self.index = index

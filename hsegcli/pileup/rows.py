@@ -9,6 +9,7 @@ import numpy as np
 
 from hsegcli.data import Ints
 from hsegcli.files import replacing
+from hsegcli.outputs.text import cell
 from hsegcli.pileup import bgzf
 from hsegcli.pileup._count import Counter
 from hsegcli.pileup._text import format_rows
@@ -50,6 +51,7 @@ def make_rows(target: Target, counters: Sequence[Counter], settings: Settings, a
     snps, counts = target.snps.take(rows[kept]), counts[kept, :, :DEPTH]
     has_alleles = snps.alleles >> 4 != snps.alleles & 15
     account.foreign += int(np.count_nonzero(has_alleles & (2 * counts[:, 0, OTHER] > totals[0, kept])))
+    account.homozygous += int(np.count_nonzero(counts[:, 0, ALT] > 9 * counts[:, 0, REF]))
     if settings.max_depth:
         account.thinned += _thin(counts, totals.T[kept] + counts[..., DELETED], settings.max_depth)
     table = np.ascontiguousarray(counts).reshape(len(counts), DEPTH * len(counters))
@@ -61,8 +63,9 @@ def _thin(counts: Ints, totals: Ints, most: int) -> int:
     deep = totals > most
     running = np.cumsum(counts[deep], axis=1, dtype=np.int64)
     counts[deep] = np.diff((2 * running * most + running[:, -1:]) // (2 * running[:, -1:]), axis=1, prepend=0)
-    return len(np.unique(np.nonzero(deep)[0]))
+    return int(np.count_nonzero(reduce(np.logical_or, deep.T)))
 
 
 def _as_field(name: str) -> bytes:
-    return ('"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name).encode()
+    text = cell(name)
+    return (f'"{text}"' if "," in text and not text.startswith('"') else text).encode()

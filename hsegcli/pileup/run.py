@@ -63,7 +63,7 @@ def _count(account: Account, out: Path, settings: Settings, strict: bool) -> Acc
         files = [_open(path, samtools, settings) for path in account.alignments]
         write = stack.enter_context(writing(out, len(files)))
         plan = _plan(files, settings, account)
-        scouts = [] if account.vcf else [_open(files[0].path, samtools, settings) if not files[0].index else files[0]]
+        scouts = [] if account.vcf else [_second_reader(files[0], settings)]
         schedule = stack.enter_context(scheduling(files + scouts, settings.threads))
         batches = plan.batches(files)
         snps = _discover(schedule, scouts[0], batches, settings) if scouts else map(plan.listed, batches)
@@ -97,6 +97,12 @@ def _open(path: Path, samtools: Samtools, settings: Settings) -> Alignment:
     return Bam(path, file, samtools)
 
 
+def _second_reader(file: Alignment, settings: Settings) -> Alignment:
+    if not file.path.is_file():
+        raise HsegError(f"{file.path}: finding SNPs reads the normal twice; give a file and not a pipe, or --vcf")
+    return file if file.index else _open(file.path, file.samtools, settings)
+
+
 def _plan(files: Sequence[Alignment], settings: Settings, account: Account) -> Plan:
     first = files[0].names
     regions = read_regions(settings.regions, first) if settings.regions is not None else {}
@@ -117,7 +123,8 @@ def _plan(files: Sequence[Alignment], settings: Settings, account: Account) -> P
 def _discover(
     schedule: Schedule, normal: Alignment, batches: Sequence[Sequence[Window]], settings: Settings
 ) -> Iterator[list[Snps]]:
-    reference = Reference(settings.reference, normal.names, normal.samtools) if settings.reference else None
+    fasta = settings.reference or normal.fasta
+    reference = Reference(fasta, normal.names, normal.samtools) if fasta else None
     if reference and len(reference.faults) == len(normal.names.lengths):
         raise reference.misfit(normal.path, next(iter(reference.faults.values())))
     return (snps for _, (snps,) in schedule.map(partial(find_snps, settings, reference), [normal], batches))

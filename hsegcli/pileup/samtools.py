@@ -19,6 +19,9 @@ from typing import BinaryIO
 
 from hsegcli.pileup import worker
 
+# glibc would hand each container's memory back to the system and fault it in again, a fifth of the decoding time.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
+
 
 class Failed(Exception):
     """Carries what samtools said."""
@@ -27,7 +30,7 @@ class Failed(Exception):
 class _Worker:
     def __init__(self, folder: Path) -> None:
         self._link, theirs = socket.socketpair()
-        environment = os.environ | {"REF_PATH": str(folder), "REF_CACHE": "", "TMPDIR": str(folder)}
+        environment = _KEEP_MEMORY | os.environ | {"REF_PATH": str(folder), "REF_CACHE": "", "TMPDIR": str(folder)}
         self._errors = folder / f"{self._link.fileno()}.log"
         with theirs, self._errors.open("ab") as log:
             command = [sys.executable, "-P", worker.__file__]

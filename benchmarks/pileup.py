@@ -1,0 +1,179 @@
+"""Times `hsegcli pileup` as a multiple of `samtools view -c` on the same files, and prints a Markdown table.
+
+    python benchmarks/pileup.py EXOME GENOME SCRATCH [--rounds 3] [--only WORD]
+
+EXOME and GENOME are folders with an indexed normal.bam and tumor.bam, their ref.fa, and snps.vcf.gz. The other inputs
+are made from GENOME's reference, once, in SCRATCH (3 GB). Needs samtools; times snp-pileup too if it is on the PATH.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pysam
+
+FLAGS = ["-g", "-q15", "-Q20", "-P100", "-r25,0"]
+COUNT_FOR_CALL = """
+import sys, pathlib, hsegcli.options, hsegcli.pileup.run
+threads, *paths = sys.argv[1:]
+hsegcli.pileup.run.count_for_call(*map(pathlib.Path, paths), hsegcli.options.Options(threads=int(threads)))
+"""
+# A process inherits its parent's peak memory, so a small one stands between this script and what it measures.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+class Case(NamedTuple):
+    name: str
+    vcf: Path | None
+    files: list[Path]
+    flags: list[str] = FLAGS
+
+
+def measure(command: list[object], cpus: int) -> np.ndarray:
+    """Seconds, and the MB of the largest process, on that many CPUs."""
+    allowed = sorted(os.sched_getaffinity(0))[:cpus]
+    done = subprocess.run(
+        [sys.executable, "-c", MEASURE, *map(str, command)],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        check=False,
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return np.array(done.stdout.split(), float)
+
+
+def made(path: Path, command: list[object], lines: Iterable[str] = ()) -> Path:
+    """Runs a samtools command that writes `path`, unless that is there."""
+    if not path.exists():
+        arguments = ["samtools", *map(str, command), "--write-index", "-o", str(path)]
+        with subprocess.Popen(arguments, stdin=subprocess.PIPE, text=True) as process:
+            process.stdin.writelines(lines)
+    return path
+
+
+def site_list(path: Path, sites: Iterable[tuple[str, int, str]]) -> Path:
+    if not path.exists():
+        with pysam.BGZFile(str(path), "wb") as vcf:
+            vcf.write(b"##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n")
+            for name, at, base in sites:
+                vcf.write(f"{name}\t{at + 1}\trs{at}\t{base}\t{'C' if base == 'A' else 'A'}\t.\t.\t.\n".encode())
+    return path
+
+
+def every(step: int, genome: dict[str, str]) -> Iterator[tuple[str, int, str]]:
+    return ((name, at, bases[at]) for name, bases in genome.items() for at in range(step // 2, len(bases), step))
+
+
+def sam(genome: dict[str, str], reads: Iterable[tuple]) -> Iterator[str]:
+    """Reads are (name, flag, contig, start, CIGAR, mate's start, bases)."""
+    generator = np.random.default_rng(1)
+    qualities = (71 - generator.exponential(5, 1 << 21).clip(max=36)).astype(np.uint8).tobytes().decode()
+    yield from (f"@SQ\tSN:{name}\tLN:{len(bases)}\n" for name, bases in genome.items())
+    for number, (name, flag, contig, start, cigar, mate, bases) in enumerate(reads):
+        at, pairing = number * 104_729 % (1 << 20), f"=\t{mate + 1}" if flag & 1 else "*\t0"
+        own = qualities[at : at + len(bases)]
+        yield f"{name}\t{flag}\t{contig}\t{start + 1}\t60\t{cigar}\t{pairing}\t0\t{bases}\t{own}\n"
+
+
+def amplicons(genome: dict[str, str]) -> Iterator[tuple]:
+    """200 amplicons of 180 bases, each with 5,000 pairs of 150 bases."""
+    for contig, bases in genome.items():
+        for left in range(1000, len(bases) - 1000, len(bases) // 50):
+            for flag, start, mate in (99, left, left + 30), (147, left + 30, left):
+                names = (f"RUN01:7:FLOWCELL:{contig}:{left}:{pair * 7919 % 99_991}" for pair in range(5000))
+                yield from ((name, flag, contig, start, "150M", mate, bases[start : start + 150]) for name in names)
+
+
+def long_reads(genome: dict[str, str]) -> Iterator[tuple]:
+    """30x of 20 kb reads with a deletion every 30 bases or so."""
+    generator = np.random.default_rng(2)
+    for contig, bases in genome.items():
+        for start in range(0, len(bases) - 30_000, 666):
+            sizes = generator.integers(10, 50, 660)
+            ends = (start + np.cumsum(sizes + 1) - 1).tolist()
+            pieces = [bases[end - size : end] for end, size in zip(ends, sizes.tolist(), strict=True)]
+            yield f"{contig}:{start}", 0, contig, start, "1D".join(f"{size}M" for size in sizes), 0, "".join(pieces)
+
+
+def cases(exome: Path, genome: Path, scratch: Path) -> Iterator[Case]:
+    with pysam.FastaFile(str(genome / "ref.fa")) as fasta:
+        bases = {name: fasta.fetch(name) for name in fasta.references}
+    vcf, pair = genome / "snps.vcf.gz", [genome / "normal.bam", genome / "tumor.bam"]
+    yield Case("Exome", exome / "snps.vcf.gz", [exome / "normal.bam", exome / "tumor.bam"])
+    yield Case("Genome", vcf, pair)
+    for bam in pair:
+        if not (scratch / bam.name).exists():
+            shutil.copyfile(bam, scratch / bam.name)
+    yield Case("Genome, no index", vcf, [scratch / bam.name for bam in pair])
+    yield Case("Sparse: a site per 100 kb, no `-P`", site_list(scratch / "sparse.gz", every(100_000, bases)), pair, [])
+    yield Case("Dense: a site per 10 bases", site_list(scratch / "dense.gz", every(10, bases)), pair)
+    deep = made(scratch / "amplicon.bam", ["sort"], sam(bases, amplicons(bases)))
+    yield Case("Amplicons, 5,000 pairs deep", vcf, [deep, deep])
+    long = made(scratch / "long.bam", ["sort"], sam(bases, long_reads(bases)))
+    yield Case("Long reads, 20 kb", vcf, [long, long])
+    crams = [made(scratch / f"{bam.stem}.cram", ["view", "-C", "-T", genome / "ref.fa", bam]) for bam in pair]
+    yield Case("Genome as CRAM", vcf, crams)
+    yield Case("Genome, counted for `call` without a VCF", None, pair)
+
+
+def time_case(case: Case, out: Path, rounds: int) -> str:
+    def ours(threads: int) -> list[object]:
+        if case.vcf is None:
+            return [sys.executable, "-c", COUNT_FOR_CALL, threads, *case.files, f"{out}.gz"]
+        return [
+            sys.executable,
+            "-m",
+            "hsegcli",
+            "pileup",
+            *case.flags,
+            "--threads",
+            threads,
+            case.vcf,
+            out,
+            *case.files,
+        ]
+
+    results = []
+    for _ in range(rounds):
+        for path in out, Path(f"{out}.gz"):
+            path.unlink(missing_ok=True)
+        timed = case.vcf and shutil.which("snp-pileup")
+        peer = measure(["snp-pileup", *case.flags, case.vcf, out, *case.files], 1)[0] if timed else np.nan
+        yardstick = sum(measure(["samtools", "view", "-c", file], 1)[0] for file in case.files)
+        results.append([yardstick, peer, *measure(ours(1), 1), *measure(ours(2), 2)])
+    yardstick, peer, one, _, two, memory = np.min(results, axis=0)
+    ratios = " | ".join("" if np.isnan(seconds) else f"{seconds / yardstick:.2f}" for seconds in (one, two, peer))
+    return f"| {case.name} | {yardstick:.1f} s | {ratios} | {memory:.0f} MB |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for name in "exome", "genome", "scratch":
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
+    parser.add_argument("--only", default="", help="only the cases with this in their name")
+    arguments = parser.parse_args()
+    arguments.scratch.mkdir(parents=True, exist_ok=True)
+    os.environ["REF_PATH"] = str(arguments.scratch)  # or the peers ask a public server for a CRAM's reference
+    print("| Input | `samtools view -c` | 1 thread | 2 threads | snp-pileup | Memory, 2 threads |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for case in cases(arguments.exome.absolute(), arguments.genome.absolute(), arguments.scratch):
+        if arguments.only in case.name:
+            print(time_case(case, arguments.scratch / "counts.csv", arguments.rounds), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""From reads to segments, with a list of SNPs and with the normal's own."""
+
+import json
+
+import numpy as np
+import pysam
+import pytest
+from reads import mates, read, rows, write_bam, write_cram, write_fasta, write_vcf
+
+from hsegcli.errors import HsegError
+from hsegcli.options import Options
+from hsegcli.pileup import plan
+from hsegcli.pileup.run import count_for_call
+
+TARGETS, TARGET, STRIDE, READ, PURITY = 30, 2000, 200_000, 150, 0.7
+COPIES = {"1": (1, 1), "2": (1, 0), "3": (2, 1), "4": (1, 1)}
+CONTIGS = dict.fromkeys(COPIES, TARGETS * STRIDE)
+
+
+def letters(codes):
+    """A contig from its targets."""
+    return "".join(np.frombuffer(b"ACGT", np.uint8)[row].tobytes().decode().ljust(STRIDE, "N") for row in codes)
+
+
+class Patient:
+    """An exome with one SNP in 50 bases; each haplotype carries half of them."""
+
+    def __init__(self, folder):
+        self.folder, self.generator = folder, np.random.default_rng(5)
+        self.genome = {name: self.generator.integers(0, 4, (TARGETS, TARGET)) for name in CONTIGS}
+        self.offsets = np.arange(157, TARGET - 150, 50)
+        self.positions = (STRIDE * np.arange(TARGETS)[:, None] + self.offsets).ravel().tolist()
+        self.haplotypes = self.draw_person()
+        self.fasta = write_fasta(folder / "ref.fa", {name: letters(codes) for name, codes in self.genome.items()})
+        alleles = {name: (letters(codes), letters((codes + 1) % 4)) for name, codes in self.genome.items()}
+        sites = [(name, at + 1, ref[at], alt[at]) for name, (ref, alt) in alleles.items() for at in self.positions]
+        self.vcf = write_vcf(folder / "snps.vcf", sites)
+        self.normal = self.sequence("normal", self.haplotypes, 0, 30)
+        self.tumor = self.sequence("tumor", self.haplotypes, PURITY, 50)
+
+    def draw_person(self):
+        haplotypes = {name: np.array([codes, codes]) for name, codes in self.genome.items()}
+        for pair in haplotypes.values():
+            pair[..., self.offsets] += self.generator.integers(0, 2, (2, TARGETS, len(self.offsets)))
+        return {name: pair % 4 for name, pair in haplotypes.items()}
+
+    def sequence(self, sample, haplotypes, purity, depth):
+        reads = []
+        for name, pair in haplotypes.items():
+            for codes, copies in zip(pair, COPIES[name], strict=True):
+                bases, number = letters(codes), int(depth / 2 * (1 - purity + purity * copies) * codes.size / READ)
+                starts = self.generator.integers(0, [TARGETS, TARGET - READ], (number, 2)) @ [STRIDE, 1]
+                reads += [read(name, start, f"{READ}M", bases[start : start + READ]) for start in starts.tolist()]
+        return write_bam(self.folder / f"{sample}.bam", CONTIGS, reads)
+
+    def sites(self, alt_copies):
+        carried = {name: (pair != self.genome[name]).sum(axis=0) for name, pair in self.haplotypes.items()}
+        places = {name: np.argwhere(copies == alt_copies) @ [STRIDE, 1] for name, copies in carried.items()}
+        return {(name, at + 1) for name in places for at in places[name].tolist()}
+
+
+@pytest.fixture(scope="module")
+def patient(tmp_path_factory):
+    return Patient(tmp_path_factory.mktemp("patient"))
+
+
+def snps(path):
+    return {(row[0], int(row[1])): row[2:] for row in (line.split(",") for line in rows(path)) if row[2] != "."}
+
+
+@pytest.mark.parametrize("given", ["--vcf", "--reference", None])
+def test_call_finds_the_profile_and_keeps_the_counts(patient, hsegcli, tmp_path, given):
+    extra = [given, patient.vcf if given == "--vcf" else patient.fasta] if given else []
+    hsegcli("call", "--normal", patient.normal, "--tumor", patient.tumor, *extra, "-o", tmp_path, "--no-plot")
+    summary = json.loads((tmp_path / "tumor.summary.json").read_text())
+    segments = [line.split("\t") for line in (tmp_path / "tumor.segments.tsv").read_text().splitlines()[1:]]
+    assert summary["purity"] == pytest.approx(PURITY, abs=0.05)
+    assert [(row[0], (int(row[5]), int(row[6]))) for row in segments] == list(COPIES.items())
+    assert len(snps(tmp_path / "tumor.counts.csv.gz")) > 1900
+
+
+def test_the_normals_own_snps_are_the_true_ones(patient, tmp_path):
+    listed, found, blind = (tmp_path / f"{name}.gz" for name in ("listed", "found", "blind"))
+    count_for_call(patient.normal, patient.tumor, listed, Options(vcf=patient.vcf))
+    count_for_call(patient.normal, patient.tumor, found, Options(reference=patient.fasta))
+    account = count_for_call(patient.normal, patient.tumor, blind, Options())
+    assert snps(found).items() <= snps(listed).items()
+    assert patient.sites(2) <= snps(found).keys() <= patient.sites(1) | patient.sites(2)
+    assert snps(blind).keys() == snps(found).keys() & patient.sites(1)
+    assert len(snps(blind)) > 0.99 * len(patient.sites(1))
+    assert np.mean([int(row[2]) - int(row[3]) for row in snps(blind).values()]) == pytest.approx(0, abs=0.5)
+    assert "contamination cannot be measured" in list(account.lines())[-1]
+
+
+def test_found_snps_depend_on_no_cut_index_or_format(patient, tmp_path, monkeypatch):
+    """MD tags stand in for the reference, and so does the FASTA that a CRAM names."""
+    expected, out, tagged = tmp_path / "expected.gz", tmp_path / "out.gz", tmp_path / "tagged.bam"
+    count_for_call(patient.normal, patient.tumor, expected, Options(reference=patient.fasta, threads=1))
+    tagged.write_bytes(pysam.calmd("-b", str(patient.normal), str(patient.fasta)))
+    monkeypatch.setattr(plan, "BATCH_SITES", 10_003)  # cuts through targets
+    for normal in tagged, write_cram(tagged, patient.fasta):
+        count_for_call(normal, patient.tumor, out, Options(threads=2))
+        assert out.read_bytes() == expected.read_bytes()
+
+
+def test_what_is_no_snp_of_the_normal(tmp_path):
+    def pairs(start, base, number, shift=0):
+        both = (
+            read("1", start, bases="AAAAA" + base + "AAAA"),
+            read("1", start + shift, bases="A" * (5 - shift) + base + "A" * (4 + shift)),
+        )
+        return [mate for n in range(number) for mate in mates(*both, f"{start}{base}{n}")]
+
+    deleted = [read("1", 400, "2M2D6M", "AAACAAAA", tags=[("MD", "2^GG1T4")])] * 9
+    reads = pairs(0, "A", 9) + pairs(0, "C", 3) + deleted
+    reads += pairs(100, "A", 6) + pairs(100, "C", 1) + pairs(100, "C", 1, 2)  # two molecules, four reads
+    reads += pairs(200, "A", 5) + pairs(200, "C", 5) + pairs(200, "G", 5) + pairs(300, "A", 40) + pairs(300, "C", 4)
+    normal, tumor = (write_bam(tmp_path / name, {"1": 999}, reads) for name in ("n.bam", "t.bam"))
+    count_for_call(normal, tumor, tmp_path / "o.gz", Options())
+    assert rows(tmp_path / "o.gz") == ["1,6,A,C,9,3,0,0,9,3,0,0", "1,406,T,C,0,9,0,0,0,9,0,0"]
+
+
+def test_a_strangers_normal_is_refused_without_a_vcf(patient, hsegcli, tmp_path):
+    stranger = patient.sequence("stranger", patient.draw_person(), 0, 25)
+    command = "call", "--normal", stranger, "--tumor", patient.tumor, "--reference", patient.fasta, "-o", tmp_path
+    hsegcli(*command, status=3)
+    assert json.loads((tmp_path / "tumor.summary.json").read_text())["flags"] == ["mismatched_normal"]
+
+
+def test_tumour_only_needs_a_vcf(patient, tmp_path):
+    out = tmp_path / "o.gz"
+    for normal, options in (None, Options()), (patient.normal, Options(tumor_only=True)):
+        with pytest.raises(HsegError, match="give common SNPs as --vcf"):
+            count_for_call(normal, patient.tumor, out, options)
+    count_for_call(None, patient.tumor, out, Options(vcf=patient.vcf))
+    assert {len(row) for row in snps(out).values()} == {6}
+
+
+def test_the_wrong_genome_is_refused(patient, tmp_path):
+    shifted = {name: letters(np.roll(codes, 1)) for name, codes in patient.genome.items()}
+    sites = [(name, at + 2, *("AC" if at % 100 < 50 else "GT")) for name in CONTIGS for at in patient.positions]
+    for options, message in [
+        (Options(reference=write_fasta(tmp_path / "a.fa", shifted)), "most bases of 1 differ"),
+        (Options(reference=write_fasta(tmp_path / "b.fa", {"I": "ACGT"})), "1 is missing"),
+        (Options(vcf=write_vcf(tmp_path / "a.vcf", sites)), "neither allele; give the VCF of the reads' genome build"),
+    ]:
+        with pytest.raises(HsegError, match=message):
+            count_for_call(patient.normal, patient.tumor, tmp_path / "o.gz", options)
+    assert not (tmp_path / "o.gz").exists()
