@@ -7,6 +7,7 @@ states: [none, 1+0, 2+0, 1+1, 3+0, 2+1, 4+0, 3+1, 2+2, 5+0, 4+1, 3+2, 6+0, 5+1, 
 amplifications: true      # count copies beyond the top state; --states turns this off
 subclonal_share: 0.08     # prior share of segments that lie between two states; 0 for none
 segment_length: 3.0e+7    # mean bases between changes of state; longer gives fewer segments
+short_event: 2.0e+6       # gains and losses shorter than this need stronger evidence; 0 turns that off
 logr_tolerance: 0.01      # how far a long segment may stray from its state's logR, before the sample adjusts it
 allelic_tolerance: 0.004  # the same for its allele fraction
 compression: 1.0          # logR gained when the DNA doubles

@@ -7,6 +7,7 @@ states: [none, 1+0, 2+0, 1+1, 3+0, 2+1, 4+0, 3+1, 2+2, 5+0, 4+1, 3+2, 6+0, 5+1, 
 amplifications: true
 subclonal_share: 0.08
 segment_length: 3.0e+7
+short_event: 0
 logr_tolerance: 0.01
 allelic_tolerance: 0.004
 compression: 0.57

@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3
+# distutils: extra_compile_args = -O3 -fno-trapping-math
 """Forward-backward, EM sums and Viterbi over arrays. Knows no biology; `models/chain.py` is its interface.
 
 The emission of step k in state j is first[first_rows[k], j] * second[second_rows[k], j], so that steps with equal
@@ -44,13 +44,23 @@ cdef inline void multiply(double* out, const double* a, const double* b, Py_ssiz
         out[j] = a[j] * b[j]
 
 
-cdef inline Py_ssize_t largest(const double* a, Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t j, best = 0
-    cdef double top = a[0]
-    for j in range(1, n):
-        if a[j] > top:
-            top, best = a[j], j
-    return best
+cdef inline double largest(const double* a, Py_ssize_t n) noexcept nogil:
+    cdef double m0 = a[0], m1 = a[0], m2 = a[0], m3 = a[0]
+    cdef Py_ssize_t j = 0
+    while j + 4 <= n:
+        m0, m1, m2, m3 = max(m0, a[j]), max(m1, a[j + 1]), max(m2, a[j + 2]), max(m3, a[j + 3])
+        j += 4
+    while j < n:
+        m0 = max(m0, a[j])
+        j += 1
+    return max(max(m0, m1), max(m2, m3))
+
+
+cdef inline Py_ssize_t find(const double* a, double value, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t j = 0
+    while j < n - 1 and a[j] != value:
+        j += 1
+    return j
 
 
 cdef check_lookup(table, rows, Py_ssize_t steps, Py_ssize_t states):
@@ -163,46 +173,64 @@ cdef class Kernel:
             self.backward(alpha, sums)
         return loglik, posteriors, pairs * self.moves if self.dense else None
 
-    cdef void advance(self, const double* score, double* ahead, uint8_t* origin, Py_ssize_t k) noexcept nogil:
-        """The best way into each state at step k, and the state that it comes from."""
+    cdef void dense_path(self, uint8_t[::1] path, uint8_t[:, ::1] origin) noexcept nogil:
+        cdef double score[MAX_STATES]
+        cdef double ahead[MAX_STATES]
         cdef double ways[MAX_STATES]
-        cdef double stay, jump
-        cdef const double* redraw
-        cdef Py_ssize_t i, j, source, n = self.states
-        if self.dense:
+        cdef Py_ssize_t k, j, n = self.states
+        scale(ahead, &self.initial[0], 1, n)
+        for k in range(self.steps):
+            for j in range(n if k else 0):
+                multiply(ways, score, &self.into[j, 0], n)
+                ahead[j] = largest(ways, n)
+                origin[k, j] = find(ways, ahead[j], n)
+            self.emit(score, k)
+            multiply(score, score, ahead, n)
+            scale(score, score, 1 / largest(score, n), n)
+        path[self.steps - 1] = find(score, largest(score, n), n)
+        for k in range(self.steps - 1, 0, -1):
+            path[k - 1] = origin[k, path[k]]
+
+    cdef void redraw_path(self, uint8_t[::1] path, int32_t[::1] since) noexcept nogil:
+        """All states redraw from the same best one, so a step need keep only that state, and when it was entered."""
+        cdef double score[MAX_STATES]
+        cdef double ways[MAX_STATES]
+        cdef double entered[MAX_STATES]
+        cdef double top, stay, jump, step, unit
+        cdef const double* initial = &self.initial[0]
+        cdef const double* first
+        cdef const double* second
+        cdef Py_ssize_t k, j, source = 0, n = self.states
+        self.emit(score, 0)
+        multiply(score, score, initial, n)
+        scale(entered, initial, 0, n)
+        for k in range(1, self.steps):
+            multiply(ways, score, &self.moves[self.move_rows[k], 0], n)
+            top, unit, step = largest(ways, n), 1 / largest(score, n), k
+            if ways[source] != top:
+                source = find(ways, top, n)
+            path[k - 1], since[k - 1] = source, <int32_t>entered[source]
+            first, second = &self.first[self.first_rows[k], 0], &self.second[self.second_rows[k], 0]
             for j in range(n):
-                for i in range(n):
-                    ways[i] = score[i] * self.moves[i, j]
-                origin[j] = largest(ways, n)
-                ahead[j] = ways[origin[j]]
-            return
-        redraw = &self.moves[self.move_rows[k], 0]
-        multiply(ways, score, redraw, n)
-        source = largest(ways, n)
-        for j in range(n):
-            stay, jump = score[j] - ways[j] + ways[j] * self.initial[j], ways[source] * self.initial[j]
-            ahead[j] = stay if stay >= jump else jump
-            origin[j] = j if stay >= jump else source
+                stay, jump = score[j] - ways[j] + ways[j] * initial[j], top * initial[j]
+                entered[j] = step if jump > stay else entered[j]
+                score[j] = (jump if jump > stay else stay) * unit * first[j] * second[j]
+        k, source = self.steps - 1, find(score, largest(score, n), n)
+        path[k], since[k] = source, <int32_t>entered[source]
+        while k >= 0:
+            for j in range(since[k], k):
+                path[j] = path[k]
+            k = since[k] - 1
 
     def viterbi(self):
         """The most probable path."""
         path = np.empty(self.steps, np.uint8)
         cdef uint8_t[::1] states = path
-        cdef uint8_t[:, ::1] origin = np.empty((self.steps, self.states), np.uint8)
-        cdef double score[MAX_STATES]
-        cdef double ahead[MAX_STATES]
-        cdef double total
-        cdef Py_ssize_t k, n = self.states
+        cdef uint8_t[:, ::1] origin = np.empty((self.steps * self.dense, self.states), np.uint8)
+        cdef int32_t[::1] since = np.empty(self.steps, np.int32)
         with nogil:
-            scale(ahead, &self.initial[0], 1, n)
-            for k in range(self.steps):
-                if k:
-                    self.advance(score, ahead, &origin[k, 0], k)
-                self.emit(score, k)
-                total = dot(score, ahead, n)
-                multiply(score, score, ahead, n)
-                scale(score, score, 1 / total, n)
-            states[self.steps - 1] = largest(score, n)
-            for k in range(self.steps - 1, 0, -1):
-                states[k - 1] = origin[k, states[k]]
+            if self.dense:
+                self.dense_path(states, origin)
+            else:
+                self.redraw_path(states, since)
         return path

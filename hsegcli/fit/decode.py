@@ -9,6 +9,7 @@ from hsegcli.fit.evidence import NO_DNA, Calibrated
 from hsegcli.fit.labels import Genome, Labels
 from hsegcli.models.alleles import ANGLES, minor_of, share_rows
 from hsegcli.models.chain import Chain, Emission, Redraw
+from hsegcli.models.lattice import BANDS
 from hsegcli.models.states import mixed_copies
 from hsegcli.parallel import thread_map
 from hsegcli.runs import edges_at, quantile, to_rows, weighted_means
@@ -16,6 +17,7 @@ from hsegcli.runs import edges_at, quantile, to_rows, weighted_means
 DEGREES_OF_FREEDOM = 7
 T_CONSTANT = -0.9545  # log of the t density at 0
 DISTANCES = np.exp2(np.arange(31) + 0.5)
+SUBCLONE_PRIOR = 0.05
 MAX_SUBCLONES = 12  # on one chromosome
 
 
@@ -26,8 +28,6 @@ class Decoder:
         self.genome, self.stretches = genome, sample.observations.stretches
         lattice, bounds = genome.lattice, sample.observations.bounds
         self.owner = np.searchsorted(bounds, labels.edges[:-1], "right") - 1  # each segment's stretch
-        germlines = np.array([stretch.germline for stretch in self.stretches])
-        levels = expected_logr(genome, labels, germlines[self.owner])
         self.subclones = np.flatnonzero(labels.cell_fraction < 1)
         self.subclones = self.subclones[np.argsort(-np.diff(labels.edges)[self.subclones], kind="stable")]
         amplified = np.c_[lattice.amplified, np.zeros_like(lattice.amplified)]
@@ -36,8 +36,10 @@ class Decoder:
         self.shared = len(lattice.copies) + len(amplified)
         self.subclone_states = self.shared + np.array([distinct.index(copies) for copies in rounded], int)
         self.copies = np.concatenate([lattice.copies, amplified, np.array(distinct).reshape(-1, 2)])
-        self.depth_rows, values = _depth_rows(sample, labels.edges, levels)
-        self.depth = {germline: self._depth(sample, values, germline) for germline in set(germlines.tolist())}
+        self.depth_rows, values = _depth_rows(sample, labels.edges, genome.logr(labels), float(genome.mixture.floor()))
+        self.depth = {germline: self._depth(sample, values, germline) for germline in set(labels.germline.tolist())}
+        links = range(len(lattice.copies), len(lattice.copies) + BANDS * len(lattice.links))
+        self.priors = {germline: np.delete(genome.prior(germline), links) for germline in self.depth}
         self.allelic = self._allelic(sample)
         self.redraw, self.redraw_rows = _redraw(sample.observations.sites.pos, segment_length)
 
@@ -64,12 +66,10 @@ class Decoder:
 
     def chain(self, index: int) -> tuple[Chain, Ints]:
         """A stretch's chain, and which of `copies` its states are."""
-        (rows, germline, _), genome = self.stretches[index], self.genome
+        rows, germline, _ = self.stretches[index]
         own = list(dict.fromkeys(self.subclone_states[self.owner[self.subclones] == index].tolist()))[:MAX_SUBCLONES]
         states = np.array([*range(self.shared), *own])
-        prior = genome.prior(germline)
-        clonal, amplified = len(genome.lattice.copies), len(genome.lattice.amplified)
-        initial = np.concatenate([prior[:clonal], prior[len(prior) - amplified :], np.full(len(own), 0.05)])
+        initial = np.concatenate([self.priors[germline], np.full(len(own), SUBCLONE_PRIOR)])
         depth, allelic = self.depth[germline], self.allelic
         chain = Chain(
             Emission(depth.table.take(states, axis=1), self.depth_rows[rows], depth.log_scale),
@@ -99,21 +99,17 @@ class Decoder:
             yield np.column_stack([found[:, column[states] == j].sum(axis=1) for j in range(len(clonal) + 1)])
 
 
-def expected_logr(genome: Genome, labels: Labels, germlines: Ints) -> Floats:
-    total = labels.mean_copies.sum(axis=1)
-    return np.where(germlines == 2, genome.mixture.logr(total, 2), genome.mixture.logr(total, 1))
-
-
-def _depth_rows(sample: Calibrated, edges: Ints, levels: Floats) -> tuple[Ints, Floats]:
+def _depth_rows(sample: Calibrated, edges: Ints, levels: Floats, floor: float) -> tuple[Ints, Floats]:
     """logR less its waves and each segment's offset from its state, in rows of like value and variance."""
     means = weighted_means(sample.robust, sample.weights, edges)
     wave = sample.waves.estimate(sample.robust - to_rows(means.astype(np.float32), edges), sample.weights)
-    logr = (sample.logr - wave - to_rows((means - levels).astype(np.float32), edges)).clip(-7, 8)
+    offsets = (means.clip(floor) - levels).astype(np.float32)
+    logr = (sample.logr - wave - to_rows(offsets, edges)).clip(floor, 8)
     variance = 1 / sample.weights
     least = quantile(variance, 0.02)
     noise_class = (np.log2(variance / np.float32(least)) * np.float32(1.5)).clip(0, 7).astype(np.int32)
     step = np.exp2(np.arange(8) / 3) * max(np.sqrt(least) / 2.5, 0.01)
-    level = ((logr + 7) * (1 / step).astype(np.float32)[noise_class]).astype(np.int32)
+    level = ((logr - np.float32(floor)) * (1 / step).astype(np.float32)[noise_class]).astype(np.int32)
     return share_rows(level * 8 + noise_class, logr, variance)
 
 

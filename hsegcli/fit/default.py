@@ -8,7 +8,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Probes
 from hsegcli.fit.calibrate import calibrate
-from hsegcli.fit.decode import Decoder, expected_logr
+from hsegcli.fit.decode import Decoder
 from hsegcli.fit.doubt import describe_doubt, shows_purity
 from hsegcli.fit.evidence import Calibrated, summarise
 from hsegcli.fit.labels import Genome, Labels, label_segments
@@ -39,7 +39,7 @@ def fit_default(source: Loci | Probes, observations: Observations, model: Search
     rounds, converged = 0, False
     while rounds < model.max_iter and not converged:
         genome, before = _genome(search, fits[0]), fits[0].point
-        labels = label_segments(sample, genome, edges)
+        labels = label_segments(sample, genome, edges, passes=2)
         edges = Decoder(sample, genome, labels, model.segment_length).edges(options.threads)
         search = replace(search, evidence=_search(sample, edges, model, options).evidence)
         points = search.with_best_tolerances(np.array([fit.point for fit in fits[:FINALISTS]]))
@@ -91,7 +91,7 @@ def _first_fits(search: Search) -> tuple[list[Fit], Landscape | None]:
 
 def _genome(search: Search, fit: Fit) -> Genome:
     mixture = Mixture(*(float(np.squeeze(field)) for field in search.mixture(fit.point)))
-    return Genome(mixture, search.lattice, fit.shares, search.model.subclonal_share)
+    return Genome(mixture, search.lattice, fit.shares, search.model.subclonal_share, search.model.short_event)
 
 
 def _signal(source: Loci | Probes, sample: Calibrated) -> Signal:
@@ -110,9 +110,8 @@ def _probably_het(signal: Signal, genome: Genome, labels: Labels, rows: Ints) ->
 def _fitted(sample: Calibrated, genome: Genome, labels: Labels) -> Floats:
     observations = sample.observations
     stretch = np.searchsorted(observations.bounds, labels.edges[:-1], "right") - 1
-    germlines = np.array([stretch.germline for stretch in observations.stretches])[stretch]
-    minor = np.where(germlines == 2, genome.mixture.minor_fraction(*labels.mean_copies.T), np.nan)
-    return np.c_[expected_logr(genome, labels, germlines) + observations.shifts[stretch], minor]
+    minor = np.where(labels.germline == 2, genome.mixture.minor_fraction(*labels.mean_copies.T), np.nan)
+    return np.c_[genome.logr(labels) + observations.shifts[stretch], minor]
 
 
 def _parameters(sample: Calibrated, genome: Genome, estimable: bool) -> dict[str, float | None]:

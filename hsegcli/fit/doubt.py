@@ -10,16 +10,16 @@ from hsegcli.fit.search import PLOIDY, PURITY
 from hsegcli.models.default import SearchModel
 from hsegcli.profile import Alternative
 
-CHANCE_IMBALANCE = 6.0  # the log-likelihood ratio that a segment picked from noise may reach
-CLEAR_IMBALANCE = 12.0  # what must be left over the whole genome
+CHANCE_IMBALANCE = 4.0  # the log-likelihood ratio that a segment picked from noise may reach
+CLEAR_IMBALANCE = 6.0  # what must be left over the whole genome
 MODEL_ERROR = np.array([0.004, 0.02])  # of purity and ploidy: what the curvature cannot see, such as leftover GC
 LEFT_OUT = 0.05  # of the probability, by the intervals
 
 
 def shows_purity(evidence: Evidence, model: SearchModel) -> bool:
     """Only allelic imbalance does: a step in depth alone could be a wave."""
-    power = tempering(evidence.information, 3 * model.allelic_tolerance)
-    gain = -np.maximum(power * evidence.curves[:, 0], evidence.homozygous_run)
+    power = tempering(evidence.information, 1.5 * model.allelic_tolerance)
+    gain = -np.maximum(power * evidence.curves[:, 0], evidence.homozygous_run - 0.5 * np.log(power))
     return bool(((gain - CHANCE_IMBALANCE).clip(0, 30) * (evidence.length / 3e6).clip(max=1)).sum() > CLEAR_IMBALANCE)
 
 

@@ -1,7 +1,7 @@
 """What each segment says about its state, in a form where one purity and ploidy cost microseconds."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from hsegcli.signal.observations import Observations
 
 FINE = 8  # points between two of ANGLES
 NO_DNA = 0.7  # copies a cell below which allele fractions are mostly noise
+USUAL_TOLERANCE = 0.006
 USUAL_HOMOZYGOUS_RUN = 2e6  # bases; inherited runs longer than this grow rare quickly
 
 
@@ -22,6 +23,12 @@ def tempering(information: Floats, tolerance: Any) -> Floats:
     """The power of a likelihood that adds a random effect of this spread to what it measures."""
     power: Floats = 1 / (1 + information * tolerance**2)
     return power
+
+
+def _widened(tolerance: Any, angle: Floats) -> Floats:
+    """Errors in an allele fraction count for more as it nears 0."""
+    widened: Floats = tolerance * np.sqrt(1 + (angle / 0.3) ** 2)
+    return widened
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,16 +56,23 @@ class Evidence(Columns):
 
     stretch: Ints
     length: Floats  # bases
+    room: Floats  # bases that the event is likely to span, given the gaps on either side
     logr: Floats
     variance: Floats
     curves: Floats  # log-likelihood of each fine angle, less the best
     information: Floats
+    any_angle: Floats  # log-likelihood of an unknown imbalance
     homozygous_run: Floats  # log-likelihood of an inherited run of homozygosity, with its prior
+
+    def doubting_homozygosity(self) -> Self:
+        """Where normal cells would show a lost allele's bands, a run without them is inherited however long it is."""
+        return replace(self, homozygous_run=self.homozygous_run + (_rarity(self.length) - 2).clip(0).astype(np.float32))
 
     def depth(self, mixture: Mixture, total: Any, germline: int = 2, blur: Any = 0.0) -> Floats:
         level, spread = mixture.logr(total, germline), mixture.logr_variance(total, germline) + blur**2
         variance = spread.astype(np.float32) + self.variance
-        loglik: Floats = -0.5 * ((level.astype(np.float32) - self.logr) ** 2 / variance + np.log(2 * np.pi * variance))
+        logr = np.maximum(self.logr, np.float32(mixture.floor()))
+        loglik: Floats = -0.5 * ((level.astype(np.float32) - logr) ** 2 / variance + np.log(2 * np.pi * variance))
         return loglik
 
     def allelic(self, mixture: Mixture, major: Floats | Ints, minor: Floats | Ints, blur: Any = 0.0) -> Floats:
@@ -67,16 +81,11 @@ class Evidence(Columns):
         index, by_angle = place.astype(int), self.curves.T
         curve = by_angle[index]
         curve += (place - index).astype(np.float32)[..., None] * (by_angle[index + 1] - curve)
-        tolerance = np.hypot(mixture.allelic_tolerance * np.sqrt(1 + (angle / 0.3) ** 2), blur).astype(np.float32)
+        tolerance = np.hypot(_widened(mixture.allelic_tolerance, angle), blur).astype(np.float32)
         power = tempering(self.information, tolerance)
         loglik = np.maximum(power * curve + 0.5 * np.log(power), self.homozygous_run)
         empty = mixture.purity * (major + minor - 2) + 2 < NO_DNA
-        return np.where(empty, np.maximum(loglik, self.any_angle()), loglik) if empty.any() else loglik
-
-    def any_angle(self) -> Floats:
-        """The log-likelihood of an unknown imbalance."""
-        width: Floats = np.log(np.exp(self.curves[:, ::2].clip(min=-30)).mean(axis=1))
-        return width
+        return np.where(empty, np.maximum(loglik, self.any_angle), loglik) if empty.any() else loglik
 
     def clonal(self, mixture: Mixture, lattice: Lattice, germline: int = 2) -> Floats:
         major, minor = lattice.copies.T[:, :, None]
@@ -104,16 +113,32 @@ def summarise(sample: Calibrated, edges: Ints) -> Evidence:
     curves = _refined(alleles.curves(edges))
     curves -= curves.max(axis=1, keepdims=True)
     length = pos[edges[1:] - 1] - pos[edges[:-1]] + 1.0
-    inherited = curves[:, -1] - np.log1p((length / USUAL_HOMOZYGOUS_RUN) ** 4)
+    information = alleles.summed(alleles.information()[:, None], edges)[:, 0]
+    power = tempering(information, _widened(USUAL_TOLERANCE, curves.argmax(axis=1) * ANGLES[1] / FINE))
+    any_angle = np.log(np.exp((power[:, None] * curves[:, ::2]).clip(min=-30)).mean(axis=1) * np.sqrt(power))
+    inherited = power * curves[:, -1] + 0.5 * np.log(power) - _rarity(length)
     return Evidence(
         stretch=stretch,
         length=length,
+        room=_room(pos, edges, stretch, length),
         logr=mean.astype(np.float32),
         variance=variance.astype(np.float32),
         curves=curves.astype(np.float32, order="F"),
-        information=alleles.summed(alleles.information()[:, None], edges)[:, 0].astype(np.float32),
+        information=information.astype(np.float32),
+        any_angle=any_angle.astype(np.float32),
         homozygous_run=np.where((alleles.het_prior < 1).any(), inherited, -np.inf).astype(np.float32),
     )
+
+
+def _rarity(length: Floats) -> Floats:
+    """Minus the log of the chance of an inherited run of homozygosity this long."""
+    rarity: Floats = np.log1p((length / USUAL_HOMOZYGOUS_RUN) ** 4)
+    return rarity
+
+
+def _room(pos: Ints, edges: Ints, stretch: Ints, length: Floats) -> Floats:
+    gaps = np.pad(np.where(np.diff(stretch) == 0, pos[edges[1:-1]] - pos[edges[1:-1] - 1], 0), 1)
+    return np.where(gaps[:-1] + gaps[1:] > 0, np.sqrt(length * (length + gaps[:-1] + gaps[1:])), np.inf)
 
 
 def _refined(curves: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Gives each segment a clonal, subclonal or amplified state by a Markov chain over segments, and joins equal ones."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,9 @@ from hsegcli.models.mixture import Mixture
 from hsegcli.runs import edges_at
 
 BREAK = 2e-3  # the prior chance that a proposed break is real: low, as each was picked from thousands of places
+SHORT_PENALTY = 40.0  # log-likelihood for each tenfold that an event is shorter than the model's `short_event`
+SHORT_SUBCLONE = 3.0  # times `short_event`
+PRUNE = 10.0  # log-probability below every segment's best state, at which a state is left out of the chain
 AMPLIFIED_SHARE = 0.03
 CLEAR_BANDS = 0.93  # the purity below which a lost allele looks different from an inherited homozygous run
 
@@ -22,7 +25,7 @@ class Labels(NamedTuple):
     """One row a segment."""
 
     edges: Ints
-    state: Ints  # clonal states, then each link's bands, then amplifications
+    germline: Ints
     copies: Ints  # (major, minor) as reported
     mean_copies: Floats  # the same over all tumour cells
     cell_fraction: Floats
@@ -37,6 +40,7 @@ class Genome:
     lattice: Lattice
     shares: Floats  # of the clonal states
     subclonal_share: float
+    short_event: float  # bases
 
     def clonal_prior(self, germline: int) -> Floats:
         shares, (major, minor) = self.shares, self.lattice.copies.T
@@ -54,17 +58,21 @@ class Genome:
         normalised: Floats = prior / prior.sum()
         return normalised
 
-    def transitions(self, germline: int) -> Floats:
-        """A break mostly changes one allele, and a subclone mostly runs on across it."""
-        lattice, prior = self.lattice, self.prior(germline)
-        amplified = np.c_[lattice.amplified, np.ones_like(lattice.amplified)]
+    def transitions(self, germline: int, states: Ints) -> Floats:
+        """Among these states. A break mostly changes one allele, and a subclone mostly runs on across it."""
+        lattice = self.lattice
         between = np.repeat(lattice.copies[lattice.links].mean(axis=1), BANDS, axis=0)
-        copies = np.concatenate([lattice.copies, between, amplified])
-        shared = (copies[:, None, :, None] == copies[None, :, None, :]).any(axis=(2, 3))
-        subclonal = (copies % 1 == 0.5).any(axis=1) & (np.arange(len(copies)) < len(copies) - len(amplified))
-        moves = prior * np.where(shared, 1, 0.4) * np.where(subclonal[:, None] & subclonal, 8, 1)
-        transitions: Floats = BREAK * moves / moves.sum(axis=1, keepdims=True) + (1 - BREAK) * np.eye(len(prior))
+        amplified = np.c_[lattice.amplified.round(), np.ones_like(lattice.amplified)]
+        major, minor = np.concatenate([lattice.copies, between, amplified])[states].T
+        shared = (major[:, None] == major) | (minor[:, None] == minor) | (major[:, None] == minor) | (minor[:, None] == major)
+        subclonal = (major % 1 > 0) | (minor % 1 > 0)
+        moves = self.prior(germline)[states] * np.where(shared, 1, 0.4) * np.where(subclonal[:, None] & subclonal, 8, 1)
+        transitions: Floats = BREAK * moves / moves.sum(axis=1, keepdims=True) + (1 - BREAK) * np.eye(len(states))
         return transitions
+
+    def logr(self, labels: Labels) -> Floats:
+        total = labels.mean_copies.sum(axis=1)
+        return np.where(labels.germline == 2, self.mixture.logr(total, 2), self.mixture.logr(total, 1))
 
     def amplification_blur(self) -> Floats:
         """Half the gap in logR between two amplified states."""
@@ -72,72 +80,92 @@ class Genome:
         return (self.mixture.logr(totals * AMPLIFICATION_STEP) - self.mixture.logr(totals)) / 2
 
 
-def label_segments(sample: Calibrated, genome: Genome, edges: Ints) -> Labels:
+def label_segments(sample: Calibrated, genome: Genome, edges: Ints, passes: int = 10) -> Labels:
     """Joins neighbours of one state and looks again, until every break stands."""
-    while True:
-        labels = _label(sample, genome, edges)
-        edges = edges[edges_at(np.diff(labels.state) != 0, np.searchsorted(edges, sample.observations.bounds))]
-        if len(edges) == len(labels.edges):
-            return labels
+    germlines = np.array([stretch.germline for stretch in sample.observations.stretches])
+    for remaining in reversed(range(passes)):
+        evidence = summarise(sample, edges)
+        if genome.mixture.purity < CLEAR_BANDS:
+            evidence = evidence.doubting_homozygosity()
+        groups = {germline: germlines[evidence.stretch] == germline for germline in sorted(set(germlines.tolist()))}
+        chains = {germline: _SegmentChain(evidence.take(rows), genome, germline) for germline, rows in groups.items()}
+        order = np.argsort(np.concatenate([np.flatnonzero(rows) for rows in groups.values()]))
+        state = np.concatenate([chain.state for chain in chains.values()])[order]
+        joined = edges[edges_at((np.diff(state) != 0) | (np.diff(evidence.stretch) != 0), np.zeros(1, int))]
+        if len(joined) == len(edges) or not remaining:
+            break
+        edges = joined
+    columns = zip(*(chain.describe() for chain in chains.values()), strict=True)
+    return Labels(edges, germlines[evidence.stretch], *(np.concatenate(column)[order] for column in columns))
 
 
-def _label(sample: Calibrated, genome: Genome, edges: Ints) -> Labels:
-    evidence, count = summarise(sample, edges), len(edges) - 1
-    if genome.mixture.purity < CLEAR_BANDS:
-        evidence = replace(evidence, homozygous_run=np.maximum(evidence.homozygous_run, _plainly_inherited(evidence)))
-    germlines = np.array([stretch.germline for stretch in sample.observations.stretches])[evidence.stretch]
-    labels = Labels(edges, np.empty(count, int), np.empty((count, 2), int), np.empty((count, 2)), *np.empty((2, count)))
-    for germline in sorted(set(germlines.tolist())):
-        rows = germlines == germline
-        for column, values in zip(labels[1:], _label_germline(evidence.take(rows), genome, germline), strict=True):
-            column[rows] = values
-    return labels
+class _SegmentChain:
+    """Over the segments of one inherited copy number. States are clonal, then each link's bands, then amplified."""
+
+    def __init__(self, evidence: Evidence, genome: Genome, germline: int) -> None:
+        self.evidence, self.genome, self.germline = evidence, genome, germline
+        mixture, lattice = genome.mixture, genome.lattice
+        by_fraction = evidence.subclonal(mixture, lattice, germline).reshape(-1, len(FRACTIONS) // BANDS, len(evidence.logr))
+        top = by_fraction.max(axis=1)
+        self.by_fraction = np.exp((by_fraction - top[:, None]).clip(min=-60))
+        amplified = evidence.depth(mixture, lattice.amplified[:, None], germline, genome.amplification_blur()[:, None])
+        amplified[:, evidence.logr < mixture.logr(lattice.totals.max(), germline)] = -np.inf  # wide, but no catch-all
+        parts = evidence.clonal(mixture, lattice, germline), top + np.log(self.by_fraction.mean(axis=1))
+        loglik = _against_short_events(np.concatenate([*parts, amplified + evidence.any_angle]).T, evidence, genome)
+        prior = genome.prior(germline)
+        joint = loglik + np.log(prior)
+        self.states = np.flatnonzero((joint > joint.max(axis=1, keepdims=True) - PRUNE).any(axis=0))
+        transitions = genome.transitions(germline, self.states)
+        self.chain, self.steps = _chain(loglik[:, self.states], evidence.stretch, prior[self.states], transitions)
+        self.state = self.states[self.chain.best_path()[self.steps]]
+
+    def describe(self) -> tuple[Ints, Floats, Floats, Floats]:
+        """Each segment's copies, mean copies, cell fraction and posterior."""
+        genome, lattice, state = self.genome, self.genome.lattice, self.state
+        first, second = np.repeat(lattice.copies[lattice.links], BANDS, axis=0).transpose(1, 0, 2)
+        altered_end = _alteration(second, genome, self.germline) >= _alteration(first, genome, self.germline)
+        unnamed = np.full((len(lattice.amplified), 2), -1)
+        named = np.concatenate([lattice.copies, np.where(altered_end[:, None], second, first), unnamed])
+        agrees = (named[self.states] == named[state, None]).all(axis=2)
+        posterior = (self.chain.posteriors().states[self.steps, :-1] * agrees).sum(axis=1).clip(max=1)
+        copies, mean_copies, cell_fraction = named[state], named[state].astype(float), np.ones(len(state))
+
+        high = copies[:, 0] < 0
+        rows = np.flatnonzero((state >= len(lattice.copies)) & ~high)
+        band = state[rows] - len(lattice.copies)
+        weights = self.by_fraction[band, :, rows]
+        fraction = (weights * FRACTIONS.reshape(BANDS, -1)[band % BANDS]).sum(axis=1) / weights.sum(axis=1)
+        mean_copies[rows] = first[band] + fraction[:, None] * (second[band] - first[band])
+        cell_fraction[rows] = np.where(altered_end[band], fraction, 1 - fraction)
+        if high.any():
+            mean_copies[high] = copies[high] = _amplified_copies(self.evidence.take(high), genome, self.germline)
+        return copies, mean_copies, cell_fraction, posterior
 
 
-def _plainly_inherited(evidence: Evidence) -> Floats:
-    return np.where(np.isfinite(evidence.homozygous_run), evidence.curves[:, -1] - 2, -np.inf)
+def _against_short_events(loglik: Floats, evidence: Evidence, genome: Genome) -> Floats:
+    """Capture and mapping move whole genes by about a copy, so a short segment needs more to differ from its neighbours.
+
+    Subclones need more still. Homozygous deletions and amplifications are short by nature, and pay nothing.
+    """
+    lattice = genome.lattice
+    scale = np.concatenate([lattice.totals > 0, np.full(BANDS * len(lattice.links), SHORT_SUBCLONE), 0 * lattice.amplified])
+    cost = SHORT_PENALTY * np.log10(np.maximum(genome.short_event * scale / evidence.room[:, None], 1))
+    long = np.flatnonzero(evidence.room >= genome.short_event * SHORT_SUBCLONE)
+    for side in ("left", "right") if len(long) else ():
+        beside = loglik[long[(np.searchsorted(long, np.arange(len(loglik)), side) - (side == "left")).clip(0, len(long) - 1)]]
+        cost[beside > beside.max(axis=1, keepdims=True) - 6] = 0
+    return loglik - cost
 
 
-def _label_germline(evidence: Evidence, genome: Genome, germline: int) -> tuple[Floats | Ints, ...]:
-    mixture, lattice = genome.mixture, genome.lattice
-    by_fraction = evidence.subclonal(mixture, lattice, germline).astype(float)
-    by_fraction = by_fraction.reshape(-1, len(FRACTIONS) // BANDS, len(evidence.logr))
-    top = by_fraction.max(axis=1, keepdims=True)
-    by_fraction = np.exp(by_fraction - top)
-    amplified = evidence.depth(mixture, lattice.amplified[:, None], germline, genome.amplification_blur()[:, None])
-    parts = evidence.clonal(mixture, lattice, germline), top[:, 0] + np.log(by_fraction.mean(axis=1)), amplified
-    loglik = np.concatenate([*parts[:2], parts[2] + evidence.any_angle()]).T
-    state, posteriors = _decode(loglik, evidence.stretch, genome, germline)
-
-    segments, clonal, links = np.arange(len(state)), len(lattice.copies), len(by_fraction)
-    first, second = np.repeat(lattice.copies[lattice.links], BANDS, axis=0).transpose(1, 0, 2)
-    altered_end = _alteration(second, genome, germline) >= _alteration(first, genome, germline)
-    named = np.concatenate([lattice.copies, np.where(altered_end[:, None], second, first), np.full((len(amplified), 2), -1)])
-    posterior = (posteriors * (named == named[state, None]).all(axis=2)).sum(axis=1).clip(max=1)
-    copies, mean_copies, cell_fraction = named[state], named[state].astype(float), np.ones(len(state))
-
-    rows = segments[(state >= clonal) & (state < clonal + links)]
-    link = state[rows] - clonal
-    weights = by_fraction[link, :, rows]
-    fraction = (weights * FRACTIONS.reshape(BANDS, -1)[link % BANDS]).sum(axis=1) / weights.sum(axis=1)
-    mean_copies[rows] = first[link] + fraction[:, None] * (second[link] - first[link])
-    cell_fraction[rows] = np.where(altered_end[link], fraction, 1 - fraction)
-
-    high = state >= clonal + links
-    if high.any():
-        mean_copies[high] = copies[high] = _amplified_copies(evidence.take(high), genome, germline)
-    return state, copies, mean_copies, cell_fraction, posterior
-
-
-def _decode(loglik: Floats, stretch: Ints, genome: Genome, germline: int) -> tuple[Ints, Floats]:
-    prior, transitions = genome.prior(germline), genome.transitions(germline)
-    emission, nothing = Emission.from_log(loglik), Emission.from_log(np.zeros((1, len(prior))))
-    chains = [
-        Chain(emission._replace(rows=rows), nothing._replace(rows=np.zeros_like(rows)), prior, transitions)
-        for rows in np.split(emission.rows, np.flatnonzero(np.diff(stretch)) + 1)
-    ]
-    path = np.concatenate([chain.best_path() for chain in chains]).astype(int)
-    return path, np.concatenate([chain.posteriors().states for chain in chains])
+def _chain(loglik: Floats, stretch: Ints, prior: Floats, transitions: Floats) -> tuple[Chain, Ints]:
+    """One chain for all stretches, and each segment's step in it. A last state, held between stretches, restarts it."""
+    steps = np.arange(len(stretch)) + np.cumsum(np.diff(stretch, prepend=stretch[0]) != 0)
+    table = np.full((steps[-1] + 1, len(prior) + 1), -np.inf)
+    table[:, -1], table[steps] = 0, np.pad(loglik, ((0, 0), (0, 1)), constant_values=-np.inf)
+    initial = np.append(prior / prior.sum(), 0)
+    matrix = np.vstack([np.pad(transitions, ((0, 0), (0, 1)), constant_values=1), initial])
+    nothing = Emission.from_log(np.zeros((1, len(initial))), np.zeros(len(table), np.int32))
+    return Chain(Emission.from_log(table), nothing, initial, matrix), steps
 
 
 def _alteration(copies: Ints, genome: Genome, germline: int) -> Floats:

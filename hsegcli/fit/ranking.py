@@ -10,6 +10,8 @@ from hsegcli.fit.search import TINY, Search
 FULL_LENGTH = 3e7  # bases at which a segment counts as one whole draw from the genome's states
 CHROMOSOME_WEIGHT = 2.0  # draws that the genome counts for, against a chromosome's own segments
 SUBCLONE_WEIGHT = 10.0  # draws that the prior share of subclones counts for
+MIN_ODD = 0.15  # a genome with less of it at odd copy numbers may as well be its half, with subclones
+EVEN_PENALTY = 12.0  # for one with none
 TEMPERATURE = 2.0  # segments' errors are not independent, so their evidence is discounted
 
 
@@ -66,4 +68,7 @@ def _evidence(search: Search, points: Floats) -> tuple[Floats, Floats]:
     top = loglik.max(axis=1)
     kinds = np.exp(loglik - top[:, None])
     shares = np.einsum("ck,ckj->cj", kinds, genome)
-    return top + np.log(kinds.sum(axis=1)), shares / shares.sum(axis=1, keepdims=True)
+    found = np.einsum("ck,ckj->cj", kinds, genome - lattice.class_counts)
+    odd = found[:, (lattice.copies % 2).any(axis=1)].sum(axis=1) / (found.sum(axis=1) + 1e-9)
+    needless_doubling = EVEN_PENALTY * (1 - odd / MIN_ODD).clip(0)
+    return top + np.log(kinds.sum(axis=1)) - needless_doubling, shares / shares.sum(axis=1, keepdims=True)

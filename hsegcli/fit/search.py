@@ -79,7 +79,7 @@ class Search:
     @cached_property
     def stray(self) -> Floats:
         """The likelihood of a segment that is in no state: a subclone, an amplification or an artefact."""
-        return 0.5 * np.exp(self.evidence.any_angle())
+        return 0.5 * np.exp(self.evidence.any_angle)
 
     def log_prior(self, points: Floats) -> Floats:
         model = self.model

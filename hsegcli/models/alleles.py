@@ -15,7 +15,7 @@ from hsegcli.data import Floats, Ints
 from hsegcli.runs import thinned
 
 ANGLES = np.linspace(0, np.pi / 4, 41)
-OUTLIERS = 0.01
+OUTLIERS = 0.02
 
 
 def angle_of(minor: Floats) -> Floats:

@@ -17,6 +17,7 @@ class SearchModel(msgspec.Struct, tag_field="method", tag="search", forbid_unkno
     amplifications: bool = True
     subclonal_share: Share = 0.08
     segment_length: Positive = 3e7
+    short_event: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0.0
     logr_tolerance: Annotated[float, msgspec.Meta(ge=1e-4, le=1)] = 0.01
     allelic_tolerance: Annotated[float, msgspec.Meta(ge=1e-4, le=1)] = 0.004
     compression: Slope = 1.0

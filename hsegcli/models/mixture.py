@@ -7,7 +7,7 @@ import numpy as np
 from hsegcli.data import Floats
 from hsegcli.models.states import mixed_copies
 
-BACKGROUND = 0.02  # copies' worth of signal where there is no DNA: mismapped reads, cross-hybridisation
+BACKGROUND = 0.1  # copies a cell below which signal may be stray: mismapped reads, cross-hybridisation
 
 
 class Mixture(NamedTuple):
@@ -30,6 +30,11 @@ class Mixture(NamedTuple):
         logr: Floats = self.compression * np.log2(ratio)
         return logr
 
+    def floor(self) -> Floats:
+        """All logR below this means the same."""
+        floor: Floats = self._replace(purity=1.0).logr(0)
+        return floor
+
     def total(self, logr: Floats, germline: int = 2) -> Floats:
         """The copies that give this logR."""
         totals = np.geomspace(1, 1001, 400) - 1
@@ -39,7 +44,7 @@ class Mixture(NamedTuple):
         """How far a long segment may stray from `logr`: more at extreme levels, and most where no DNA is left."""
         copies = np.maximum(mixed_copies(total, self.purity, germline), BACKGROUND)
         variance: Floats = self.logr_tolerance**2 * (1 + (2 * self.logr(total, germline) / self.compression) ** 2)
-        return variance + (self.compression * BACKGROUND / copies) ** 4 * 4
+        return variance + (0.4 * self.compression) ** 2 * (BACKGROUND / copies) ** 4
 
     def minor_fraction(self, major: Any, minor: Any) -> Floats:
         low, high = (mixed_copies(copies, self.purity, 1) + 1e-9 for copies in (minor, major))
