@@ -159,6 +159,12 @@ def test_evaluate(hsegcli, tmp_path, design, options):
     assert (tmp_path / f"{design}.evaluation.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_sample_too_poor_to_fit_counts_as_wrong(hsegcli, tmp_path):
+    done = hsegcli("simulate", "hseg-counts", "-o", tmp_path, "--depth", 1, "--evaluate")
+    assert "1 of 1 replicates gave no fit" in done.stderr
+    assert {row["genotype"] for row in read_table(tmp_path / "hseg-counts.recovery.tsv")} == {"0"}
+
+
 def test_call_recovers_the_truth_from_simulated_reads(hsegcli, tmp_path):
     out = tmp_path / "with space"
     suggested = hsegcli("simulate", "exome", "--bam", "-o", out, "--seed", 1).stderr.removeprefix("Try: hsegcli")

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from hsegcli.cli import options as shared
+from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH, Number
 
 _TUMOUR = ("sex", "doubled", "subclones", "contamination", "tumor_in_normal")
@@ -85,6 +86,8 @@ def command(design: str, out: Path, seed: int, replicates: int, threads: int, **
     ).run()
     _print_table(report.recovery)
     _print_table(report.accuracy)
+    if failures := report.failures:
+        tell([f"{len(failures)} of {replicates} replicates gave no fit, and count as wrong; the first: {failures[0]}"])
     words = [word for option, path in report.files.items() for word in (f"--{option}", str(path)) if word != "--input"]
     words += ["--model", str(study.model)] * (design not in ("exome", "array") or "model" in given)
     words += ["--tumor-only"] * study.unmatched_normal

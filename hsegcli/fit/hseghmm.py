@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from hsegcli.data import Floats, Ints, Loci
 from hsegcli.fit.em import EM, NAMES
 from hsegcli.fit.published import Z95, diploid_only, flag_if_unaltered, path_segments, purity_interval
-from hsegcli.fit.segments import information_criteria, mean_ploidy
+from hsegcli.fit.segments import information_criteria, mean_ploidy, raw_signal
 from hsegcli.models.hseghmm import HsegHMM, expected_logor, expected_logr
 from hsegcli.models.states import parse_states
 from hsegcli.options import Options
 from hsegcli.parallel import thread_map
-from hsegcli.profile import LocusCalls, Profile, Signal, Summary
+from hsegcli.profile import LocusCalls, Profile, Summary
 
 _PATIENCE = 2  # smaller state spaces to try past the best one
 
@@ -25,7 +25,7 @@ def fit_hseghmm(loci: Loci, model: HsegHMM, options: Options) -> Profile:
     loci = diploid_only(loci, options.sex)
     fit, selection = _select(loci, model, options) if options.select else (EM(loci, model, options), [])
     theta, copies, posteriors = fit.parameters, fit.likelihood.copies, fit.posteriors.states
-    signal = Signal(loci.sites, loci.logr, loci.logor, "logor")
+    signal = raw_signal(loci)
     path = posteriors.argmax(axis=1)
     segments, states = path_segments(signal, ~np.isnan(loci.logor), copies, path, posteriors.max(axis=1))
     summary = _summarise(fit, mean_ploidy(segments), options)

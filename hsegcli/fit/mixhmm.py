@@ -9,12 +9,12 @@ import numpy as np
 from hsegcli.data import Floats, Ints, Mask, Probes
 from hsegcli.fit.published import diploid_only, flag_if_unaltered, path_segments, purity_interval
 from hsegcli.fit.quasi_newton import Climber, covariance
-from hsegcli.fit.segments import information_criteria, mean_ploidy
+from hsegcli.fit.segments import information_criteria, mean_ploidy, raw_signal
 from hsegcli.models.mixhmm import MAX_MIXED_PURITY, MIN_PURITY, MixHMM, Readings, Tables
 from hsegcli.models.states import parse_states
 from hsegcli.options import Options
 from hsegcli.parallel import thread_map
-from hsegcli.profile import LocusCalls, Profile, Signal, Summary
+from hsegcli.profile import LocusCalls, Profile, Summary
 
 _POLISHING_PROBES, _BLOCK = 15_000, 250
 _BASELINES = np.arange(-1.2, 0.61, 0.1)  # from the median LRR
@@ -43,7 +43,7 @@ def fit_mixhmm(probes: Probes, model: MixHMM, options: Options, estimated: froze
     tables = Tables(model, estimate.purity, estimate.lrr_baseline)
     parts = thread_map(lambda readings: _decode(tables, readings), _readings(probes), options.threads)
     path, posterior, classes = (np.concatenate([part[column] for part in parts]) for column in (1, 2, 3))
-    signal = Signal(probes.sites, probes.lrr, probes.baf, "baf")
+    signal = raw_signal(probes)
     germline_het = np.isin(classes, (1, 2)) & (tables.mixture.baf_mean[1] > tables.mixture.baf_mean[0])[path]
     segments, states = path_segments(signal, germline_het, tables.copies, path, posterior)
     criteria = information_criteria(sum(part.loglik for part in parts), len(estimated), len(path))

@@ -15,7 +15,7 @@ from hsegcli.genome.builds import load_build
 from hsegcli.outputs.text import write_bytes, write_lines
 from hsegcli.simulate.array import draw_frequencies
 from hsegcli.simulate.exome import ERROR_RATE, FRAGMENT, TARGET_SPACING, Targets, capture, draw_targets
-from hsegcli.simulate.specimen import Specimen, draw_pair, start
+from hsegcli.simulate.specimen import Specimen, draw_pair, seeded_karyotype
 from hsegcli.simulate.study import Simulated, Study
 
 SHRINK = 100
@@ -63,7 +63,7 @@ def write_alignments(
     study: Study, seed: int, replicate: int, out: Path, name: str
 ) -> tuple[Simulated[Sample], dict[str, Path]]:
     """The truth in the small genome's coordinates, and the files by the option of `call` that takes them."""
-    karyotype, rng = start(study, seed, replicate)
+    karyotype, rng = seeded_karyotype(study, seed, replicate)
     targets = draw_targets(study, TARGET_SPACING * SHRINK, rng)
     pair = draw_pair(study, targets.sites, draw_frequencies(study.loci, rng), rng, karyotype)
     genome = _Genome(targets, rng)

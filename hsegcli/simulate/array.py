@@ -4,14 +4,14 @@ import numpy as np
 from numpy.random import Generator
 
 from hsegcli.data import Floats, Probes, Sites, Tally
-from hsegcli.simulate.specimen import Specimen, draw_pair, isochores, scatter, start
+from hsegcli.simulate.specimen import Specimen, draw_pair, isochores, scatter, seeded_karyotype
 from hsegcli.simulate.study import Simulated, Study
 
 _BACKGROUND = 0.02  # signal where no copy is left, as a share of the average
 
 
 def simulate_array(study: Study, seed: int, replicate: int = 0) -> Simulated[Probes]:
-    karyotype, rng = start(study, seed, replicate)
+    karyotype, rng = seeded_karyotype(study, seed, replicate)
     sites, frequency = draw_snps(study, rng)
     gc = isochores(sites, rng).round(3)
     pair = draw_pair(study, sites, np.nan_to_num(frequency), rng, karyotype)

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hsegcli.api import fit, to_logr
 from hsegcli.data import Counts, Floats, Ints, Sites
+from hsegcli.errors import HsegError
 from hsegcli.fit.hseghmm import fit_hseghmm
 from hsegcli.models.config import load_model
 from hsegcli.models.hseghmm import HsegHMM
 from hsegcli.models.states import MAX_COPIES, State
 from hsegcli.options import Options
 from hsegcli.profile import Profile, Segment
-from hsegcli.signal.logr import to_logr
 from hsegcli.simulate.designs import Design
 from hsegcli.simulate.study import Region, Simulated, Study
 
@@ -35,6 +36,7 @@ class Outcome(NamedTuple):
     confusion: Counter[tuple[State, State]]  # loci by true and called state
     estimates: dict[str, Estimate]
     correct: NDArray[np.uint8]  # packed bits, one for each locus
+    failure: str | None = None  # why there is no fit
 
 
 class Recovery(NamedTuple):
@@ -59,7 +61,8 @@ class Accuracy(NamedTuple):
 
 
 def fit_simulated(simulated: Simulated[Any], design: Design, study: Study) -> Profile:
-    options = Options(model=study.model, purity=simulated.purity if design.true_purity else None, threads=1)
+    purity = simulated.purity if design.true_purity else None
+    options = Options(model=study.model, purity=purity, tumor_only=study.unmatched_normal, threads=1)
     if design.true_states and isinstance(load_model(str(study.model), options), HsegHMM):
         states = sorted({State(segment.major, segment.minor) for segment in simulated.truth})
         options = replace(options, states=tuple(state.name for state in states))
@@ -68,8 +71,6 @@ def fit_simulated(simulated: Simulated[Any], design: Design, study: Study) -> Pr
         sample = to_logr(sample, options)
     if design.true_states and isinstance(model, HsegHMM):
         return fit_hseghmm(sample, model, options)  # as the paper: no sample QC, which its made-up noise would fail
-    from hsegcli.api import fit
-
     return fit(sample, options)
 
 
@@ -93,7 +94,13 @@ def compare(simulated: Simulated[Any], segments: Sequence[Segment | Region]) -> 
 
 
 def evaluate(simulated: Simulated[Any], design: Design, study: Study) -> Outcome:
-    profile = fit_simulated(simulated, design, study)
+    """A sample too poor to fit is a result of a study, so it does not stop one."""
+    try:
+        profile = fit_simulated(simulated, design, study)
+    except HsegError as error:
+        return compare(simulated, [])._replace(failure=str(error))
+    if not profile.segments:
+        return compare(simulated, [])._replace(failure=f"refused as {', '.join(profile.summary.flags)}")
     summary, true = profile.summary, {"purity": simulated.purity, "ploidy": simulated.ploidy, **simulated.parameters}
     found = {**summary.parameters, "purity": summary.purity, "ploidy": summary.ploidy}
     errors = dict(summary.standard_errors)

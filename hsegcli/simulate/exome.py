@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hsegcli.data import Counts, Floats, Ints, Reads, Sites, Tally
-from hsegcli.simulate.specimen import Pair, Specimen, draw_pair, isochores, scatter, start
+from hsegcli.simulate.specimen import Pair, Specimen, draw_pair, isochores, scatter, seeded_karyotype
 from hsegcli.simulate.study import Simulated, Study
 
 FRAGMENT = 200  # every fragment covers its target's centre, so depth falls to half at the outermost loci
@@ -28,7 +28,7 @@ class Targets(NamedTuple):
 
 
 def simulate_exome(study: Study, seed: int, replicate: int = 0) -> Simulated[Counts]:
-    karyotype, rng = start(study, seed, replicate)
+    karyotype, rng = seeded_karyotype(study, seed, replicate)
     targets = draw_targets(study, TARGET_SPACING, rng)
     frequency = rng.beta(0.2, 1.2, len(targets.sites)).clip(0.005, 0.995)
     pair = draw_pair(study, targets.sites, frequency, rng, karyotype)

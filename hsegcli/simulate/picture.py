@@ -19,7 +19,7 @@ _MOST_POINTS = 20_000
 
 def draw_evaluation(outcomes: Sequence[Outcome], truth: list[Segment] | None, title: str, path: Path) -> None:
     """`truth` is given when every replicate has the same one, on the same loci."""
-    names = list(outcomes[0].estimates)
+    names = list(dict.fromkeys(name for outcome in outcomes for name in outcome.estimates))
     layout = [[panel] * max(len(names), 1) for panel in ["along"] * bool(truth) + ["states"]] + [names] * bool(names)
     figure = Figure(figsize=(11, 2.8 * len(layout)), layout="constrained")
     axes = figure.subplot_mosaic(layout)  # type: ignore[arg-type]

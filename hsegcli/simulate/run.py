@@ -18,6 +18,7 @@ class Report(NamedTuple):
     files: dict[str, Path]  # of the first replicate, by the option of `call` that takes them
     recovery: list[Recovery]  # empty without an evaluation
     accuracy: list[Accuracy]
+    failures: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,7 @@ class Simulation:
             files, outcomes = zip(
                 *thread_map(one, range(self.replicates), 1 if self.bam else self.threads), strict=True
             )
-        return self._report(files[0], outcomes) if self.evaluate else Report(files[0], [], [])
+        return self._report(files[0], outcomes) if self.evaluate else Report(files[0], [], [], [])
 
     @property
     def _prefix(self) -> str:
@@ -67,7 +68,11 @@ class Simulation:
     def _report(self, files: dict[str, Path], outcomes: Sequence[Outcome]) -> Report:
         from hsegcli.simulate.picture import draw_evaluation
 
-        design, report = DESIGNS[self.design], Report(files, list(recovery(outcomes)), list(accuracy(outcomes)))
+        failures = [outcome.failure for outcome in outcomes if outcome.failure]
+        design, report = (
+            DESIGNS[self.design],
+            Report(files, list(recovery(outcomes)), list(accuracy(outcomes)), failures),
+        )
         write_table(self.out / f"{self._prefix}.recovery.tsv", Recovery._fields, report.recovery)
         write_table(self.out / f"{self._prefix}.parameters.tsv", Accuracy._fields, report.accuracy)
         truth = design.draw(self.study, self.seed, 0).truth if design.true_states else None

@@ -58,7 +58,7 @@ def _shares(copies: Floats) -> Floats:
     return copies / max(copies.sum(axis=0).mean(), 1e-9)
 
 
-def start(study: Study, seed: int, replicate: int) -> tuple[list[Region], Generator]:
+def seeded_karyotype(study: Study, seed: int, replicate: int) -> tuple[list[Region], Generator]:
     """The karyotype has its own stream, so that one seed gives one tumour on any platform and at any depth."""
     first, second = np.random.default_rng([seed, replicate]).spawn(2)
     return draw_karyotype(study, first), second
