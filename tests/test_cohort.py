@@ -253,6 +253,21 @@ def test_mistakes_in_a_sheet(tmp_path, text, message):
         read_sheet(tmp_path / "sheet.csv").tasks(tmp_path, Options())
 
 
+def test_alignments_take_the_vcf_and_a_path_is_never_guessed(tmp_path, monkeypatch):
+    for name in ("n.bam", "t.bam", "a.csv", "elsewhere/a.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "sheet.csv").write_text("sample,input,normal,tumour\nreads,NA,n.bam,t.bam\ncounts,a.csv,,\n")
+    sheet, options = read_sheet(tmp_path / "sheet.csv"), Options(vcf=tmp_path / "snps.vcf")
+    assert [(task.source, task.options.normal, task.options.vcf) for task in sheet.tasks(tmp_path, options)] == [
+        (tmp_path / "t.bam", tmp_path / "n.bam", options.vcf),
+        (tmp_path / "a.csv", None, None),
+    ]
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    with pytest.raises(HsegError, match="write the whole path"):
+        sheet.tasks(tmp_path, options)
+
+
 def test_only_fix_columns_set_options(tmp_path):
     (tmp_path / "sheet.csv").write_text("Sample ID;Input;purity;sex;fix_sex;fix_ploidy\n007;sheet.csv;0,5;F;male;3,5\n")
     sheet = read_sheet(tmp_path / "sheet.csv")

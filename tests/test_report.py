@@ -92,6 +92,16 @@ def test_a_samples_page(hsegcli, visit, tmp_path):
     page.wait_for_selector("#tracks >> text='chromosome'")
 
 
+def test_a_refit_of_alignments_starts_from_their_counts(tmp_path):
+    for name in ("t.bam", "n.bam", "a.counts.csv.gz"):
+        (tmp_path / name).touch()
+    provenance = describe_run(tmp_path / "t.bam", Options(normal=tmp_path / "n.bam"))
+    path = make_result(tmp_path, "a", whole_genome(), alternatives=[Alternative(0.5, 4, 0.1)], provenance=provenance)
+    write_sample_report(path, tmp_path / "a.html")
+    command = f"hsegcli call {tmp_path}/a.counts.csv.gz --sample a --purity 0.5 --ploidy 4.0 -o a.fit2"
+    assert (tmp_path / "a.html").read_text().count(command) == 1
+
+
 def test_a_refused_samples_page_says_why(visit, tmp_path):
     path = make_result(tmp_path, "a", whole_genome(), flags=["swapped"], purity=None, ploidy=None)
     write_sample_report(path, tmp_path / "a.html")

@@ -35,7 +35,7 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> slic
 
 
 running = shared.together(
-    click.option("--threads", type=POSITIVE, metavar="N", help="CPUs in all  [those allowed]; on Dask, a sample  [1]."),
+    click.option("--threads", type=POSITIVE, metavar="N", help="CPUs to use.  [all allowed; on Dask, 1 a sample]"),
     click.option("-j", "--jobs", type=POSITIVE, metavar="N", help="Samples at once.  [one a CPU; --cluster: 10]"),
     click.option("--shard", callback=_shard, metavar="I/N", help="Call only rows I, I+N, ...; write no summaries."),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),

@@ -17,10 +17,29 @@ function addCards(samples, done) {
   const doubled = known(done, "genome_doubled");
   addCard("Samples called", show(done.length), `${show(samples.length - done.length)} failed or refused`);
   addCard("Purity", fixed(median(known(done, "purity"))), "median");
-  addCard("Ploidy", fixed(median(known(done.filter(({ purity }) => purity != null), "ploidy"))), "median");
-  addCard("Genome doubled", percent(doubled.length ? doubled.filter(Boolean).length / doubled.length : null), "of samples");
+  addCard(
+    "Ploidy",
+    fixed(
+      median(
+        known(
+          done.filter(({ purity }) => purity != null),
+          "ploidy",
+        ),
+      ),
+    ),
+    "median",
+  );
+  addCard(
+    "Genome doubled",
+    percent(doubled.length ? doubled.filter(Boolean).length / doubled.length : null),
+    "of samples",
+  );
   addCard("Genome altered", percent(median(known(done, "fraction_altered"))), "median");
-  addCard("HRD scars", show(median(known(done, "hrd_sum"))), facts.genome ? `median, on ${facts.genome}` : "needs --genome");
+  addCard(
+    "HRD scars",
+    show(median(known(done, "hrd_sum"))),
+    facts.genome ? `median, on ${facts.genome}` : "needs --genome",
+  );
 }
 
 // Gains stack upwards and losses downwards.
@@ -64,9 +83,29 @@ async function addEvents({ chromosomes, bands, map }, done) {
     height: above + below + MARGIN.t + MARGIN.b,
     margin: { ...MARGIN, l: named ? 150 : MARGIN.l },
     shapes: shapes.map((shape) => ({ ...shape, y0: split + 0.03 })),
-    xaxis: axis("chromosome", { anchor: "y2", showgrid: false, tickangle: 0, range: [...whole], minallowed: whole[0], maxallowed: whole[1], ...ticks }),
-    yaxis: axis("share of samples", { domain: [split + 0.03, 1], fixedrange: true, zeroline: true, tickvals: shares, ticktext: shares.map((share) => percent(Math.abs(share))) }),
-    yaxis2: axis(named ? "" : "samples, by ploidy", { domain: [0, split], fixedrange: true, showgrid: false, ticks: "", ...rows }),
+    xaxis: axis("chromosome", {
+      anchor: "y2",
+      showgrid: false,
+      tickangle: 0,
+      range: [...whole],
+      minallowed: whole[0],
+      maxallowed: whole[1],
+      ...ticks,
+    }),
+    yaxis: axis("share of samples", {
+      domain: [split + 0.03, 1],
+      fixedrange: true,
+      zeroline: true,
+      tickvals: shares,
+      ticktext: shares.map((share) => percent(Math.abs(share))),
+    }),
+    yaxis2: axis(named ? "" : "samples, by ploidy", {
+      domain: [0, split],
+      fixedrange: true,
+      showgrid: false,
+      ticks: "",
+      ...rows,
+    }),
   });
   const stacks = [...stackTraces(bands, facts.stacks[0], 1), ...stackTraces(bands, facts.stacks[1], -1)];
   const plot = await Plotly.newPlot("events", [...stacks, mapTrace(map, order)], settings, CONFIG);
@@ -82,7 +121,8 @@ async function addEvents({ chromosomes, bands, map }, done) {
     return [bands.names[band], ...present.map(({ name, label }) => `${percent(bands.shares[name][band])} ${label}`)];
   });
   addLegend(SHADES);
-  byId("rule").textContent = `Calls with a posterior above ${facts.threshold}, by cytoband. Drag to zoom, double-click to zoom out.`;
+  byId("rule").textContent =
+    `Calls with a posterior above ${facts.threshold}, by cytoband. Drag to zoom, double-click to zoom out.`;
 }
 
 function addDistributions(done) {
@@ -98,7 +138,13 @@ function addDistributions(done) {
     xaxis: "x3",
     yaxis: "y3",
   };
-  const histogram = (name, size) => ({ type: "histogram", name, x: known(fitted, name), xbins: { start: 0, size }, marker });
+  const histogram = (name, size) => ({
+    type: "histogram",
+    name,
+    x: known(fitted, name),
+    xbins: { start: 0, size },
+    marker,
+  });
   const traces = [histogram("purity", 0.05), { ...histogram("ploidy", 0.2), xaxis: "x2", yaxis: "y2" }, points];
   const axes = {
     xaxis: axis("purity", { range: [0, 1.05] }),

@@ -105,13 +105,19 @@ function addTable(section, columns, rows, { placeholder, matches, pick, format }
   const numeric = columns.map((name) => rows.some((row) => typeof row[name] === "number"));
   const align = (index) => ({ className: numeric[index] ? "number" : "" });
   const heads = columns.map((name, index) => make("th", { ...align(index), onclick: () => sort(index) }, words(name)));
-  const holds = (row, word) => columns.some((name) => typeof row[name] === "string" && row[name].toLowerCase().includes(word));
+  const holds = (row, word) =>
+    columns.some((name) => typeof row[name] === "string" && row[name].toLowerCase().includes(word));
 
   function draw() {
     const wanted = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const found = rows.filter((row) => wanted.every((word) => matches?.(row, word) ?? holds(row, word)));
-    const cells = (row) => columns.map((name, index) => make("td", align(index), format?.(row[name], name) ?? (FRACTIONS.includes(name) ? fixed : show)(row[name])));
-    body.replaceChildren(...found.slice(0, limit).map((row) => make("tr", { onclick: () => pick?.(row) }, ...cells(row))));
+    const cells = (row) =>
+      columns.map((name, index) =>
+        make("td", align(index), format?.(row[name], name) ?? (FRACTIONS.includes(name) ? fixed : show)(row[name])),
+      );
+    body.replaceChildren(
+      ...found.slice(0, limit).map((row) => make("tr", { onclick: () => pick?.(row) }, ...cells(row))),
+    );
     count.textContent = placeholder ? `${show(found.length)} of ${show(rows.length)}` : "";
     more.hidden = found.length <= limit;
   }

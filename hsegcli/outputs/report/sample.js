@@ -77,7 +77,8 @@ function copyTraces(segments, pixel, top) {
   });
   const high = []; // highest first, and no two numbers on top of each other
   for (const segment of segments.filter(({ major }) => major > top).sort((a, b) => b.major - a.major)) {
-    if (high.every((other) => Math.abs(other.from + other.to - segment.from - segment.to) > 32 * pixel)) high.push(segment);
+    if (high.every((other) => Math.abs(other.from + other.to - segment.from - segment.to) > 32 * pixel))
+      high.push(segment);
   }
   const x = high.map(({ from, to }) => (from + to) / 2);
   const labels = { x, y: high.map(() => top + 0.55), text: high.map(({ major }) => major), yaxis: "y3" };
@@ -103,7 +104,10 @@ function positionTicks([from, to], ticks) {
 
 async function addTracks(bulk, segments) {
   const { whole, shapes, ticks } = addChromosomes(facts.chromosomes, zoom);
-  const top = Math.min(segments.reduce((most, { major }) => Math.max(most, major), 3), MAX_COPIES);
+  const top = Math.min(
+    segments.reduce((most, { major }) => Math.max(most, major), 3),
+    MAX_COPIES,
+  );
   const mirror = bulk.allelic.range[0] + bulk.allelic.range[1];
   const track = (title, domain, range) => axis(title, { domain, range, fixedrange: true });
   const copies = `copies: <span style="color:#d1495b">major</span>, <span style="color:${ACCENT}">minor</span>`;
@@ -121,7 +125,14 @@ async function addTracks(bulk, segments) {
     ];
     const limits = { minallowed: whole[0], maxallowed: whole[1], range: [...range] };
     const axes = {
-      xaxis: { anchor: "y3", showgrid: false, zeroline: false, tickangle: 0, ...limits, ...positionTicks(range, ticks) },
+      xaxis: {
+        anchor: "y3",
+        showgrid: false,
+        zeroline: false,
+        tickangle: 0,
+        ...limits,
+        ...positionTicks(range, ticks),
+      },
       yaxis: track(bulk.logr.label, [0.69, 1], bulk.logr.range),
       yaxis2: track(bulk.allelic.label, [0.36, 0.66], bulk.allelic.range),
       yaxis3: { ...track(copies, [0, 0.33], [-0.5, top + 0.9]), tickvals: [...Array(top + 1).keys()] },
@@ -155,7 +166,12 @@ function addLandscape() {
   const surface = {
     type: "heatmap",
     ...{ x, y, z, zmin: depths[depths.length >> 8], zmax: Math.max(depths[Math.floor((depths.length * 2) / 3)], 1) },
-    colorscale: [[0, "#08306b"], [0.33, "#4292c6"], [0.67, "#c6dbef"], [1, "#ffffff"]],
+    colorscale: [
+      [0, "#08306b"],
+      [0.33, "#4292c6"],
+      [0.67, "#c6dbef"],
+      [1, "#ffffff"],
+    ],
     zsmooth: "best",
     showscale: false,
     customdata: score,
@@ -170,7 +186,10 @@ function addLandscape() {
     cliponaxis: false,
     marker: { size: 19, color: facts.fits.map((_, index) => (index ? "white" : "#ffc83d")), line: { width: 1.5 } },
   };
-  const axes = { xaxis: axis("ploidy", { range: [x[0], x.at(-1)] }), yaxis: axis("purity", { range: [y[0], y.at(-1)] }) };
+  const axes = {
+    xaxis: axis("ploidy", { range: [x[0], x.at(-1)] }),
+    yaxis: axis("purity", { range: [y[0], y.at(-1)] }),
+  };
   return Plotly.newPlot("landscape", [surface, fits], layout({ height: 380, margin: MARGIN, ...axes }), CONFIG);
 }
 
@@ -187,7 +206,8 @@ function commandLine(command) {
 
 function fitRow({ purity, ploidy, probability, command }, index) {
   const title = make("b", {}, `${index + 1}. Purity ${fixed(purity)}, ploidy ${fixed(ploidy)}`);
-  const chance = probability == null ? [] : [make("meter", { value: probability }), `probability ${fixed(probability)}`];
+  const chance =
+    probability == null ? [] : [make("meter", { value: probability }), `probability ${fixed(probability)}`];
   const below = command ? commandLine(command) : make("div", { className: "hint" }, index ? "" : "Shown on this page.");
   return make("div", { className: "fit" }, title, ...chance, below);
 }
@@ -204,14 +224,18 @@ function addSegments(columns, segments) {
     zoomAround([from, to]);
     byId("tracks").scrollIntoView({ behavior: "smooth", block: "center" });
   }
-  const format = (kind, column) => (column === "event" ? make("span", {}, swatch(KINDS[kind].colour), KINDS[kind].label) : null);
+  const format = (kind, column) =>
+    column === "event" ? make("span", {}, swatch(KINDS[kind].colour), KINDS[kind].label) : null;
   const placeholder = "Search: chr9, 17:7,577,000, loh, 2+0, subclonal";
   addTable(byId("segments"), columns, segments, { placeholder, matches, pick, format });
 }
 
 function addQuality() {
   for (const [title, figures] of Object.entries(facts.quality)) {
-    const pairs = Object.entries(figures).flatMap(([name, value]) => [make("dt", {}, words(name)), make("dd", {}, show(value))]);
+    const pairs = Object.entries(figures).flatMap(([name, value]) => [
+      make("dt", {}, words(name)),
+      make("dd", {}, show(value)),
+    ]);
     byId("qc").append(make("div", {}, make("h3", {}, title), make("dl", {}, ...pairs)));
   }
   if (facts.command) byId("made").append(make("h3", {}, "Made by"), commandLine(facts.command));

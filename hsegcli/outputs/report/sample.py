@@ -72,7 +72,7 @@ def _refit(summary: Summary, fit: Alternative, number: int, folder: Path) -> str
     name, source = safe_name(summary.sample), Path(summary.provenance["inputs"]["input"]["path"])
     counts = folder / f"{name}.counts.csv.gz"
     kept = counts if counts.is_file() and is_alignments(source) else None
-    return refit_command(summary.provenance, fit, Path(f"{name}.fit{number}"), kept)
+    return refit_command(summary, fit, Path(f"{name}.fit{number}"), kept)
 
 
 def _quality(summary: Summary) -> dict[str, dict[str, Any]]:
