@@ -94,7 +94,7 @@ def test_a_plain_count_agrees(tmp_path_factory, seed, block_sizes, index, batch_
 def test_same_bytes_and_account_however_the_work_is_cut(tmp_path, monkeypatch):
     contigs = {"1": 60_000, "2": 60_000}
     bam = write_bam(tmp_path / "a.bam", contigs, random_reads(1, contigs, 1500))
-    vcf, out, results = write_vcf(tmp_path / "s.vcf", [("1", 9, "A", "C")]), tmp_path / "o.gz", set()
+    vcf, out, results = write_vcf(tmp_path / "s.vcf", [(name, 9, "A", "C") for name in "12"]), tmp_path / "o.gz", set()
     for threads, batch_sites, indexed in (1, 1 << 17, True), (4, 500, True), (1, 77, False), (3, 3000, False):
         monkeypatch.setattr(plan, "BATCH_SITES", batch_sites)
         monkeypatch.setattr(plan, "BATCH_BYTES", (1000, 20_000))
@@ -178,9 +178,13 @@ def test_no_snp_is_lost_after_an_uncovered_or_repeated_one(count):
     assert count([read("chr1", 100)], sites) == ["chr1,101,A,C,1,0,0,0", "chr1,102,A,T,1,0,0,0"]
 
 
-def test_pseudo_snps_go_on_after_the_last_snp(count):
-    reads = [read("chr1", 0), read("chr1", 995, "2M2D1M"), read("chr2", 95, "2M5D2M")]
-    assert count(reads, SITES[:1], pseudo_snps=100) == [ROWS[0], "chr1,1000,.,.,1,0,0,0", "chr2,100,.,.,1,0,0,0"]
+def test_pseudo_snps_go_on_after_the_last_snp_but_stay_on_the_contigs_of_the_vcf(count):
+    reads = [read("chr1", 0), read("chr1", 95, "2M5D2M"), read("chr1", 995, "2M2D1M"), read("chr2", 95)]
+    assert count(reads, SITES[:1], pseudo_snps=100) == [ROWS[0], "chr1,100,.,.,1,0,0,0", "chr1,1000,.,.,1,0,0,0"]
+
+
+def test_a_contig_name_stays_one_field_of_text(count):
+    assert count([read("+a,b", 0)], [("+a,b", 5, "A", "C")], {"+a,b": 99}) == ['"\'+a,b",5,A,C,1,0,0,0']
 
 
 def test_lower_case_alleles(count):

@@ -89,7 +89,7 @@ def test_the_normals_own_snps_are_the_true_ones(patient, tmp_path):
     assert snps(blind).keys() == snps(found).keys() & patient.sites(1)
     assert len(snps(blind)) > 0.99 * len(patient.sites(1))
     assert np.mean([int(row[2]) - int(row[3]) for row in snps(blind).values()]) == pytest.approx(0, abs=0.5)
-    assert "contamination cannot be measured" in list(account.lines())[-1]
+    assert "cannot see another person's DNA" in list(account.lines())[-1]
 
 
 def test_found_snps_depend_on_no_cut_index_or_format(patient, tmp_path, monkeypatch):
@@ -115,7 +115,9 @@ def test_what_is_no_snp_of_the_normal(tmp_path):
     reads = pairs(0, "A", 9) + pairs(0, "C", 3) + deleted
     reads += pairs(100, "A", 6) + pairs(100, "C", 1) + pairs(100, "C", 1, 2)  # two molecules, four reads
     reads += pairs(200, "A", 5) + pairs(200, "C", 5) + pairs(200, "G", 5) + pairs(300, "A", 40) + pairs(300, "C", 4)
-    normal, tumor = (write_bam(tmp_path / name, {"1": 999}, reads) for name in ("n.bam", "t.bam"))
+    contigs = {"1": 9999, "MT": 999, "1_KI270706v1_random": 999, "GL000192.1": 999}
+    reads = [own | {"contig": contig} for contig in contigs for own in reads]
+    normal, tumor = (write_bam(tmp_path / name, contigs, reads) for name in ("n.bam", "t.bam"))
     count_for_call(normal, tumor, tmp_path / "o.gz", Options())
     assert rows(tmp_path / "o.gz") == ["1,6,A,C,9,3,0,0,9,3,0,0", "1,406,T,C,0,9,0,0,0,9,0,0"]
 

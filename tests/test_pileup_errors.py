@@ -14,7 +14,7 @@ from hsegcli.errors import HsegError
 from hsegcli.pileup._count import Counter
 from hsegcli.pileup._find import Finder
 from hsegcli.pileup._records import Damaged, Parser, Unsorted
-from hsegcli.pileup._text import BadLine, parse_bcf, parse_vcf
+from hsegcli.pileup._sites import BadLine, parse_bcf, parse_vcf
 from hsegcli.pileup.run import pileup
 from hsegcli.pileup.settings import Settings
 

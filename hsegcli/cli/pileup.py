@@ -40,7 +40,8 @@ def command(vcf: Path, out: Path, alignments: tuple[Path, ...], gzip: bool, verb
     Example:
       hsegcli pileup -g -q15 -Q20 -P100 -r25,0 snps.vcf.gz counts.csv normal.bam tumor.bam
     """
-    from hsegcli.pileup.run import check_output, pileup
+    from hsegcli.pileup.output import check_output
+    from hsegcli.pileup.run import pileup
     from hsegcli.pileup.settings import Settings
 
     settings = Settings(**fields)

@@ -12,7 +12,7 @@ from hsegcli.errors import HsegError
 BLOCK = 1 << 20
 MAX_LINE = 4 << 20  # a Full Data Table of 10,000 samples has a header of about 1 MB
 CUT_SHORT = "the file is cut short or damaged; copy or make it again"
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def read_blocks(path: Path, size: int | None = None) -> Iterator[bytes]:
@@ -43,12 +43,12 @@ def _is_gzipped(path: Path) -> bool:
         raise HsegError(f"{path}: this is {what}; give a file, plain or gzipped")
     with path.open("rb") as stream:
         start = stream.read(16)
-        if start[:4] == _BGZF_END[:4] and start[12:] == _BGZF_END[12:16]:
+        if start[:4] == BGZF_END[:4] and start[12:] == BGZF_END[12:16]:
             # BGZF that is cut between two of its blocks is still valid gzip.
-            stream.seek(-min(len(_BGZF_END), status.st_size), os.SEEK_END)
-            if stream.read() != _BGZF_END:
+            stream.seek(-min(len(BGZF_END), status.st_size), os.SEEK_END)
+            if stream.read() != BGZF_END:
                 raise HsegError(f"{path}: {CUT_SHORT}")
-    return start[:2] == _BGZF_END[:2]
+    return start[:2] == BGZF_END[:2]
 
 
 def _check_text(path: Path, start: bytes) -> None:

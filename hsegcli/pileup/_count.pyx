@@ -12,18 +12,11 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
 from hsegcli.pileup._records cimport (
-    FATES, TAKES_QUERY, TAKES_REFERENCE, USED, Fate, Read, Sink, base_at, fate, pairs_nearby, word,
+    ALT, COLUMNS, DELETED, DEPTH, FATES, OTHER, REF, TAKES_QUERY, TAKES_REFERENCE, USED, Fate, Read, Sink, base_at,
+    fate, pairs_nearby, word,
 )
 
 import numpy as np
-
-cdef enum:  # the columns of `counts`
-    REF
-    ALT
-    OTHER
-    DELETED
-    DEPTH
-    COLUMNS
 
 cdef enum:
     GAP = 16  # beside the 16 codes of bases
@@ -70,7 +63,9 @@ cdef bint first_mate_wins(const Read* read) noexcept nogil:
 
 cdef inline bint stay_apart(Call first, Call second) noexcept nogil:
     """As in snp-pileup, both mates count in a gap that only one has, and at the base after the second's own gap."""
-    return (first.base == GAP) != (second.base == GAP) or (second.base != GAP and second.follows_gap > first.follows_gap)
+    if first.base == GAP or second.base == GAP:
+        return first.base != second.base
+    return second.follows_gap > first.follows_gap
 
 
 cdef inline Call reconcile(Call first, Call second, const Read* read) noexcept nogil:
@@ -201,7 +196,7 @@ cdef class Counter(Sink):
         """Forgets the calls that no mate can meet any more, so that memory follows the depth."""
         cdef Slot* old = self.slots
         cdef Slot* fresh
-        cdef uint64_t at, kept = 0, capacity = 1024
+        cdef uint64_t at, kept = 0, capacity = 1024 if self.capacity else 16
         for at in range(self.capacity):
             old[kept] = old[at]
             kept += (old[at].fragment != 0) & (old[at].site >= self.first) & (old[at].call.base != SETTLED)

@@ -14,7 +14,7 @@ from hsegcli.pileup._records cimport (
 
 import numpy as np
 
-from hsegcli.pileup._text import CODES
+from hsegcli.pileup._sites import CODES
 
 cdef enum:
     SKIP = 3
@@ -90,7 +90,7 @@ cdef class Finder(Sink):
         return 0
 
     cdef inline void note_mismatches(self, const Read* read, int64_t start, int64_t end) noexcept nogil:
-        """MD gives the lengths of matching runs, and between them the reference's bases, with `^` before deleted ones."""
+        """MD gives the lengths of matching runs and, between them, the reference's bases; `^` marks deleted ones."""
         cdef const uint8_t* text = find_tag(read, "MD")
         cdef int64_t position = read.start, run = 0
         if text == NULL or text[0] != c"Z":

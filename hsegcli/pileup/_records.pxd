@@ -16,6 +16,14 @@ cdef enum:
     TAKES_QUERY = 0b110010011
     TAKES_REFERENCE = 0b110001101
 
+cdef enum:  # the columns of a site's counts
+    REF
+    ALT
+    OTHER
+    DELETED
+    DEPTH
+    COLUMNS
+
 cdef enum Fate:  # in the order of account.READ_FATES
     USED
     AS_SECONDARY
@@ -47,8 +55,12 @@ cdef inline uint32_t word(const uint8_t* at) noexcept nogil:
     return value
 
 
+cdef inline uint8_t letter(int code) noexcept nogil:
+    """BAM's codes for bases. 0 is `=` in a read, and stands for both alleles of a pseudo-SNP."""
+    return (<const char*>b".ACMGRSVTWYHKDBN")[code]
+
+
 cdef inline int base_at(const Read* read, Py_ssize_t offset) noexcept nogil:
-    """A code into =ACMGRSVTWYHKDBN."""
     return read.bases[offset >> 1] >> (~offset & 1) * 4 & 15
 
 
@@ -61,8 +73,7 @@ cdef const uint8_t* find_tag(const Read* read, const char* name) noexcept nogil
 
 
 cdef class Sink:
-    cdef readonly int64_t wanted
-    cdef int64_t end
+    cdef readonly int64_t wanted, end
     cdef int min_map_quality, min_base_quality
     cdef bint count_orphans
     cdef int add(self, const Read* read) except -1 nogil

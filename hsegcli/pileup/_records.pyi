@@ -5,6 +5,7 @@ class Unsorted(Exception): ...
 
 class Sink:
     wanted: int
+    end: int
     def __init__(self, settings: Settings, start: int, end: int) -> None: ...
 
 class Parser:

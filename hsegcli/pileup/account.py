@@ -16,15 +16,11 @@ MAX_FOREIGN_SHARE = 0.25  # at the positions of another build, half of the SNPs 
 class Account:
     """`reads` has a row for each file and a column for each of READ_FATES, and counts reads that cover a site."""
 
-    def __init__(self, alignments: Sequence[Path], vcf: Path | None) -> None:
-        self.alignments, self.vcf = alignments, vcf
+    def __init__(self, alignments: Sequence[Path], vcf: Path | None, for_fit: bool = False) -> None:
+        self.alignments, self.vcf, self._for_fit = alignments, vcf, for_fit
         self.reads = np.zeros((len(alignments), len(READ_FATES)), np.int64)
         self.snps = self.pseudo_snps = 0  # rows written
         self.dropped = Counter[str]()  # records of the VCF, or SNPs found in the normal
-        self.shallow = 0  # rows below --min-read-counts, pseudo-SNPs too
-        self.thinned = 0
-        self.foreign = 0  # SNPs written at which most reads show neither allele
-        self.homozygous = 0  # SNPs written at which the first file has two alternative alleles
         self.notes: list[str] = []
 
     def lines(self) -> Iterator[str]:
@@ -33,35 +29,36 @@ class Account:
         yield f"{self.vcf or 'Found in the normal'}: {self.snps:,} SNPs written{_reasons(self.dropped)}"
         if self.pseudo_snps:
             yield f"{self.pseudo_snps:,} pseudo-SNPs written"
-        if self.thinned:
-            yield f"Warning: {self.thinned:,} rows were thinned to --max-depth, which flattens logR; -d 0 keeps all"
-        if self.wrong_build:
-            yield f"Warning: {self.wrong_build}"
-        if not (self.vcf or self.homozygous):
-            yield "Warning: no homozygous SNP was found, so contamination cannot be measured; give --reference or --vcf"
         yield from self.notes
 
-    @property
-    def wrong_build(self) -> str | None:
-        if self.snps < MIN_SNPS_TO_JUDGE or self.foreign <= MAX_FOREIGN_SHARE * self.snps:
-            return None
-        cause = f"at {self.foreign / self.snps:.0%} of its SNPs most reads show neither allele"
-        return f"{self.vcf}: {cause}; give the VCF of the reads' genome build"
+    def close(self, tally: Mapping[str, int]) -> None:
+        """Takes the rows' tally. Refuses an empty table, and for a fit also one that could only mislead it."""
+        self.snps, self.pseudo_snps = tally["snps"], tally["pseudo_snps"]
+        self.dropped["without a good base"] = tally["unseen_snps"]
+        self.dropped["below --min-read-counts"] = tally["shallow_snps"]
+        self._refuse_nothing(tally["shallow"])
+        if self.snps >= MIN_SNPS_TO_JUDGE and (share := tally["foreign"] / self.snps) > MAX_FOREIGN_SHARE:
+            cause = f"{self.vcf}: at {share:.0%} of its SNPs most reads show neither allele"
+            if self._for_fit:
+                raise HsegError(f"{cause}; give the VCF of the reads' genome build")
+            self.notes.append(f"Warning: {cause}; is it of the reads' genome build?")
+        if thinned := tally["thinned"]:
+            self.notes.append(f"Warning: {thinned:,} rows were thinned to --max-depth, which flattens logR; use -d 0")
+        if not (self.vcf or tally["homozygous"]):
+            remedy = "give --reference or --vcf"
+            self.notes.append(f"Warning: without homozygous SNPs, sample QC cannot see another person's DNA; {remedy}")
 
-    def check(self, strict: bool) -> None:
-        """Refuses a table without rows, or with a file that adds nothing; with `strict`, one unfit for a call."""
+    def _refuse_nothing(self, shallow: int) -> None:
         for path, reads in zip(self.alignments, self.reads, strict=True):
             if not reads[0]:
                 raise HsegError(f"{path}: no site was counted, as {_why_unused(reads.tolist())}")
-        if self.shallow and not self.snps + self.pseudo_snps:
-            raise HsegError("no site was counted, as none has enough reads; lower --min-read-counts, or sequence more")
-        if not self.snps + self.pseudo_snps:
-            raise HsegError("no site was counted, as no base at a site is good enough; lower --min-base-quality")
-        if strict and self.wrong_build:
-            raise HsegError(self.wrong_build)
-        if strict and not self.snps:
+        if self._for_fit and not self.snps:
             remedy = "give a VCF that the reads cover" if self.vcf else "it is too shallow or inbred; try --vcf"
             raise HsegError(f"{self.alignments[0]}: no SNP was counted; {remedy}")
+        if shallow and not self.snps + self.pseudo_snps:
+            raise HsegError("no site was counted, as none has enough reads; lower --min-read-counts")
+        if not self.snps + self.pseudo_snps:
+            raise HsegError("no site was counted, as no base at a site is good enough; lower --min-base-quality")
 
 
 def _reasons(counts: Mapping[str, int]) -> str:

@@ -24,7 +24,7 @@ SORT_IT = "sort it by coordinate with samtools sort"
 class Visit(NamedTuple):
     contig: int
     sink: Sink
-    spans: Ints  # starts and ends of what the sink needs, for a reader that must say so beforehand
+    sites: Ints | None = None  # where the sink needs reads, if not in all of its window
 
 
 class Stopped(Exception):

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
 from hsegcli.errors import HsegError
 from hsegcli.pileup import bgzf
 from hsegcli.pileup._records import Damaged, Parser, Sink
@@ -73,4 +71,4 @@ class Bam(Alignment):
 
 def last_visit() -> Visit:
     """Reads a file without an index to its end: only then is it known to be sorted, and whole."""
-    return Visit(_UNPLACED, Sink(Settings(threads=1), 0, 0), np.empty((0, 2), np.int64))
+    return Visit(_UNPLACED, Sink(Settings(threads=1), 0, 0))

@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 from isal import isal_zlib
 
+from hsegcli.inputs.blocks import BGZF_END as END
 from hsegcli.pileup._records import Damaged
 
-END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 HEAD = 18  # bytes; the last two hold the block's size
 BLOCK = 0xFF00
 
@@ -25,11 +25,16 @@ class Reader:
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
         self.offset = 0  # of the next block
+        self._start, self._data = -1, b""  # of the block before it
         self._rest: bytes | memoryview = b""
         self._may_end = True
 
     def seek(self, virtual_offset: int) -> None:
-        self.offset, self._rest, self._may_end = self.file.seek(virtual_offset >> 16), b"", True
+        if virtual_offset >> 16 == self._start:  # many small contigs share a block
+            self._rest = self._data
+        else:
+            self.offset, self._rest, self._may_end = self.file.seek(virtual_offset >> 16), b"", True
+            self._start = -1
         self.read(virtual_offset & 0xFFFF)
 
     def read(self, size: int) -> bytes:
@@ -52,7 +57,8 @@ class Reader:
                 data = isal_zlib.decompress(head + self.file.read(size - HEAD), 31, 1 << 16)
             except isal_zlib.error:  # type: ignore[misc]
                 raise Damaged(f"the block at byte {self.offset:,} does not inflate") from None
-            self.offset, self._may_end = self.offset + size, not data
+            self._start, self._data, self._may_end = self.offset, data, not data
+            self.offset += size
         if not (data or self._may_end):
             raise Damaged("its end-of-file marker is missing")
         return data

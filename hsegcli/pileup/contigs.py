@@ -11,6 +11,9 @@ from hsegcli.chromosomes import canonical
 from hsegcli.errors import HsegError
 
 _ACCESSION = re.compile(r"[A-Z]{1,2}_?\d{6,}(\.\d+)?")
+_NO_CHROMOSOME = re.compile(
+    r"MT|EBV|HS37D5|NC_007605.*|UN.*|HLA-.*|.*_(RANDOM|ALT|FIX|DECOY|HAP\d+)|(GL|KI|JH|MU|KN|N[TW]_)\d{6,}(\.\d+)?"
+)
 
 
 class Names:
@@ -62,6 +65,12 @@ def shared_contigs(files: Sequence[Names], wanted: Collection[str]) -> list[Cont
     if not contigs:
         raise nothing_shared([(file.path, file.lengths) for file in files])
     return contigs
+
+
+def chromosomes(contigs: list[Contig]) -> list[Contig]:
+    """Without organelles, decoys, alternative and unplaced contigs, unless the assembly is mostly of those."""
+    kept = [contig for contig in contigs if not _NO_CHROMOSOME.fullmatch(canonical(contig.name))]
+    return kept if 2 * sum(contig.length for contig in kept) > sum(contig.length for contig in contigs) else contigs
 
 
 def _translate(file: Names, first: Names) -> dict[str, str]:

@@ -4,9 +4,11 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
 
 from hsegcli.errors import HsegError
 from hsegcli.pileup import bgzf
@@ -20,6 +22,7 @@ _VIEW = ("view", "-u", "--no-PG")
 _FIELDS = ("--input-fmt-option", "required_fields=0x6FF", "--input-fmt-option", "decode_md=0")  # no tags, no TLEN
 _END_SIZE, _END_MARK = 38, b"\xe0EOF"  # the last container, and its start position
 _MAX_CONTAINER_HEADER = 1000
+_SKIPPED_GAP = 10_000  # bases without a site that are worth naming to the decoder
 
 
 class Cram(Alignment):
@@ -81,7 +84,7 @@ class Cram(Alignment):
         if not visits:
             return
         bed = self.samtools.scratch(".bed")
-        spans = ((self._order[visit.contig], *span) for visit in visits for span in visit.spans.tolist())
+        spans = ((self._order[visit.contig], *span) for visit in visits for span in _spans(visit))
         bed.write_text("".join(f"{name}\t{start}\t{end}\n" for name, start, end in spans))
         arguments = (*_VIEW, *_FIELDS, "-T", self._reference.link, "-M", "-L", bed, self._link)
         with self.reporting(), self.samtools.stream(*arguments) as output:
@@ -100,6 +103,13 @@ class Cram(Alignment):
             return HsegError(f"{self.path}: this CRAM needs its reference, which is never fetched; {GIVE_IT}")
         name = wanted[2] or self._order[int(wanted[1])]
         return self._reference.misfit(self.path, self._reference.faults.get(name, f"{name} cannot be read"))
+
+
+def _spans(visit: Visit) -> Iterable[tuple[int, int]]:
+    if visit.sites is None or visit.sink.end - visit.sink.wanted < _SKIPPED_GAP:
+        return [(visit.sink.wanted, visit.sink.end)]
+    gaps = np.flatnonzero(np.diff(visit.sites) > _SKIPPED_GAP)
+    return zip(visit.sites[np.append(0, gaps + 1)], visit.sites[np.append(gaps, -1)] + 1, strict=True)
 
 
 def _fits(index: Index, file: BinaryIO, contigs: int) -> bool:

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from hsegcli.pileup._find import Finder
-from hsegcli.pileup._text import CODES
+from hsegcli.pileup._sites import CODES
 from hsegcli.pileup.alignment import Alignment, Visit
 from hsegcli.pileup.plan import Window
 from hsegcli.pileup.reference import Reference
@@ -21,8 +19,7 @@ def find_snps(
 ) -> list[Snps]:
     sequences = _sequences(reference, batch) if reference else [None] * len(batch)
     finders = [Finder(settings, start, end, bases) for (_, start, end), bases in zip(batch, sequences, strict=True)]
-    spans = (np.array([[start, end]]) for _, start, end in batch)
-    normal.read(list(map(Visit, (window.contig.numbers[0] for window in batch), finders, spans)))
+    normal.read([Visit(window.contig.numbers[0], finder) for window, finder in zip(batch, finders, strict=True)])
     snps = [Snps(*finder.finish()) for finder in finders]
     for window, finder in zip(batch, finders, strict=True):
         if reference and finder.unlike_reference > max(MAX_UNLIKE_REFERENCE * finder.judged, ENOUGH_TO_TELL):

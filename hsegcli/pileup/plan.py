@@ -16,8 +16,8 @@ from hsegcli.pileup.sites import NO_SNPS, Snps
 
 BATCH_SITES = 1 << 17
 BATCH_BYTES = 1 << 22, 1 << 26  # the least and the most of one file
+BATCH_WINDOWS = 1000
 BATCHES_A_THREAD = 16
-SKIPPED_GAP = 10_000  # bases without a site that are worth naming to a CRAM decoder
 
 
 class Window(NamedTuple):
@@ -32,11 +32,6 @@ class Target(NamedTuple):
     contig: Contig
     snps: Snps
     previous: int  # the contig's last site before these, or -1
-
-    def spans(self) -> Ints:
-        positions = self.snps.positions
-        gaps = np.flatnonzero(np.diff(positions) > SKIPPED_GAP)
-        return np.column_stack([positions[np.append(0, gaps + 1)], positions[np.append(gaps, -1)] + 1])
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,7 @@ class Plan:
     def _windows(self, contig: Contig, positions: Ints, shares: np.ndarray) -> Iterator[tuple[Window, float]]:
         """`shares` is the part of the file before each of `positions`, in batches. Weights are in batches too."""
         snps, multiple = self.snps.get(contig.name, NO_SNPS), self.settings.pseudo_snps
-        start, end = 0, contig.length if multiple or len(snps.positions) else 0
+        start, end = 0, contig.length
         if regions := self.regions.get(contig.name):
             start, end = int(regions.starts[0]), min(end, int(regions.reaches[-1]))
         cuts = {start, end, *snps.positions[BATCH_SITES::BATCH_SITES].tolist()}
@@ -74,7 +69,7 @@ class Plan:
         for first, last in pairwise(sorted(cut for cut in cuts if start <= cut <= end)):
             sites = len(snps.between(first, last).positions) + ((last - first) / multiple if multiple else 0)
             before, after = np.interp([first, last], positions, shares)
-            yield Window(contig, first, last), max(sites / BATCH_SITES, after - before)
+            yield Window(contig, first, last), max(sites / BATCH_SITES, after - before, 1 / BATCH_WINDOWS)
 
     def listed(self, batch: Sequence[Window]) -> list[Snps]:
         return [self.snps.get(contig.name, NO_SNPS).between(start, end) for contig, start, end in batch]

@@ -9,18 +9,18 @@ from typing import TypeVar
 
 from hsegcli.errors import HsegError
 from hsegcli.options import Options
-from hsegcli.pileup import bgzf, is_alignment
+from hsegcli.pileup import bgzf
 from hsegcli.pileup._count import Counter
 from hsegcli.pileup.account import Account
 from hsegcli.pileup.alignment import Alignment, Visit, not_alignment
 from hsegcli.pileup.bam import BUFFER, Bam, last_visit
-from hsegcli.pileup.contigs import shared_contigs
+from hsegcli.pileup.contigs import chromosomes, shared_contigs
 from hsegcli.pileup.cram import Cram
 from hsegcli.pileup.discover import find_snps
+from hsegcli.pileup.output import check_output, writing
 from hsegcli.pileup.plan import Plan, Target, Window
 from hsegcli.pileup.reference import Reference
 from hsegcli.pileup.regions import read_regions
-from hsegcli.pileup.rows import make_rows, writing
 from hsegcli.pileup.samtools import Samtools
 from hsegcli.pileup.schedule import Schedule, scheduling
 from hsegcli.pileup.settings import Settings
@@ -35,7 +35,7 @@ def pileup(vcf: Path, out: Path, alignments: Sequence[Path], settings: Settings 
 
     `out` is compressed if its name ends in `.gz`, and appears only when it is whole. Bad input raises HsegError.
     """
-    return _count(Account(alignments, vcf), out, settings or Settings(), strict=False)
+    return _count(Account(alignments, vcf), out, settings or Settings())
 
 
 def count_for_call(normal: Path | None, tumor: Path, counts: Path, options: Options) -> Account:
@@ -53,15 +53,14 @@ def count_for_call(normal: Path | None, tumor: Path, counts: Path, options: Opti
         reference=options.reference,
         threads=options.threads,
     )
-    return _count(Account([normal, tumor] if normal else [tumor], options.vcf), counts, settings, strict=True)
+    return _count(Account([normal, tumor] if normal else [tumor], options.vcf, for_fit=True), counts, settings)
 
 
-def _count(account: Account, out: Path, settings: Settings, strict: bool) -> Account:
-    """With `strict`, counts that no fit could use are refused."""
+def _count(account: Account, out: Path, settings: Settings) -> Account:
     check_output(out, [*account.alignments, account.vcf, settings.reference])
     with Samtools() as samtools, ExitStack() as stack:
         files = [_open(path, samtools, settings) for path in account.alignments]
-        write = stack.enter_context(writing(out, len(files)))
+        write = stack.enter_context(writing(out, settings, account))
         plan = _plan(files, settings, account)
         scouts = [] if account.vcf else [_second_reader(files[0], settings)]
         schedule = stack.enter_context(scheduling(files + scouts, settings.threads))
@@ -70,19 +69,10 @@ def _count(account: Account, out: Path, settings: Settings, strict: bool) -> Acc
         counted = schedule.map(partial(_count_batch, settings, files), files, plan.targets(batches, snps))
         for targets, counters in _showing_progress(counted, len(batches), stack):
             for target, *own in zip(targets, *counters, strict=True):
-                write(make_rows(target, own, settings, account))
+                write(target, own)
         if unindexed := [file for file in files if file.index is None]:
             list(schedule.map(lambda file, visits: file.read(visits), unindexed, [[last_visit()]]))
-        account.check(strict)
     return account
-
-
-def check_output(out: Path, inputs: Sequence[Path | None]) -> None:
-    """A forgotten argument makes the normal the output."""
-    if is_alignment(out) or (out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs)):
-        raise HsegError(f"{out}: the output would replace an input; name the VCF, then the output, then the reads")
-    if out.exists() and not out.is_file():
-        raise HsegError(f"{out}: this is a folder, pipe or device; name a file for the output")
 
 
 def _open(path: Path, samtools: Samtools, settings: Settings) -> Alignment:
@@ -113,11 +103,13 @@ def _plan(files: Sequence[Alignment], settings: Settings, account: Account) -> P
             account.notes.append(f"Note: {file.path} has no index that fits it; samtools index makes counting faster")
             if order != sorted(order):
                 file.build_index()
-    snps = SiteList(account.vcf, account.dropped).match(first, contigs) if account.vcf else {}
+    if account.vcf is None:
+        return Plan(chromosomes(contigs), {}, regions, settings)
+    snps = SiteList(account.vcf, account.dropped).match(first, contigs)
     for name in snps.keys() & regions.keys():
         inside = regions[name].cover(snps[name].positions)
         account.dropped["outside --regions"] += len(inside) - int(inside.sum())
-    return Plan(contigs, snps, regions, settings)
+    return Plan([contig for contig in contigs if contig.name in snps], snps, regions, settings)
 
 
 def _discover(
@@ -135,7 +127,8 @@ def _count_batch(
 ) -> list[Counter]:
     column = files.index(file)
     counters = [Counter(settings, *target.snps, target.previous) for target in targets]
-    visits = map(Visit, (target.contig.numbers[column] for target in targets), counters, map(Target.spans, targets))
+    pairs = zip(targets, counters, strict=True)
+    visits = (Visit(target.contig.numbers[column], counter, target.snps.positions) for target, counter in pairs)
     file.read(sorted(visits, key=lambda visit: visit.contig))
     return counters
 

@@ -17,7 +17,7 @@ from hsegcli.errors import HsegError
 from hsegcli.inputs.blocks import BLOCK, CUT_SHORT, read_blocks
 from hsegcli.pileup import bgzf, first_bytes, is_alignment
 from hsegcli.pileup._records import Damaged
-from hsegcli.pileup._text import BadLine, parse_bcf, parse_vcf
+from hsegcli.pileup._sites import BadLine, merge_sites, parse_bcf, parse_vcf
 from hsegcli.pileup.alignment import MAX_HEADER
 from hsegcli.pileup.contigs import Contig, Names, nothing_shared
 
@@ -41,14 +41,25 @@ class Snps(NamedTuple):
     def with_pseudo(self, multiple: int, start: int, end: int) -> "Snps":
         if not multiple:
             return self
-        first = start + -(start + 1) % multiple
-        grid = np.arange(first, end, multiple, dtype=np.int32)
-        grid = np.delete(grid, (self.positions[(self.positions + 1) % multiple == 0] - first) // multiple)
-        rows = grid.searchsorted(self.positions)
-        return Snps(np.insert(grid, rows, self.positions), np.insert(np.zeros(len(grid), np.uint8), rows, self.alleles))
+        grid = np.arange(start + -(start + 1) % multiple, end, multiple, dtype=np.int32)
+        return Snps(*merge_sites(self.positions, self.alleles, grid))
 
 
 NO_SNPS = Snps(np.empty(0, np.int32), np.empty(0, np.uint8))
+
+
+class _Growing:
+    """Grows in place: joining the pieces of dbSNP at the end would double its memory."""
+
+    def __init__(self) -> None:
+        self.positions, self.alleles = bytearray(), bytearray()
+
+    def add(self, snps: Snps) -> None:
+        self.positions += snps.positions.data
+        self.alleles += snps.alleles.data
+
+    def snps(self) -> Snps:
+        return Snps(np.frombuffer(self.positions, np.int32), np.frombuffer(self.alleles, np.uint8))
 
 
 class SiteList:
@@ -58,7 +69,7 @@ class SiteList:
         self.path, self.dropped = path, dropped
         self._numbers: dict[bytes, int] = {}
         self._lengths: dict[bytes, int] = {}
-        self._parts: dict[int, list[Snps]] = defaultdict(list)
+        self._parts: dict[int, _Growing] = defaultdict(_Growing)
         path.stat()
         if is_alignment(path):
             raise HsegError(f"{path}: this is an alignment file; the arguments are the VCF, the output, then these")
@@ -117,31 +128,32 @@ class SiteList:
         self.dropped["not a SNP with two alleles"] += len(alleles) - len(rows)
         rows = rows[np.argsort(numbers[rows], kind="stable")]
         for group in np.split(rows, np.flatnonzero(np.diff(numbers[rows])) + 1) if len(rows) else ():
-            self._parts[int(numbers[group[0]])].append(Snps(positions[group], alleles[group]))
+            self._parts[int(numbers[group[0]])].add(Snps(positions[group], alleles[group]))
 
     def match(self, first: Names, contigs: Sequence[Contig]) -> dict[str, Snps]:
         """The SNPs in order, under the first alignment file's names; of records at one position, the first."""
-        parts: dict[str, list[Snps]] = {contig.name: [] for contig in contigs}
+        counted, matched = {contig.name: contig.length for contig in contigs}, dict[str, _Growing]()
         names = {name: name.decode(errors="replace") for name, number in self._numbers.items() if number in self._parts}
         for raw, text in names.items():
-            length, own = self._lengths.get(raw), self._parts.pop(self._numbers[raw], [])
+            length, part = self._lengths.get(raw), self._parts.pop(self._numbers[raw], _Growing())
             name = first.find(text, length) or ""
-            if name in parts and length in (None, first.lengths[name]):
-                parts[name] += own
-            elif name in parts and canonical(name) != "MT":  # hg19 and GRCh37 differ in this contig alone
+            if name in counted and length in (None, counted[name]):
+                if matched.setdefault(name, part) is not part:
+                    matched[name].add(part.snps())
+            elif name in counted and canonical(name) != "MT":  # hg19 and GRCh37 differ in this contig alone
                 raise first.conflict(name, self.path, length or 0, "give the VCF of the reads' genome build")
             else:
-                self.dropped["on a contig that is not counted"] += sum(len(part.positions) for part in own)
-        if not any(parts.values()):
-            raise nothing_shared([(self.path, names.values()), (first.path, parts)])
-        return {name: self._sort(parts.pop(name), first.lengths[name]) for name in list(parts) if parts[name]}
+                self.dropped["on a contig that is not counted"] += len(part.alleles)
+        if not matched:
+            raise nothing_shared([(self.path, names.values()), (first.path, counted)])
+        return {name: self._sort(matched.pop(name).snps(), counted[name]) for name in list(matched)}
 
-    def _sort(self, parts: list[Snps], length: int) -> Snps:
-        snps = Snps(*map(np.concatenate, zip(*parts, strict=True)))
-        if (snps.positions[1:] < snps.positions[:-1]).any():
+    def _sort(self, snps: Snps, length: int) -> Snps:
+        if (snps.positions[1:] <= snps.positions[:-1]).any():
             snps = snps.take(np.argsort(snps.positions, kind="stable"))
+            is_new = np.append(True, snps.positions[1:] != snps.positions[:-1])
+            self.dropped["at the position of an earlier record"] += len(is_new) - int(np.count_nonzero(is_new))
+            snps = snps.take(is_new)
         inside = snps.between(0, length)
-        distinct = inside.take(np.diff(inside.positions, prepend=np.int32(-1)) > 0)
         self.dropped["beyond the end of its contig"] += len(snps.positions) - len(inside.positions)
-        self.dropped["at the position of an earlier record"] += len(inside.positions) - len(distinct.positions)
-        return distinct
+        return inside

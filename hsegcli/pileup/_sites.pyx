@@ -1,18 +1,17 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 # distutils: extra_compile_args = -O3
-"""The two ends of the pipeline: VCF lines and BCF records to sites, and counts to CSV rows."""
+"""VCF lines and BCF records to sites."""
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
-from libc.string cimport memchr, memcmp, memcpy
+from libc.string cimport memchr, memcmp
 
-from hsegcli.pileup._records cimport word
+from hsegcli.pileup._records cimport letter, word
 
 import numpy as np
 
 from hsegcli.pileup._records import Damaged
 
-cdef const uint8_t* letters = b".ACMGRSVTWYHKDBN"  # BAM's codes for bases; a pseudo-SNP has 0 for both alleles
-CODES = bytes(max(letters[:16].find(bytes([byte]).upper()), 0) for byte in range(256))
+CODES = bytes(max(bytes(map(letter, range(16))).find(bytes([byte]).upper()), 0) for byte in range(256))
 cdef uint8_t[256] codes = list(CODES)
 
 cdef enum:
@@ -131,34 +130,20 @@ def parse_bcf(bytes block not None):
     return np.asarray(numbers)[:rows], np.asarray(positions)[:rows], np.asarray(alleles)[:rows], at - start
 
 
-cdef inline uint8_t* put_number(uint8_t* at, unsigned int value) noexcept nogil:
-    """A comma and the digits."""
-    cdef unsigned int rest = value // 10
-    cdef uint8_t* end = at + 2
-    at[0] = c","
-    while rest:
-        rest, end = rest // 10, end + 1
-    for rest in range(end - at - 1, 0, -1):
-        at[rest], value = 48 + value % 10, value // 10
-    return end
-
-
-def format_rows(bytes name not None, const int32_t[::1] positions, const uint8_t[::1] alleles,
-                const int32_t[:, ::1] counts):
-    cdef const uint8_t* prefix = name
-    cdef Py_ssize_t row, column, size = len(name), rows = len(positions)
-    if len(alleles) != rows or len(counts) != rows:
-        raise ValueError("give alleles and counts for each position")
-    cdef uint8_t[::1] text = np.empty(rows * (size + 16 + 11 * counts.shape[1]) + 1, np.uint8)
-    cdef uint8_t* at = &text[0]
+def merge_sites(const int32_t[::1] positions, const uint8_t[::1] alleles, const int32_t[::1] pseudo):
+    """SNPs and pseudo-SNPs in one ascending list; a SNP takes a pseudo-SNP's place."""
+    cdef Py_ssize_t real = 0, other = 0, rows = 0, reals = min(len(positions), len(alleles)), others = len(pseudo)
+    all_positions, all_alleles = np.empty(reals + others, np.int32), np.zeros(reals + others, np.uint8)
+    cdef int32_t[::1] merged = all_positions
+    cdef uint8_t[::1] pairs = all_alleles
     with nogil:
-        for row in range(rows):
-            memcpy(at, prefix, size)
-            at = put_number(at + size, <unsigned int>positions[row] + 1)
-            at[0], at[1], at[2], at[3] = c",", letters[alleles[row] >> 4], c",", letters[alleles[row] & 15]
-            at += 4
-            for column in range(counts.shape[1]):
-                at = put_number(at, counts[row, column])
-            at[0] = c"\n"
-            at += 1
-    return (&text[0])[:at - &text[0]]
+        while real < reals or other < others:
+            if other == others or (real < reals and positions[real] <= pseudo[other]):
+                merged[rows], pairs[rows] = positions[real], alleles[real]
+                other += other < others and pseudo[other] == positions[real]
+                real += 1
+            else:
+                merged[rows] = pseudo[other]
+                other += 1
+            rows += 1
+    return all_positions[:rows], all_alleles[:rows]

@@ -1,0 +1,111 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# distutils: extra_compile_args = -O3
+"""From a window's counts in each file to CSV rows: chooses the rows, thins them, and keeps the account."""
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdlib cimport free
+
+from hsegcli.pileup._records cimport ALT, COLUMNS, DELETED, DEPTH, OTHER, REF, Bytes, append, letter
+
+import numpy as np
+
+cdef enum:
+    DIGITS = 11  # of a count, with its comma
+
+cdef struct Tally:
+    int64_t snps, pseudo_snps, thinned  # rows written
+    int64_t unseen_snps, shallow_snps, shallow  # not written: no good base, or too few reads (`shallow`: pseudo too)
+    int64_t foreign, homozygous  # SNPs written where the first file shows mostly neither allele, or only ALT
+
+
+cdef inline uint8_t* put_number(uint8_t* at, uint32_t value) noexcept nogil:
+    cdef uint32_t rest = value // 10
+    cdef uint8_t* end = at + 2
+    at[0] = c","
+    while rest:
+        rest, end = rest // 10, end + 1
+    for rest in range(end - at - 1, 0, -1):
+        at[rest], value = 48 + value % 10, value // 10
+    return end
+
+
+cdef inline bint thin(int32_t* counts, int64_t most) noexcept nogil:
+    """Keeps every (total / most)th of a site's fragments, in order of allele: an even sample, without noise."""
+    cdef int64_t total = <int64_t>counts[<int>REF] + counts[<int>ALT] + counts[<int>OTHER] + counts[<int>DELETED]
+    cdef int64_t running = 0, kept = 0
+    cdef int column
+    if not 0 < most < total:
+        return False
+    for column in range(<int>DEPTH):
+        running += counts[column]
+        counts[column] = (running * most + total // 2) // total - kept
+        kept += counts[column]
+    return True
+
+
+@cython.final
+cdef class Formatter:
+    cdef readonly Tally tally
+    cdef const int64_t[::1] least  # depth, for each file
+    cdef int64_t most
+    cdef uint8_t[::1] line
+    cdef Bytes text
+
+    def __init__(self, settings, int files):
+        self.least = np.array([*settings.min_read_counts, *[0] * files][:files], np.int64)
+        self.most = settings.max_depth
+        self.line = np.empty(DIGITS * (2 + DEPTH * files), np.uint8)
+
+    def __dealloc__(self):
+        free(self.text.data)
+
+    def rows(self, bytes name not None, const int32_t[::1] positions, const uint8_t[::1] alleles,
+             int32_t[:, :, ::1] counts):
+        """`counts` holds a `Counter`'s for each file."""
+        cdef const uint8_t* prefix = name
+        cdef Py_ssize_t site, size = len(name), sites = len(positions)
+        if (len(alleles), len(counts), counts.shape[1], counts.shape[2]) != (sites, len(self.least), sites, COLUMNS):
+            raise ValueError("give alleles, and each file's counts, for each position")
+        self.text.size = 0
+        with nogil:
+            for site in range(sites):
+                if self.keeps(&counts[0, site, 0], counts.strides[0] // 4, alleles[site]):
+                    append(&self.text, prefix, size)
+                    self.put(positions[site], alleles[site], &counts[0, site, 0], counts.strides[0] // 4)
+        return self.text.data[:self.text.size]
+
+    cdef bint keeps(self, const int32_t* first, Py_ssize_t stride, uint8_t pair) noexcept nogil:
+        cdef bint seen = False, deep = True
+        cdef const int32_t* own
+        cdef Py_ssize_t file
+        for file in range(self.least.shape[0]):
+            own = first + file * stride
+            seen |= own[<int>REF] | own[<int>ALT] | own[<int>OTHER] != 0
+            deep &= own[<int>DEPTH] >= self.least[file]
+        if not seen:
+            self.tally.unseen_snps += pair != 0
+        elif not deep:
+            self.tally.shallow += 1
+            self.tally.shallow_snps += pair != 0
+        elif pair == 0:
+            self.tally.pseudo_snps += 1
+        else:
+            self.tally.snps += 1
+            self.tally.foreign += pair >> 4 != pair & 15 and first[<int>OTHER] > first[<int>REF] + first[<int>ALT]
+            self.tally.homozygous += first[<int>ALT] // 9 >= max(first[<int>REF], 1)
+        return seen and deep
+
+    cdef int put(self, uint32_t position, uint8_t pair, int32_t* first, Py_ssize_t stride) except -1 nogil:
+        cdef uint8_t* at = put_number(&self.line[0], position + 1)
+        cdef Py_ssize_t file, column
+        cdef bint thinned = False
+        at[0], at[1], at[2], at[3] = c",", letter(pair >> 4), c",", letter(pair & 15)
+        at += 4
+        for file in range(self.least.shape[0]):
+            thinned |= thin(first + file * stride, self.most)
+            for column in range(<int>DEPTH):
+                at = put_number(at, first[file * stride + column])
+        at[0] = c"\n"
+        self.tally.thinned += thinned
+        return append(&self.text, &self.line[0], at + 1 - &self.line[0])
