@@ -155,14 +155,15 @@ def mutations(data, rounds):
 
 def test_fuzzed_records(tmp_path):
     """docs/pileup.md says how to run this for longer under AddressSanitizer."""
-    tags = [("XZ", "text"), ("XB", [1, 2, 3]), ("CG", [10 << 4, 2**32 - 1 - 14])]
-    reads = [*random_reads(0, ["1"], 5), read("1", 3, "10S20N", tags=tags[:2]), read("1", 40_000, "10S20N", tags=tags)]
+    tags = [("MD", "3A2^CG4"), ("XB", [1, 2, 3]), ("CG", [10 << 4, 2**32 - 1 - 14])]
+    tagged = [read("1", 1, "6M2D4M", tags=tags[:2]), read("1", 40_000, "10S20N", tags=tags)]
+    reads = random_reads(0, ["1"], 5) + tagged
     header, whole = (write_bam(tmp_path / "a", {"1": 99_999}, own, False).read_bytes() for own in ([], reads))
     records = gzip.decompress(whole).removeprefix(gzip.decompress(header))
     positions = np.concatenate([np.arange(start, start + 120, dtype=np.int32) for start in (0, 16_350, 32_740, 40_000)])
     alleles, settings, refusals = np.full(len(positions), 0x12, np.uint8), Settings(), 0
     for number, data in enumerate(mutations(records, ROUNDS)):
-        parser, finder = Parser(1), Finder(settings, 20, 16_400, bytes(16_380))
+        parser, finder = Parser(1), Finder(settings, 2, 16_400, bytes(16_398) if number % 4 else None)
         sinks = [Counter(settings, positions[:130], alleles[:130], -1) if number % 2 else finder]
         try:
             for sink in [*sinks, Counter(settings, positions[130:], alleles[130:], -1)]:
