@@ -61,9 +61,9 @@ def overall(outcomes, field="genotype"):
 
 
 def save(figure, path):
-    """With a palette, a third of the size."""
+    """A palette makes the file smaller. The default method would merge the colours of thin lines."""
     figure.savefig(path, dpi=90)
-    Image.open(path).convert("RGB").quantize(48).save(path, optimize=True)
+    Image.open(path).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(path, optimize=True)
 
 
 def facets_version():

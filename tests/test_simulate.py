@@ -147,7 +147,12 @@ def test_recovery_tells_genotype_copy_number_and_imbalance_apart():
 
 @pytest.mark.parametrize(
     ("design", "options"),
-    [("hseg-t", []), ("mixhmm", ["--normal-fraction", 0.4, "--loci", 44_000]), ("exome", ["--loci", 30_000])],
+    [
+        ("hseg-t", []),
+        ("mixhmm", ["--normal-fraction", 0.4, "--loci", 44_000]),
+        ("exome", ["--loci", 30_000]),
+        ("exome", ["--unmatched-normal"]),
+    ],
 )
 def test_evaluate(hsegcli, tmp_path, design, options):
     done = hsegcli("simulate", design, "-o", tmp_path, "--replicates", 2, "--evaluate", *options)

@@ -68,10 +68,18 @@ def fit_simulated(simulated: Simulated[Any], design: Design, study: Study) -> Pr
         options = replace(options, states=tuple(state.name for state in states))
     sample, model = simulated.annotated(), load_model(str(study.model), options)
     if isinstance(sample, Counts):
-        sample = to_logr(sample, options)
+        sample = to_logr(_depth_only(sample) if study.unmatched_normal else sample, options)
     if design.true_states and isinstance(model, HsegHMM):
         return fit_hseghmm(sample, model, options)  # as the paper: no sample QC, which its made-up noise would fail
     return fit(sample, options)
+
+
+def _depth_only(counts: Counts) -> Counts:
+    """The normal as --tumor-only reads it."""
+    reads = counts.reads
+    assert reads.normal_ref is not None and reads.normal_alt is not None
+    depth = reads.normal_ref + reads.normal_alt
+    return replace(counts, reads=replace(reads, normal_ref=None, normal_alt=None, reference_depth=depth))
 
 
 def copies_at_sites(segments: Sequence[Segment | Region], sites: Sites) -> Ints:
