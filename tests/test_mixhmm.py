@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from hsegcli.api import fit
 from hsegcli.errors import HsegError
 from hsegcli.fit.mixhmm import fit_mixhmm
 from hsegcli.inputs.samples import read_samples
@@ -107,9 +108,10 @@ def test_each_snp_gets_its_genotype():
 def test_penncnvs_deletions_are_found(shared, pfb):
     folder = shared / "data/arrays"
     probes = next(read_samples(folder / "penncnv_offspring.txt.gz", Options(pfb=pfb and folder / pfb)))
-    model = load_model("FM20_0.hmm", Options(states=tuple(name for name in MODEL.states if name != "FF")))
-    options = Options(purity=1, lrr_baseline=0, sex="XY")
-    whole, without_ff = (fit_mixhmm(probes, each, options, frozenset(["lrr_baseline"])) for each in (MODEL, model))
+    options = Options(purity=1, model="FM20_0.hmm")
+    whole = fit(probes, options)
+    without_ff = fit(probes, replace(options, states=tuple(name for name in MODEL.states if name != "FF")))
+    assert without_ff.summary.parameters["lrr_baseline"] == pytest.approx(0, abs=0.02)
     deletions = {("3", 3974670, 1), ("11", 55127597, 0), ("11", 81181640, 1), ("20", 10440279, 1)}
     assert deletions <= {(segment.chrom, segment.start, segment.total) for segment in whole.segments}
     assert sum(segment.total != 2 for segment in whole.segments) <= 6

@@ -18,7 +18,7 @@ from hsegcli.profile import LocusCalls, Profile, Summary
 
 _POLISHING_PROBES, _BLOCK = 15_000, 250
 _BASELINES = np.arange(-1.2, 0.61, 0.1)  # from the median LRR
-_CLEAR_GAIN = 0.05  # in log-likelihood a probe: a genome and its doubling differ by less
+_CLEAR_GAIN = 0.15  # in log-likelihood a probe: a genome and its doubling differ by less
 _NUDGE = 1e-5
 
 
