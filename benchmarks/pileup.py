@@ -118,7 +118,7 @@ def cases(exome: Path, genome: Path, scratch: Path) -> Iterator[Case]:
         if not (scratch / bam.name).exists():
             shutil.copyfile(bam, scratch / bam.name)
     yield Case("Genome, no index", vcf, [scratch / bam.name for bam in pair])
-    yield Case("Sparse: a site per 100 kb, no `-P`", site_list(scratch / "sparse.gz", every(100_000, bases)), pair, [])
+    yield Case("Sparse: a site per 100 kb, no flags", site_list(scratch / "sparse.gz", every(100_000, bases)), pair, [])
     yield Case("Dense: a site per 10 bases", site_list(scratch / "dense.gz", every(10, bases)), pair)
     deep = made(scratch / "amplicon.bam", ["sort"], sam(bases, amplicons(bases)))
     yield Case("Amplicons, 5,000 pairs deep", vcf, [deep, deep])
