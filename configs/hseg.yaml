@@ -12,4 +12,5 @@ logr_tolerance: 0.01      # how far a long segment may stray from its state's lo
 allelic_tolerance: 0.004  # the same for its allele fraction
 compression: 1.0          # logR gained when the DNA doubles
 compression_sd: 0.0       # prior spread of the compression; 0 fixes it
+saturation: 0.0           # prior mean and spread of the flattening of logR at high copy numbers
 max_iter: 3               # cap on rounds of decoding the loci and searching again

@@ -7,9 +7,10 @@ states: [none, 1+0, 2+0, 1+1, 3+0, 2+1, 4+0, 3+1, 2+2, 5+0, 4+1, 3+2, 6+0, 5+1, 
 amplifications: true
 subclonal_share: 0.08
 segment_length: 3.0e+7
-short_event: 0
+short_event: 1.5e+5
 logr_tolerance: 0.01
-allelic_tolerance: 0.004
+allelic_tolerance: 0.005
 compression: 0.57
 compression_sd: 0.1
+saturation: 0.05
 max_iter: 3

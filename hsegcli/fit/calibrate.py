@@ -12,8 +12,9 @@ from hsegcli.signal.gc import GcBias
 from hsegcli.signal.noise import measure_waves, total_variance, without_outliers
 from hsegcli.signal.observations import Observations
 
-CLEAR_BREAK = 14.0  # log-likelihood ratios
+CLEAR_BREAK = 11.0  # log-likelihood ratios
 LIKELY_BREAK = 7.0
+FIRST_WAVES = 0.2
 
 
 def calibrate(observations: Observations) -> tuple[Calibrated, Ints]:
@@ -21,9 +22,11 @@ def calibrate(observations: Observations) -> tuple[Calibrated, Ints]:
     gc = None if observations.gc is None else GcBias(observations.sites, observations.gc)
     edges = even_edges(observations.bounds, max(50, len(observations.logr) // 500))
     sample = _measure(observations, gc, edges, observations.bounds)
+    # What has been measured as waves so far includes the breaks that are still to be found.
+    sample = replace(sample, waves=sample.waves._replace(variance=sample.waves.variance * FIRST_WAVES))
     edges = merge_blocks(sample, CLEAR_BREAK)
     sample = _measure(replace(observations, alleles=observations.alleles.calibrated(edges)), gc, edges, edges)
-    return sample, merge_blocks(sample, LIKELY_BREAK)
+    return replace(sample, balanced_angle=sample.observations.alleles.balanced_angle(edges)), merge_blocks(sample, LIKELY_BREAK)
 
 
 def _measure(observations: Observations, gc: GcBias | None, gc_edges: Ints, wave_edges: Ints) -> Calibrated:

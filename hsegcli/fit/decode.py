@@ -17,7 +17,10 @@ from hsegcli.runs import edges_at, quantile, to_rows, weighted_means
 DEGREES_OF_FREEDOM = 7
 T_CONSTANT = -0.9545  # log of the t density at 0
 DISTANCES = np.exp2(np.arange(31) + 0.5)
+WAVE_SHARE = 0.5  # the wave has soaked up part of any event that the segments miss
+EAGER = 3
 SUBCLONE_PRIOR = 0.05
+BREAK_REACH = 2000  # observations
 MAX_SUBCLONES = 12  # on one chromosome
 
 
@@ -85,6 +88,28 @@ class Decoder:
         path = np.concatenate(paths)
         return edges_at(path[1:] != path[:-1], np.array([stretch.rows.start for stretch in self.stretches]))
 
+    def centred_breaks(self, labels: Labels, threads: int) -> Ints:
+        """Each break at the median of its posterior, given the states on either side.
+
+        Where only scattered SNPs show a break, many places are about as likely, and the likeliest is often at one end.
+        """
+        edges, distance = labels.edges.copy(), np.abs(labels.mean_copies[:, None] - self.copies)
+        state = (distance.sum(axis=2)).argmin(axis=1)
+        high = labels.copies.sum(axis=1) > self.genome.lattice.totals.max()
+        first = len(self.genome.lattice.copies)
+        state[high] = first + np.searchsorted(self.genome.lattice.amplified[1:] / 1.2, labels.copies[high].sum(axis=1))
+        for right in np.flatnonzero(np.diff(self.owner) == 0) + 1:
+            here = labels.edges[right]
+            start = max((labels.edges[right - 1] + here) // 2 + 1, here - BREAK_REACH)
+            rows = slice(start, min((here + labels.edges[right + 1] + 1) // 2, here + BREAK_REACH))
+            if start <= here < rows.stop:
+                tables = (self.depth[labels.germline[right]].table, self.depth_rows), self.allelic[:2]
+                gain = sum(np.log(table[index[rows], state[right - 1]] / table[index[rows], state[right]]) for table, index in tables)
+                score = np.cumsum(gain) - gain + np.log(self.redraw[self.redraw_rows[rows]])
+                mass = np.cumsum(np.exp(score - score.max()))
+                edges[right] = start + np.searchsorted(mass, mass[-1] / 2)
+        return edges
+
     def loglik(self, threads: int) -> float:
         return sum(thread_map(lambda index: self.chain(index)[0].loglik(), range(len(self.stretches)), threads))
 
@@ -104,7 +129,7 @@ def _depth_rows(sample: Calibrated, edges: Ints, levels: Floats, floor: float) -
     means = weighted_means(sample.robust, sample.weights, edges)
     wave = sample.waves.estimate(sample.robust - to_rows(means.astype(np.float32), edges), sample.weights)
     offsets = (means.clip(floor) - levels).astype(np.float32)
-    logr = (sample.logr - wave - to_rows(offsets, edges)).clip(floor, 8)
+    logr = (sample.logr - WAVE_SHARE * wave - to_rows(offsets, edges)).clip(floor, 8)
     variance = 1 / sample.weights
     least = quantile(variance, 0.02)
     noise_class = (np.log2(variance / np.float32(least)) * np.float32(1.5)).clip(0, 7).astype(np.int32)
@@ -117,4 +142,4 @@ def _redraw(pos: Ints, segment_length: float) -> tuple[Floats, Ints]:
     """By distance, and by count as well: a break is likelier among a panel's crowded targets than their span says."""
     gaps = np.diff(pos, prepend=pos[0]).clip(1)
     rows = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=len(DISTANCES) - 1)
-    return -np.expm1(-(DISTANCES + gaps.mean()) / (2 * segment_length)), rows
+    return -np.expm1(-EAGER * (DISTANCES + gaps.mean()) / (2 * segment_length)), rows

@@ -13,7 +13,7 @@ from hsegcli.fit.doubt import describe_doubt, shows_purity
 from hsegcli.fit.evidence import Calibrated, summarise
 from hsegcli.fit.labels import Genome, Labels, label_segments
 from hsegcli.fit.ranking import Fit, rank
-from hsegcli.fit.search import COMPRESSION, PLOIDY, PURITY, Search, landscape, peaks, same_fit
+from hsegcli.fit.search import PURITY, Search, distinct, landscape, peaks, same_fit
 from hsegcli.fit.segments import information_criteria, make_segments, mean_ploidy, raw_signal
 from hsegcli.models.default import SearchModel
 from hsegcli.models.lattice import make_lattice
@@ -25,7 +25,9 @@ from hsegcli.runs import to_rows
 from hsegcli.signal.observations import Observations
 
 SEARCH_SEGMENTS = 200
-FINALISTS = 5
+FINALISTS = 4
+FIRST_TOLERANCE = np.array([[1.5, 1.5]])  # multiples of the model's, for logR and for allele fractions
+TOLERANCES = np.array([[0.5, 0.5], [1.2, 0.7], [1, 2], [3, 2.5]])
 
 
 def fit_default(source: Loci | Probes, observations: Observations, model: SearchModel, options: Options) -> Profile:
@@ -42,12 +44,13 @@ def fit_default(source: Loci | Probes, observations: Observations, model: Search
         labels = label_segments(sample, genome, edges, passes=2)
         edges = Decoder(sample, genome, labels, model.segment_length).edges(options.threads)
         search = replace(search, evidence=_search(sample, edges, model, options).evidence)
-        points = search.with_best_tolerances(np.array([fit.point for fit in fits[:FINALISTS]]))
+        points = search.at_tolerances(np.array([fit.point for fit in fits[:FINALISTS]]), TOLERANCES)
         fits = rank(search, *search.climb(points, rounds=2, step=0.4))
         rounds, converged = rounds + 1, bool(same_fit(before, fits[0].point))
     genome = _genome(search, fits[0])
     labels = label_segments(sample, genome, edges)
     decoder = Decoder(sample, genome, labels, model.segment_length)
+    labels = labels._replace(edges=decoder.centred_breaks(labels, options.threads))
     signal = _signal(source, sample)
     rows = observations.loci[labels.edges]
     het = np.isfinite(signal.allelic) if signal.kind == "logor" else _probably_het(signal, genome, labels, rows)
@@ -81,12 +84,10 @@ def _search(sample: Calibrated, edges: Ints, model: SearchModel, options: Option
 
 def _first_fits(search: Search) -> tuple[list[Fit], Landscape | None]:
     points, scores = search.grid()
-    found = peaks(points, scores)
-    found[:, COMPRESSION + 1 :] = 2 * search.tolerances
-    found, _ = search.climb(found, rounds=2)
-    found = np.concatenate([found, search.rivals(found[search.distinct(found)[:2]])])
-    candidates = search.with_best_tolerances(found[search.distinct(found)])
-    return rank(search, *search.climb(candidates, rounds=3, step=0.7)), landscape(points, scores)
+    found, _ = search.climb(search.at_tolerances(peaks(points, scores), FIRST_TOLERANCE), rounds=2)
+    found = np.concatenate([found, search.rivals(found[distinct(found, search.score(found))[:2]])])
+    candidates = found[distinct(found, search.score(found), closeness=0.2)]
+    return rank(search, *search.climb(candidates, rounds=2, step=0.6)), landscape(points, scores)
 
 
 def _genome(search: Search, fit: Fit) -> Genome:
@@ -121,6 +122,7 @@ def _parameters(sample: Calibrated, genome: Genome, estimable: bool) -> dict[str
         "psi": mixture.psi,
         "lrr_baseline": float(mixture.logr(2) + sample.observations.shifts[0]),
         "compression": mixture.compression,
+        "saturation": mixture.saturation,
         "logr_var": float(np.mean(1 / sample.weights)) * sample.waves.white,
         "wave_var": sample.waves.variance,
         "wave_reach": sample.waves.reach,

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hsegcli.fit.evidence import Evidence, tempering
+from hsegcli.fit.evidence import Evidence
+from hsegcli.models.alleles import tempering
 from hsegcli.fit.ranking import Fit
 from hsegcli.fit.search import PLOIDY, PURITY
 from hsegcli.models.default import SearchModel

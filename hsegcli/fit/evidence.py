@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hsegcli.data import Columns, Floats, Ints
-from hsegcli.models.alleles import ANGLES, angle_of
+from hsegcli.models.alleles import ANGLES, angle_of, tempering
 from hsegcli.models.lattice import FRACTIONS, Lattice
 from hsegcli.models.mixture import Mixture
 from hsegcli.runs import run_sums
@@ -15,19 +15,15 @@ from hsegcli.signal.observations import Observations
 
 FINE = 8  # points between two of ANGLES
 NO_DNA = 0.7  # copies a cell below which allele fractions are mostly noise
+WIDENING = 0.15
+GENE = 20  # observations in a large gene
 USUAL_TOLERANCE = 0.006
 USUAL_HOMOZYGOUS_RUN = 2e6  # bases; inherited runs longer than this grow rare quickly
 
 
-def tempering(information: Floats, tolerance: Any) -> Floats:
-    """The power of a likelihood that adds a random effect of this spread to what it measures."""
-    power: Floats = 1 / (1 + information * tolerance**2)
-    return power
-
-
 def _widened(tolerance: Any, angle: Floats) -> Floats:
     """Errors in an allele fraction count for more as it nears 0."""
-    widened: Floats = tolerance * np.sqrt(1 + (angle / 0.3) ** 2)
+    widened: Floats = tolerance * np.sqrt(1 + (angle / WIDENING) ** 2)
     return widened
 
 
@@ -40,6 +36,7 @@ class Calibrated:
     robust: Floats  # without outliers
     weights: Floats
     waves: Waves
+    balanced_angle: float = 0.0  # what balance looks like
 
     def noise_factor(self, logr: Floats) -> Floats:
         """How much noisier than at the tumour's mean an observation is at this level."""
@@ -55,12 +52,14 @@ class Evidence(Columns):
     """One row a segment. Likelihoods have the segments as their last axis, and the states before it."""
 
     stretch: Ints
+    rows: Ints
     length: Floats  # bases
     room: Floats  # bases that the event is likely to span, given the gaps on either side
     logr: Floats
     variance: Floats
     curves: Floats  # log-likelihood of each fine angle, less the best
     information: Floats
+    local_variance: Floats  # of the angle: SNPs of one gene can share a paralogue
     any_angle: Floats  # log-likelihood of an unknown imbalance
     homozygous_run: Floats  # log-likelihood of an inherited run of homozygosity, with its prior
 
@@ -82,7 +81,7 @@ class Evidence(Columns):
         curve = by_angle[index]
         curve += (place - index).astype(np.float32)[..., None] * (by_angle[index + 1] - curve)
         tolerance = np.hypot(_widened(mixture.allelic_tolerance, angle), blur).astype(np.float32)
-        power = tempering(self.information, tolerance)
+        power = tempering(self.information, np.sqrt(tolerance**2 + self.local_variance))
         loglik = np.maximum(power * curve + 0.5 * np.log(power), self.homozygous_run)
         empty = mixture.purity * (major + minor - 2) + 2 < NO_DNA
         return np.where(empty, np.maximum(loglik, self.any_angle), loglik) if empty.any() else loglik
@@ -112,19 +111,23 @@ def summarise(sample: Calibrated, edges: Ints) -> Evidence:
     variance = sample.variance_of_mean(mean, weight, np.diff(edges)) + observations.baseline_sd[stretch] ** 2
     curves = _refined(alleles.curves(edges))
     curves -= curves.max(axis=1, keepdims=True)
+    balanced = round(sample.balanced_angle * FINE / ANGLES[1])
+    curves[:, :balanced] = np.maximum.accumulate(curves[:, balanced::-1], axis=1)[:, :0:-1]
     length = pos[edges[1:] - 1] - pos[edges[:-1]] + 1.0
-    information = alleles.summed(alleles.information()[:, None], edges)[:, 0]
+    information = alleles.precision(edges)
     power = tempering(information, _widened(USUAL_TOLERANCE, curves.argmax(axis=1) * ANGLES[1] / FINE))
     any_angle = np.log(np.exp((power[:, None] * curves[:, ::2]).clip(min=-30)).mean(axis=1) * np.sqrt(power))
     inherited = power * curves[:, -1] + 0.5 * np.log(power) - _rarity(length)
     return Evidence(
         stretch=stretch,
+        rows=np.diff(edges),
         length=length,
-        room=_room(pos, edges, stretch, length),
+        room=_room(pos, edges, stretch, length) * np.maximum(np.diff(edges) / GENE, 1) ** 2,
         logr=mean.astype(np.float32),
         variance=variance.astype(np.float32),
         curves=curves.astype(np.float32, order="F"),
         information=information.astype(np.float32),
+        local_variance=(alleles.local_angle**2 / (1 + length / 1e6) ** 2).astype(np.float32),
         any_angle=any_angle.astype(np.float32),
         homozygous_run=np.where((alleles.het_prior < 1).any(), inherited, -np.inf).astype(np.float32),
     )

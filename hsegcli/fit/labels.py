@@ -13,9 +13,11 @@ from hsegcli.models.lattice import AMPLIFICATION_STEP, BANDS, FRACTIONS, Lattice
 from hsegcli.models.mixture import Mixture
 from hsegcli.runs import edges_at
 
-BREAK = 2e-3  # the prior chance that a proposed break is real: low, as each was picked from thousands of places
+BREAK = 2e-2  # the prior chance that a proposed break is real: low, as each was picked from thousands of places
+FAINT_ROWS, SHARP_MAX = 200, 10
 SHORT_PENALTY = 40.0  # log-likelihood for each tenfold that an event is shorter than the model's `short_event`
-SHORT_SUBCLONE = 3.0  # times `short_event`
+SUBCLONE_PENALTY = 15.0
+SHORT_SUBCLONE = 5.0  # times `short_event`
 PRUNE = 10.0  # log-probability below every segment's best state, at which a state is left out of the chain
 AMPLIFIED_SHARE = 0.03
 CLEAR_BANDS = 0.93  # the purity below which a lost allele looks different from an inherited homozygous run
@@ -148,12 +150,19 @@ def _against_short_events(loglik: Floats, evidence: Evidence, genome: Genome) ->
     Subclones need more still. Homozygous deletions and amplifications are short by nature, and pay nothing.
     """
     lattice = genome.lattice
-    scale = np.concatenate([lattice.totals > 0, np.full(BANDS * len(lattice.links), SHORT_SUBCLONE), 0 * lattice.amplified])
-    cost = SHORT_PENALTY * np.log10(np.maximum(genome.short_event * scale / evidence.room[:, None], 1))
-    long = np.flatnonzero(evidence.room >= genome.short_event * SHORT_SUBCLONE)
+    clonal = SHORT_PENALTY * np.log10(np.maximum(genome.short_event / evidence.room, 1))
+    subclonal = clonal + SUBCLONE_PENALTY * np.log10(np.maximum(SHORT_SUBCLONE * genome.short_event / evidence.length, 1))
+    cost = np.zeros_like(loglik)
+    cost[:, : len(lattice.copies)] = np.outer(clonal, lattice.totals > 0)
+    cost[:, len(lattice.copies) : cost.shape[1] - len(lattice.amplified)] = subclonal[:, None]
+    # The breaks of a long, faint segment could lie in many places, which all count in its favour.
+    sharp = 2 * np.log((FAINT_ROWS / evidence.rows).clip(1, SHARP_MAX))
+    cost += sharp[:, None]
+    short = clonal + sharp > 0
+    long = np.flatnonzero(~short)
     for side in ("left", "right") if len(long) else ():
         beside = loglik[long[(np.searchsorted(long, np.arange(len(loglik)), side) - (side == "left")).clip(0, len(long) - 1)]]
-        cost[beside > beside.max(axis=1, keepdims=True) - 6] = 0
+        cost[short[:, None] & (beside > beside.max(axis=1, keepdims=True) - 6)] = 0
     return loglik - cost
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask
-from hsegcli.fit.evidence import Calibrated, tempering
+from hsegcli.fit.evidence import Calibrated
+from hsegcli.models.alleles import tempering
 from hsegcli.runs import even_edges, run_sums
 
 BLOCKS = 8000
@@ -15,8 +16,7 @@ def merge_blocks(sample: Calibrated, threshold: float) -> Ints:
     bounds, alleles = sample.observations.bounds, sample.observations.alleles
     edges = even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS))
     weight, moment = (run_sums(values, edges) for values in (sample.weights, sample.weights * sample.robust))
-    information = alleles.summed(alleles.information()[:, None], edges)
-    sums = np.column_stack([np.diff(edges), weight, moment, information])
+    sums = np.column_stack([np.diff(edges), weight, moment, alleles.precision(edges)])
     curves = np.ascontiguousarray(alleles.curves(edges).T, np.float32)
     curves -= curves.max(axis=0)
     fixed = np.zeros(bounds[-1] + 1, bool)

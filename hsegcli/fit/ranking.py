@@ -5,32 +5,32 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats
-from hsegcli.fit.search import TINY, Search
+from hsegcli.fit.search import TINY, Search, distinct
 
 FULL_LENGTH = 3e7  # bases at which a segment counts as one whole draw from the genome's states
 CHROMOSOME_WEIGHT = 2.0  # draws that the genome counts for, against a chromosome's own segments
 SUBCLONE_WEIGHT = 10.0  # draws that the prior share of subclones counts for
 MIN_ODD = 0.15  # a genome with less of it at odd copy numbers may as well be its half, with subclones
 EVEN_PENALTY = 12.0  # for one with none
-TEMPERATURE = 2.0  # segments' errors are not independent, so their evidence is discounted
+POWER = 0.55
+LONG_STRAY, SHORT_STRAY, AMPLIFIED = 0.002, 0.03, 0.01
+TEMPERATURE = 1.3  # segments' errors are not independent, so their evidence is discounted
 
 
 class Fit(NamedTuple):
     point: Floats
-    covariance: Floats  # of purity, ploidy and compression
+    covariance: Floats  # of the point, less its tolerances
     probability: float
     shares: Floats  # of the clonal states, as this fit's genome has them
 
 
 def rank(search: Search, points: Floats, covariances: Floats) -> list[Fit]:
     """Distinct fits, most probable first."""
-    kept = search.distinct(points)
-    points, covariances = points[kept], covariances[kept]
     scores, shares = _evidence(search, points)
     scores += search.log_prior(points)
-    weights = np.exp((scores - scores.max()) / TEMPERATURE)
-    fits = map(Fit, points, covariances, (weights / weights.sum()).tolist(), shares)
-    return sorted(fits, key=lambda fit: -fit.probability)
+    kept = distinct(points, scores)
+    weights = np.exp((scores[kept] - scores.max()) / TEMPERATURE)
+    return list(map(Fit, points[kept], covariances[kept], (weights / weights.sum()).tolist(), shares[kept]))
 
 
 def _evidence(search: Search, points: Floats) -> tuple[Floats, Floats]:
@@ -40,11 +40,13 @@ def _evidence(search: Search, points: Floats) -> tuple[Floats, Floats]:
     segment. A doubled fit pays for having only even states; a halved one for each chromosome with subclones.
     """
     evidence, lattice, mixture = search.evidence, search.lattice, search.mixture(points)
-    clonal = np.exp(evidence.clonal(mixture, lattice).clip(min=TINY))
-    links = np.exp(evidence.subclonal(mixture, lattice).clip(min=TINY)).mean(axis=-2)
+    clonal = np.exp((POWER * evidence.clonal(mixture, lattice)).clip(min=TINY))
+    links = np.exp(evidence.subclonal(mixture, lattice).clip(min=TINY)).mean(axis=-2) ** POWER
     subclonal = np.einsum("jl,cls->cjs", lattice.link_shares(), links)
     beyond = evidence.logr > mixture.logr(lattice.totals.max())[:, 0]
-    stray = search.stray * (0.002 + 0.03 * search.shortness) * np.where(beyond, 4, 1)
+    stray = search.stray**POWER * (LONG_STRAY + SHORT_STRAY * search.shortness)
+    # A segment above the top state would fit a higher one about as well as it fits any state of a rival.
+    stray = stray + beyond * AMPLIFIED * np.maximum(clonal.max(axis=(0, 1)), search.stray**POWER)
 
     genome = np.repeat(lattice.class_counts[None], len(points), axis=0)  # fits by kinds by states
     short = lattice.short_prior(genome / genome.sum(axis=-1, keepdims=True))

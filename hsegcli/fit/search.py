@@ -14,19 +14,18 @@ from hsegcli.models.mixture import Mixture
 from hsegcli.options import Options
 from hsegcli.profile import Landscape
 
-PURITY, PLOIDY, COMPRESSION, LOGR_TOLERANCE, ALLELIC_TOLERANCE = range(5)  # the columns of a point
+PURITY, PLOIDY, COMPRESSION, SATURATION, TOLERANCES = range(5)  # the columns of a point; the last is two
 PURITIES = np.round(np.concatenate([np.arange(0.08, 0.3, 0.015), np.arange(0.3, 1.001, 0.025)]), 3)
 PLOIDIES = np.round(np.geomspace(1.2, 6.5, 56), 3)
 PLOIDY_SLACK = 0.03  # a given ploidy holds to this share: the signal's own mean differs a little from any profile's
 GRID_SEGMENTS = 80
 PEAKS = 8
-TOLERANCE_STEPS = np.array([0.5, 1, 2, 4, 8])
 TINY = -60.0  # below this, exp in single precision is slow and the term is negligible
 
 
 @dataclass(frozen=True)
 class Search:
-    """Scores points, each a row of (purity, ploidy, compression, two tolerances), on the autosomes' segments."""
+    """Scores points, each a row of (purity, ploidy, compression, saturation, two tolerances), on the autosomes' segments."""
 
     evidence: Evidence
     lattice: Lattice
@@ -37,12 +36,12 @@ class Search:
 
     def mixture(self, points: Floats) -> Mixture:
         """Fields gain two axes, for states and segments."""
-        purity, ploidy, compression, *tolerances = np.moveaxis(points, -1, 0)
+        purity, ploidy, compression, saturation, *tolerances = np.moveaxis(points, -1, 0)
         psi = (purity * ploidy + 2 * (1 - purity)) / self.mean_ratio(compression)
         if self.baseline is not None:
-            psi = 2 * np.exp2(-self.baseline / compression)
-        fields = (np.asarray(field)[..., None, None] for field in (purity, psi, compression, *tolerances))
-        return Mixture(*fields, *self.impurities[5:])
+            psi = 2 * np.exp2(-self.baseline / (compression - saturation * self.baseline))
+        fields = (np.asarray(field)[..., None, None] for field in (purity, psi, compression, saturation, *tolerances))
+        return Mixture(*fields, *self.impurities[-2:])
 
     def mean_ratio(self, compression: Floats) -> Floats:
         """The genome's mean DNA, relative to that at a logR of 0."""
@@ -63,6 +62,7 @@ class Search:
             (purity, purity) if purity else (0.05, 1),
             (ploidy * (1 - PLOIDY_SLACK), ploidy * (1 + PLOIDY_SLACK)) if ploidy else (1, 8),
             (max(0.2, model.compression - slack), min(1.5, model.compression + slack)),
+            (0, 4 * model.saturation),
         ]
         return np.array([*ranges, (0, 1), (0, 1)]).T
 
@@ -84,8 +84,9 @@ class Search:
     def log_prior(self, points: Floats) -> Floats:
         model = self.model
         prior = -0.5 * ((points[..., COMPRESSION] - model.compression) / max(model.compression_sd, 1e-9)) ** 2
-        steps = np.log2(points[..., LOGR_TOLERANCE:] / [model.logr_tolerance, model.allelic_tolerance])
-        total: Floats = prior - 0.5 * (steps**2).sum(axis=-1) + np.log(points[..., PURITY].clip(max=0.2) / 0.2) * 4
+        prior -= 0.5 * ((points[..., SATURATION] - model.saturation) / max(model.saturation, 1e-9)) ** 2
+        steps = np.log2(points[..., TOLERANCES:] / self.tolerances)
+        total: Floats = prior - 0.5 * (steps**2).sum(axis=-1) + np.log(points[..., PURITY].clip(max=0.2) / 0.2) * 8
         return total
 
     def score(self, points: Floats) -> Floats:
@@ -102,7 +103,7 @@ class Search:
         compressions = model.compression + model.compression_sd * np.array([-1, 0, 1] if model.compression_sd else [0])
         axes = np.meshgrid(compressions.clip(low[COMPRESSION]), purities, ploidies, indexing="ij")
         widths = [(0.004 + 0.016 * axes[1]) * np.hypot(axes[0], 6 * model.compression_sd), np.full_like(axes[0], 0.008)]
-        points = np.stack([axes[1], axes[2], axes[0], *widths], axis=-1)
+        points = np.stack([axes[1], axes[2], axes[0], np.full_like(axes[0], model.saturation), *widths], axis=-1)
         scores = self._grid_scores(points)
         best = scores.argmax(axis=0)[None]
         return np.take_along_axis(points, best[..., None], 0)[0], np.take_along_axis(scores, best, 0)[0]
@@ -118,10 +119,10 @@ class Search:
         mixture, scores = self.mixture(points), np.empty(points.shape[:-1])
         for start in range(0, points.shape[1], 4):  # in blocks that stay in the processor's cache
             rows = slice(start, start + 4)
-            block = Mixture(*(field[:, rows] for field in mixture[:5]), *mixture[5:])
+            block = Mixture(*(field[:, rows] for field in mixture[:-2]), *mixture[-2:])
             depth = np.exp(evidence.depth(block, totals).clip(min=TINY / 2))
             scores[:, rows] = np.log(np.einsum("cpqts,pts->cpqs", depth, by_total[rows]) + stray).sum(axis=-1)
-        return scores + self.log_prior(np.concatenate([points[..., :3], np.ones_like(points[..., 3:]) * self.tolerances], -1))
+        return scores + self.log_prior(np.concatenate([points[..., :TOLERANCES], np.ones_like(points[..., TOLERANCES:]) * self.tolerances], -1))
 
     @property
     def tolerances(self) -> Floats:
@@ -130,10 +131,10 @@ class Search:
     def climb(self, points: Floats, rounds: int, step: float = 1) -> tuple[Floats, Floats]:
         """Newton steps from finite differences, never downhill. Also gives each peak's covariance."""
         low, high = self.limits
-        free = np.flatnonzero(high[:3] > low[:3])
+        free = np.flatnonzero(high[:TOLERANCES] > low[:TOLERANCES])
         offsets, solve = _stencil(len(free))
         steps = np.zeros_like(points)
-        steps[:, :3] = step * np.array([0.012, 0.012, 0.02]) * np.c_[points[:, 0] + 0.2, points[:, 1], np.ones(len(points))]
+        steps[:, :TOLERANCES] = step * np.c_[0.012 * (points[:, :2] + np.array([0.2, 0])), np.full((len(points), 2), 0.025)]
         steps, everyone = np.minimum(steps, (high - low) / 2), np.arange(len(points))
         for _ in range(rounds):
             centres = points.clip(low + steps, high - steps)
@@ -144,24 +145,15 @@ class Search:
             trials[:, -2, free] += move * steps[:, free]
             trials[:, -2], trials[:, -1] = trials[:, -2].clip(low, high), points
             best = np.c_[scores, self.score(trials[:, -2:])].argmax(axis=1)
-            points, covariance = trials[everyone, best], np.zeros((len(points), 3, 3))
+            points, covariance = trials[everyone, best], np.zeros((len(points), TOLERANCES, TOLERANCES))
             covariance[:, free[:, None], free] = inverse * steps[:, free, None] * steps[:, None, free]
             steps *= np.where(np.abs(move).max(axis=1) < 1.5, 0.6, 1)[:, None]
         return points, covariance
 
-    def with_best_tolerances(self, points: Floats) -> Floats:
-        points = points.copy()
-        points[:, LOGR_TOLERANCE:] = 2 * self.tolerances
-        for column, tolerance in zip((LOGR_TOLERANCE, ALLELIC_TOLERANCE), self.tolerances, strict=True):
-            trials = np.repeat(points[:, None], len(TOLERANCE_STEPS), axis=1)
-            trials[:, :, column] = tolerance * TOLERANCE_STEPS
-            points = trials[np.arange(len(points)), self.score(trials).argmax(axis=1)]
-        return points
-
-    def distinct(self, points: Floats) -> list[int]:
-        """The rows that are the best of their own peak, best first."""
-        order = np.argsort(-self.score(points), kind="stable").tolist()
-        return [row for rank, row in enumerate(order) if not same_fit(points[order[:rank]], points[row]).any()]
+    def at_tolerances(self, points: Floats, multiples: Floats) -> Floats:
+        """Each point at each pair of multiples of the model's two tolerances."""
+        tolerances = np.tile(multiples * self.tolerances, (len(points), 1))
+        return np.c_[np.repeat(points[:, :TOLERANCES], len(multiples), axis=0), tolerances]
 
     def rivals(self, points: Floats) -> Floats:
         """The fits that give the same signals: doubled, halved, and with a copy of each allele more or less."""
@@ -173,8 +165,14 @@ class Search:
         return found[((found >= 0.97 * low) & (found <= 1.03 * high))[:, :2].all(axis=1)].clip(low, high)
 
 
-def same_fit(points: Floats, point: Floats) -> Mask:
-    near: Mask = (np.abs(points - point)[..., [PURITY, PLOIDY]] < [0.05, 0.25]).all(axis=-1)
+def distinct(points: Floats, scores: Floats, closeness: float = 1) -> list[int]:
+    """The rows that are the best of their own peak, best first."""
+    order = np.argsort(-scores, kind="stable").tolist()
+    return [row for rank, row in enumerate(order) if not same_fit(points[order[:rank]], points[row], closeness).any()]
+
+
+def same_fit(points: Floats, point: Floats, closeness: float = 1) -> Mask:
+    near: Mask = (np.abs(points - point)[..., [PURITY, PLOIDY]] < closeness * np.array([0.05, 0.25])).all(axis=-1)
     return near
 
 

@@ -6,16 +6,17 @@ alike share a row of a likelihood table, so the cost of a likelihood does not gr
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from hsegcli._runs import sum_rows
 from hsegcli.data import Floats, Ints
-from hsegcli.runs import thinned
 
 ANGLES = np.linspace(0, np.pi / 4, 41)
 OUTLIERS = 0.02
+BALANCE_LIMIT = 0.4  # of the spread
+SHAPE_TOLERANCE = 0.0015
 
 
 def angle_of(minor: Floats) -> Floats:
@@ -25,6 +26,12 @@ def angle_of(minor: Floats) -> Floats:
 
 def minor_of(angle: Floats) -> Floats:
     return np.sin(np.pi / 4 - angle) ** 2
+
+
+def tempering(precision: Floats, tolerance: Any) -> Floats:
+    """The power of a likelihood that adds a random effect of this spread to what it measures."""
+    power: Floats = 1 / (1 + precision * tolerance**2)
+    return power
 
 
 def tilt(fraction: Floats, log_odds: Floats | float) -> Floats:
@@ -53,6 +60,8 @@ def peak(grid: Floats, scores: Floats) -> Floats:
 
 @dataclass(frozen=True, kw_only=True)
 class Alleles(ABC):
+    local_angle: ClassVar[float] = 0.0  # the error that SNPs of one gene may share
+
     at: Ints  # the observations that have a SNP
     rows: Ints  # each SNP's row
     het_prior: Floats  # for each row, the chance that the site is heterozygous rather than homozygous on its side
@@ -85,16 +94,31 @@ class Alleles(ABC):
         """Each run's log-likelihood at each of ANGLES."""
         return self.summed(self.loglik(minor_of(ANGLES)), edges)
 
-    def evidence(self, edges: Ints) -> Floats:
+    def precision(self, edges: Ints) -> Floats:
+        return self.summed(self.information()[:, None], edges)[:, 0]
+
+    def evidence(self, edges: Ints, power: Floats | float = 1.0) -> Floats:
         """Each run's log-likelihood whatever its imbalance. Exact balance is common, and is what pins the noise."""
-        curves = self.curves(edges)
+        curves = self.curves(edges) * np.reshape(power, (-1, 1))
         top = curves.max(axis=1)
         relative = np.exp(curves - top[:, None])
         evidence: Floats = top + np.log(relative[:, 0] + relative[:, 1:].mean(axis=1))
         return evidence
 
-    def with_best_spread(self, edges: Ints, low: float, high: float) -> Self:
-        few = replace(self, at=thinned(self.at, 100_000), rows=thinned(self.rows, 100_000).copy())
-        grid = np.linspace(np.log(low), np.log(high), 7)
-        scores = np.array([replace(few, spread=float(spread)).evidence(edges).sum() for spread in np.exp(grid)])
-        return replace(self, spread=float(np.exp(peak(grid, scores))))
+    def only(self, snps: Ints) -> Self:
+        return replace(self, at=self.at[snps], rows=self.rows[snps])
+
+    def balanced_angle(self, edges: Ints) -> float:
+        """How imbalanced the most balanced quarter of the genome looks, up to what a misfit of the noise can explain."""
+        angles, precision = peak(ANGLES, self.curves(edges).T).clip(0), self.precision(edges)
+        order = np.argsort(angles, kind="stable")
+        quartile = angles[order][np.searchsorted(np.cumsum(precision[order]), precision.sum() / 4)]
+        return min(float(quartile), BALANCE_LIMIT * self.spread)
+
+    def best_spread(self, edges: Ints, low: float, high: float) -> float:
+        """Tempered, or a slight misfit in the shape of the noise would pass for a slight imbalance everywhere."""
+        power, middle = tempering(self.precision(edges), SHAPE_TOLERANCE), np.log(low * high) / 2
+        for steps in (np.log(high / low) * np.linspace(-0.5, 0.5, 5), np.linspace(-0.2, 0.2, 5)):
+            scores = [replace(self, spread=float(spread)).evidence(edges, power).sum() for spread in np.exp(middle + steps)]
+            middle = peak(middle + steps, np.array(scores))
+        return float(np.exp(middle))

@@ -22,3 +22,4 @@ class SearchModel(msgspec.Struct, tag_field="method", tag="search", forbid_unkno
     allelic_tolerance: Annotated[float, msgspec.Meta(ge=1e-4, le=1)] = 0.004
     compression: Slope = 1.0
     compression_sd: Share = 0.0
+    saturation: Annotated[float, msgspec.Meta(ge=0, le=0.1)] = 0.0

@@ -8,6 +8,7 @@ from hsegcli.data import Floats
 from hsegcli.models.states import mixed_copies
 
 BACKGROUND = 0.1  # copies a cell below which signal may be stray: mismapped reads, cross-hybridisation
+RELATIVE_TOLERANCE = 3.0  # times the tolerance, for each doubling away from a logR of 0
 
 
 class Mixture(NamedTuple):
@@ -16,6 +17,7 @@ class Mixture(NamedTuple):
     purity: Any
     psi: Any  # the copies a cell at which logR is 0
     compression: Any = 1.0
+    saturation: Any = 0.0  # how fast the compression grows with the signal
     logr_tolerance: Any = 0.0
     allelic_tolerance: Any = 0.0
     leak: float = 0.0  # the share of the normal's DNA that is the tumour sample's
@@ -27,7 +29,8 @@ class Mixture(NamedTuple):
             ratio = ratio + self.contamination * (germline / 2 - ratio)
         if self.leak:
             ratio = ratio / (1 - self.leak + self.leak * ratio * 2 / germline)
-        logr: Floats = self.compression * np.log2(ratio)
+        doublings = np.log2(ratio)
+        logr: Floats = self.compression * doublings / (1 + self.saturation * np.maximum(doublings, -2))
         return logr
 
     def floor(self) -> Floats:
@@ -43,7 +46,7 @@ class Mixture(NamedTuple):
     def logr_variance(self, total: Any, germline: int = 2) -> Floats:
         """How far a long segment may stray from `logr`: more at extreme levels, and most where no DNA is left."""
         copies = np.maximum(mixed_copies(total, self.purity, germline), BACKGROUND)
-        variance: Floats = self.logr_tolerance**2 * (1 + (2 * self.logr(total, germline) / self.compression) ** 2)
+        variance: Floats = self.logr_tolerance**2 * (1 + (RELATIVE_TOLERANCE * self.logr(total, germline) / self.compression) ** 2)
         return variance + (0.4 * self.compression) ** 2 * (BACKGROUND / copies) ** 4
 
     def minor_fraction(self, major: Any, minor: Any) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints
 from hsegcli.models.alleles import ANGLES, OUTLIERS, Alleles, peak, share_rows, tilt
-from hsegcli.runs import to_rows
+from hsegcli.runs import thinned, to_rows
 
 CELLS = 101  # of BAF, centred on 0, 0.01, ... 1; the end cells also hold what the scanner's software clipped
 CUTS = (np.arange(1, CELLS) - 0.5) / (CELLS - 1)
@@ -51,15 +51,16 @@ class ProbeAlleles(Alleles):
         return np.where(self.het_prior < 1, self.het_prior / 2, 1) / self.spread**2
 
     def calibrated(self, edges: Ints) -> Self:
-        raw, snp_edges = replace(self, **_coded(self.baf, self.snp_prior)), np.searchsorted(self.at, edges)
+        inner = thinned(np.flatnonzero(np.abs(self.baf - 0.5) < 0.4), 150_000)  # homozygous probes add only time
+        raw, snp_edges = self.only(inner), np.searchsorted(self.at, edges)
         scores = np.array([replace(raw, bias=float(bias)).evidence(edges) for bias in BIASES])
         overall = float(peak(BIASES, scores.sum(axis=1)))
         local = peak(BIASES, scores - 0.5 * ((BIASES[:, None] - overall) / LOCAL_BIAS_SD) ** 2)
         baf = tilt(self.baf, to_rows(-local.astype(np.float32), snp_edges))
-        far_from_ends = to_rows(ANGLES[raw.curves(edges).argmax(axis=1)] < 0.2, snp_edges)
+        far_from_ends = to_rows(ANGLES[self.curves(edges).argmax(axis=1)] < 0.2, snp_edges)
         homozygous = _edge_histogram(baf[far_from_ends] if far_from_ends.sum() > 1000 else baf)
         centred = replace(self, removed_bias=overall, homozygous=homozygous, **_coded(baf, self.snp_prior))
-        return centred.with_best_spread(edges, 0.015, 0.12)
+        return replace(centred, spread=centred.only(inner).best_spread(edges, 0.02, 0.1))
 
 
 def _cells(baf: Floats) -> Ints:

@@ -1,13 +1,13 @@
 """Allelic imbalance from read counts."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from hsegcli.data import Floats, Ints
 from hsegcli.models.alleles import ANGLES, OUTLIERS, Alleles, share_rows, tilt
-from hsegcli.runs import quantile, to_rows
+from hsegcli.runs import quantile, thinned, to_rows
 
 ERROR_RATE = 0.001
 STRANGER = {0.0: 0.3, 0.5: 0.45, 1.0: 0.25}  # another person's alt fraction where the patient is heterozygous
@@ -37,6 +37,8 @@ def _expected_angle(fraction: Floats, depth: Floats) -> Floats:
 @dataclass(frozen=True, kw_only=True)
 class ReadAlleles(Alleles):
     """asin √(alt fraction) is normal around either parent's band, with counting noise plus uneven amplification."""
+
+    local_angle: ClassVar[float] = 0.03  # reads of a paralogue
 
     snps: Snps
     angle: Floats  # of each row
@@ -78,7 +80,9 @@ class ReadAlleles(Alleles):
         offset = float((weights * (snps.fraction - 0.5)).sum() / (weights.sum() + 1 / 0.03**2))
         fraction, leak = _use_normal(snps, offset, imbalance, variance)
         bias = 4 * offset - 4 * self.contamination * sum(weight * (f - 0.5) for f, weight in STRANGER.items())
-        return replace(self, bias=bias, leak=leak, **_coded(snps, fraction)).with_best_spread(edges, 0.01, 0.16)
+        centred = replace(self, bias=bias, leak=leak, **_coded(snps, fraction))
+        few = centred.only(thinned(np.arange(len(self.at)), 100_000))
+        return replace(centred, spread=few.best_spread(edges, 0.012, 0.12))
 
 
 def _coded(snps: Snps, fraction: Floats) -> dict[str, Floats | Ints]:
