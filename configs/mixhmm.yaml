@@ -6,8 +6,9 @@ states: [none, 1+0, 2+0, 1+1, 3+0, 2+1, 4+0, 3+1, 2+2, 5+0, 4+1, 3+2, 6+0, 5+1, 
          7+0, 6+1, 5+2, 4+3, 8+0, 7+1, 6+2, 5+3, 4+4]
 amplifications: true
 subclonal_share: 0.08
-segment_length: 3.0e+7
-short_event: 1.5e+5
+segment_length: 1.0e+7
+break_probability: 0.015
+short_event: 0
 logr_tolerance: 0.01
 allelic_tolerance: 0.005
 compression: 0.57

@@ -1,9 +1,9 @@
 """The same work as the commands, from Python. Settings are the fields of `Options`; errors are `HsegError`.
 
-    from hsegcli.api import Options, call, fit, read_samples
+from hsegcli.api import Options, call, fit, read_samples
 
-    (summary,) = call("counts.csv.gz", "results", Options(plot=False))
-    profile = fit(next(read_samples("counts.csv.gz")), Options(ploidy=4))
+(summary,) = call("counts.csv.gz", "results", Options(plot=False))
+profile = fit(next(read_samples("counts.csv.gz")), Options(ploidy=4))
 """
 
 from collections.abc import Callable, Iterator

@@ -26,7 +26,9 @@ def calibrate(observations: Observations) -> tuple[Calibrated, Ints]:
     sample = replace(sample, waves=sample.waves._replace(variance=sample.waves.variance * FIRST_WAVES))
     edges = merge_blocks(sample, CLEAR_BREAK)
     sample = _measure(replace(observations, alleles=observations.alleles.calibrated(edges)), gc, edges, edges)
-    return replace(sample, balanced_angle=sample.observations.alleles.balanced_angle(edges)), merge_blocks(sample, LIKELY_BREAK)
+    return replace(sample, balanced_angle=sample.observations.alleles.balanced_angle(edges)), merge_blocks(
+        sample, LIKELY_BREAK
+    )
 
 
 def _measure(observations: Observations, gc: GcBias | None, gc_edges: Ints, wave_edges: Ints) -> Calibrated:

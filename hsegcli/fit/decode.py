@@ -18,7 +18,6 @@ DEGREES_OF_FREEDOM = 7
 T_CONSTANT = -0.9545  # log of the t density at 0
 DISTANCES = np.exp2(np.arange(31) + 0.5)
 WAVE_SHARE = 0.5  # the wave has soaked up part of any event that the segments miss
-EAGER = 3
 SUBCLONE_PRIOR = 0.05
 BREAK_REACH = 2000  # observations
 MAX_SUBCLONES = 12  # on one chromosome
@@ -27,11 +26,11 @@ MAX_SUBCLONES = 12  # on one chromosome
 class Decoder:
     """The states are the clonal ones, the amplified ones, and on each chromosome its own subclonal segments."""
 
-    def __init__(self, sample: Calibrated, genome: Genome, labels: Labels, segment_length: float) -> None:
+    def __init__(self, sample: Calibrated, genome: Genome, labels: Labels) -> None:
         self.genome, self.stretches = genome, sample.observations.stretches
         lattice, bounds = genome.lattice, sample.observations.bounds
         self.owner = np.searchsorted(bounds, labels.edges[:-1], "right") - 1  # each segment's stretch
-        self.subclones = np.flatnonzero(labels.cell_fraction < 1)
+        self.subclones = np.flatnonzero((labels.cell_fraction < 1) | (labels.copies.sum(axis=1) > lattice.totals.max()))
         self.subclones = self.subclones[np.argsort(-np.diff(labels.edges)[self.subclones], kind="stable")]
         amplified = np.c_[lattice.amplified, np.zeros_like(lattice.amplified)]
         rounded = [tuple(copies) for copies in (labels.mean_copies[self.subclones] * 20).round() / 20]
@@ -44,14 +43,16 @@ class Decoder:
         links = range(len(lattice.copies), len(lattice.copies) + BANDS * len(lattice.links))
         self.priors = {germline: np.delete(genome.prior(germline), links) for germline in self.depth}
         self.allelic = self._allelic(sample)
-        self.redraw, self.redraw_rows = _redraw(sample.observations.sites.pos, segment_length)
+        self.redraw, self.redraw_rows = _redraw(sample.observations.sites.pos, genome.model.segment_length)
 
     def _depth(self, sample: Calibrated, values: Floats, germline: int) -> Emission:
         mixture, (logr, variance) = self.genome.mixture, values.astype(np.float32)[:, :, None]
         totals = self.copies.sum(axis=1)
         level, spread = mixture.logr(totals, germline), mixture.logr_variance(totals, germline)
         spread[len(self.genome.lattice.copies) : self.shared] += self.genome.amplification_blur() ** 2
-        scale = variance * (0.85 * sample.waves.white * sample.noise_factor(level)).astype(np.float32) + spread.astype(np.float32)
+        scale = variance * (0.85 * sample.waves.white * sample.noise_factor(level)).astype(np.float32) + spread.astype(
+            np.float32
+        )
         tail = np.log1p((logr - level.astype(np.float32)) ** 2 / (scale * DEGREES_OF_FREEDOM))
         return Emission.from_log(T_CONSTANT - 0.5 * np.log(scale) - (DEGREES_OF_FREEDOM + 1) / 2 * tail)
 
@@ -94,17 +95,17 @@ class Decoder:
         Where only scattered SNPs show a break, many places are about as likely, and the likeliest is often at one end.
         """
         edges, distance = labels.edges.copy(), np.abs(labels.mean_copies[:, None] - self.copies)
-        state = (distance.sum(axis=2)).argmin(axis=1)
-        high = labels.copies.sum(axis=1) > self.genome.lattice.totals.max()
-        first = len(self.genome.lattice.copies)
-        state[high] = first + np.searchsorted(self.genome.lattice.amplified[1:] / 1.2, labels.copies[high].sum(axis=1))
+        state = distance.sum(axis=2).argmin(axis=1)
         for right in np.flatnonzero(np.diff(self.owner) == 0) + 1:
             here = labels.edges[right]
             start = max((labels.edges[right - 1] + here) // 2 + 1, here - BREAK_REACH)
             rows = slice(start, min((here + labels.edges[right + 1] + 1) // 2, here + BREAK_REACH))
             if start <= here < rows.stop:
                 tables = (self.depth[labels.germline[right]].table, self.depth_rows), self.allelic[:2]
-                gain = sum(np.log(table[index[rows], state[right - 1]] / table[index[rows], state[right]]) for table, index in tables)
+                gain = sum(
+                    np.log(table[index[rows], state[right - 1]] / table[index[rows], state[right]])
+                    for table, index in tables
+                )
                 score = np.cumsum(gain) - gain + np.log(self.redraw[self.redraw_rows[rows]])
                 mass = np.cumsum(np.exp(score - score.max()))
                 edges[right] = start + np.searchsorted(mass, mass[-1] / 2)
@@ -117,7 +118,8 @@ class Decoder:
         """For each stretch, observations by clonal states and one more for the amplified ones."""
         clonal = self.genome.lattice.copies
         column = np.minimum(np.arange(len(self.copies)), len(clonal))
-        column[self.subclone_states] = (labels.copies[self.subclones, None] == clonal).all(axis=2).argmax(axis=1)
+        named = (labels.copies[self.subclones, None] == clonal).all(axis=2)
+        column[self.subclone_states] = np.where(named.any(axis=1), named.argmax(axis=1), len(clonal))
         for index in range(len(self.stretches)):
             chain, states = self.chain(index)
             found = chain.posteriors().states
@@ -142,4 +144,4 @@ def _redraw(pos: Ints, segment_length: float) -> tuple[Floats, Ints]:
     """By distance, and by count as well: a break is likelier among a panel's crowded targets than their span says."""
     gaps = np.diff(pos, prepend=pos[0]).clip(1)
     rows = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=len(DISTANCES) - 1)
-    return -np.expm1(-EAGER * (DISTANCES + gaps.mean()) / (2 * segment_length)), rows
+    return -np.expm1(-(DISTANCES + gaps.mean()) / (2 * segment_length)), rows

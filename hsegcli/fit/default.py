@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Probes
-from hsegcli.fit.calibrate import calibrate
+from hsegcli.fit.calibrate import LIKELY_BREAK, calibrate
 from hsegcli.fit.decode import Decoder
 from hsegcli.fit.doubt import describe_doubt, shows_purity
 from hsegcli.fit.evidence import Calibrated, summarise
 from hsegcli.fit.labels import Genome, Labels, label_segments
+from hsegcli.fit.merge import merge_blocks
 from hsegcli.fit.ranking import Fit, rank
 from hsegcli.fit.search import PURITY, Search, distinct, landscape, peaks, same_fit
 from hsegcli.fit.segments import information_criteria, make_segments, mean_ploidy, raw_signal
@@ -42,14 +43,16 @@ def fit_default(source: Loci | Probes, observations: Observations, model: Search
     while rounds < model.max_iter and not converged:
         genome, before = _genome(search, fits[0]), fits[0].point
         labels = label_segments(sample, genome, edges, passes=2)
-        edges = Decoder(sample, genome, labels, model.segment_length).edges(options.threads)
-        search = replace(search, evidence=_search(sample, edges, model, options).evidence)
+        edges = Decoder(sample, genome, labels).edges(options.threads)
+        search = replace(
+            search, evidence=_search(sample, merge_blocks(sample, LIKELY_BREAK, edges), model, options).evidence
+        )
         points = search.at_tolerances(np.array([fit.point for fit in fits[:FINALISTS]]), TOLERANCES)
         fits = rank(search, *search.climb(points, rounds=2, step=0.4))
         rounds, converged = rounds + 1, bool(same_fit(before, fits[0].point))
     genome = _genome(search, fits[0])
     labels = label_segments(sample, genome, edges)
-    decoder = Decoder(sample, genome, labels, model.segment_length)
+    decoder = Decoder(sample, genome, labels)
     labels = labels._replace(edges=decoder.centred_breaks(labels, options.threads))
     signal = _signal(source, sample)
     rows = observations.loci[labels.edges]
@@ -92,12 +95,14 @@ def _first_fits(search: Search) -> tuple[list[Fit], Landscape | None]:
 
 def _genome(search: Search, fit: Fit) -> Genome:
     mixture = Mixture(*(float(np.squeeze(field)) for field in search.mixture(fit.point)))
-    return Genome(mixture, search.lattice, fit.shares, search.model.subclonal_share, search.model.short_event)
+    return Genome(mixture, search.lattice, fit.shares, search.model)
 
 
 def _signal(source: Loci | Probes, sample: Calibrated) -> Signal:
     observations = sample.observations
-    logr = to_rows(sample.logr + to_rows(observations.shifts.astype(np.float32), observations.bounds), observations.loci)
+    logr = to_rows(
+        sample.logr + to_rows(observations.shifts.astype(np.float32), observations.bounds), observations.loci
+    )
     return raw_signal(source)._replace(logr=logr)
 
 
@@ -133,15 +138,21 @@ def _parameters(sample: Calibrated, genome: Genome, estimable: bool) -> dict[str
     }
 
 
-def _calls(decoder: Decoder, labels: Labels, observations: Observations, signal: Signal, het: Floats) -> Iterator[LocusCalls]:
+def _calls(
+    decoder: Decoder, labels: Labels, observations: Observations, signal: Signal, het: Floats
+) -> Iterator[LocusCalls]:
     states = (*(State(*copies).name for copies in decoder.genome.lattice.copies.tolist()), "amplified")
     major, minor = (to_rows(copies.astype(np.int16), observations.loci[labels.edges]) for copies in labels.copies.T)
     leans_b = signal.allelic > (0.5 if signal.kind == "baf" else 0)
-    b_copies = np.where(het, np.where(leans_b, major, minor), np.where(np.isnan(signal.allelic), -1, leans_b * (major + minor)))
+    b_copies = np.where(
+        het, np.where(leans_b, major, minor), np.where(np.isnan(signal.allelic), -1, leans_b * (major + minor))
+    )
     parts, stretches = [], zip(observations.stretches, decoder.posteriors(labels), strict=True)
     for _, rows in signal.sites.chromosomes():
         while sum(map(len, parts)) < rows.stop - rows.start:
             stretch, posteriors = next(stretches)
-            parts.append(to_rows(posteriors.astype(np.float32), observations.loci[stretch.rows.start : stretch.rows.stop + 1]))
+            parts.append(
+                to_rows(posteriors.astype(np.float32), observations.loci[stretch.rows.start : stretch.rows.stop + 1])
+            )
         yield LocusCalls(rows, states, np.concatenate(parts), b_copies[rows])
         parts = []

@@ -21,7 +21,7 @@ def shows_purity(evidence: Evidence, model: SearchModel) -> bool:
     """Only allelic imbalance does: a step in depth alone could be a wave."""
     power = tempering(evidence.information, 1.5 * model.allelic_tolerance)
     gain = -np.maximum(power * evidence.curves[:, 0], evidence.homozygous_run - 0.5 * np.log(power))
-    return bool(((gain - CHANCE_IMBALANCE).clip(0, 30) * (evidence.length / 3e6).clip(max=1)).sum() > CLEAR_IMBALANCE)
+    return bool(((gain - CHANCE_IMBALANCE).clip(0, 30) * (evidence.room / 3e6).clip(max=1)).sum() > CLEAR_IMBALANCE)
 
 
 def describe_doubt(fits: list[Fit], ploidy: float, estimable: bool) -> dict[str, Any]:

@@ -149,6 +149,8 @@ def _refined(curves: Floats) -> Floats:
     beyond = 3 * (curves[:, -1] - curves[:, -2]) + curves[:, -3]
     padded = np.column_stack([curves[:, 1], curves, beyond])
     t = np.arange(FINE) / FINE
-    taps = np.array([-t * (t - 1) * (t - 2), 3 * (t * t - 1) * (t - 2), -3 * (t + 1) * t * (t - 2), (t * t - 1) * t]) / 6
+    taps = (
+        np.array([-t * (t - 1) * (t - 2), 3 * (t * t - 1) * (t - 2), -3 * (t + 1) * t * (t - 2), (t * t - 1) * t]) / 6
+    )
     fine = np.einsum("sak,kt->sat", np.lib.stride_tricks.sliding_window_view(padded, 4, axis=1), taps)
     return np.column_stack([fine.reshape(len(curves), -1), curves[:, -1]])

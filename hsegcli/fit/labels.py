@@ -9,12 +9,15 @@ from hsegcli.data import Floats, Ints
 from hsegcli.fit.evidence import Evidence, summarise
 from hsegcli.fit.evidence import Calibrated
 from hsegcli.models.chain import Chain, Emission
+from hsegcli.models.default import SearchModel
 from hsegcli.models.lattice import AMPLIFICATION_STEP, BANDS, FRACTIONS, Lattice
 from hsegcli.models.mixture import Mixture
 from hsegcli.runs import edges_at
 
-BREAK = 2e-2  # the prior chance that a proposed break is real: low, as each was picked from thousands of places
-FAINT_ROWS, SHARP_MAX = 200, 10
+FAINT_ROWS = 200
+SHARP_BREAK = (
+    1e-3  # the most that a break of the shortest segments counts for: each was picked from thousands of places
+)
 SHORT_PENALTY = 40.0  # log-likelihood for each tenfold that an event is shorter than the model's `short_event`
 SUBCLONE_PENALTY = 15.0
 SHORT_SUBCLONE = 5.0  # times `short_event`
@@ -41,8 +44,7 @@ class Genome:
     mixture: Mixture
     lattice: Lattice
     shares: Floats  # of the clonal states
-    subclonal_share: float
-    short_event: float  # bases
+    model: SearchModel
 
     def clonal_prior(self, germline: int) -> Floats:
         shares, (major, minor) = self.shares, self.lattice.copies.T
@@ -55,8 +57,11 @@ class Genome:
     def prior(self, germline: int) -> Floats:
         clonal, count = self.clonal_prior(germline), len(self.lattice.amplified)
         possible = (self.lattice.copies[self.lattice.links, 1] == 0).all(axis=1) | (germline == 2)
-        links = self.subclonal_share * possible * np.einsum("j,jl->l", clonal, self.lattice.link_shares())
-        prior = np.concatenate([clonal, np.repeat(links / BANDS, BANDS), np.full(count, AMPLIFIED_SHARE / max(count, 1))]) + 1e-250
+        links = self.model.subclonal_share * possible * np.einsum("j,jl->l", clonal, self.lattice.link_shares())
+        prior = (
+            np.concatenate([clonal, np.repeat(links / BANDS, BANDS), np.full(count, AMPLIFIED_SHARE / max(count, 1))])
+            + 1e-250
+        )
         normalised: Floats = prior / prior.sum()
         return normalised
 
@@ -66,10 +71,16 @@ class Genome:
         between = np.repeat(lattice.copies[lattice.links].mean(axis=1), BANDS, axis=0)
         amplified = np.c_[lattice.amplified.round(), np.ones_like(lattice.amplified)]
         major, minor = np.concatenate([lattice.copies, between, amplified])[states].T
-        shared = (major[:, None] == major) | (minor[:, None] == minor) | (major[:, None] == minor) | (minor[:, None] == major)
+        shared = (
+            (major[:, None] == major)
+            | (minor[:, None] == minor)
+            | (major[:, None] == minor)
+            | (minor[:, None] == major)
+        )
         subclonal = (major % 1 > 0) | (minor % 1 > 0)
         moves = self.prior(germline)[states] * np.where(shared, 1, 0.4) * np.where(subclonal[:, None] & subclonal, 8, 1)
-        transitions: Floats = BREAK * moves / moves.sum(axis=1, keepdims=True) + (1 - BREAK) * np.eye(len(states))
+        change = self.model.break_probability
+        transitions: Floats = change * moves / moves.sum(axis=1, keepdims=True) + (1 - change) * np.eye(len(states))
         return transitions
 
     def logr(self, labels: Labels) -> Floats:
@@ -107,7 +118,9 @@ class _SegmentChain:
     def __init__(self, evidence: Evidence, genome: Genome, germline: int) -> None:
         self.evidence, self.genome, self.germline = evidence, genome, germline
         mixture, lattice = genome.mixture, genome.lattice
-        by_fraction = evidence.subclonal(mixture, lattice, germline).reshape(-1, len(FRACTIONS) // BANDS, len(evidence.logr))
+        by_fraction = evidence.subclonal(mixture, lattice, germline).reshape(
+            -1, len(FRACTIONS) // BANDS, len(evidence.logr)
+        )
         top = by_fraction.max(axis=1)
         self.by_fraction = np.exp((by_fraction - top[:, None]).clip(min=-60))
         amplified = evidence.depth(mixture, lattice.amplified[:, None], germline, genome.amplification_blur()[:, None])
@@ -150,18 +163,24 @@ def _against_short_events(loglik: Floats, evidence: Evidence, genome: Genome) ->
     Subclones need more still. Homozygous deletions and amplifications are short by nature, and pay nothing.
     """
     lattice = genome.lattice
-    clonal = SHORT_PENALTY * np.log10(np.maximum(genome.short_event / evidence.room, 1))
-    subclonal = clonal + SUBCLONE_PENALTY * np.log10(np.maximum(SHORT_SUBCLONE * genome.short_event / evidence.length, 1))
+    clonal = SHORT_PENALTY * np.log10(np.maximum(genome.model.short_event / evidence.room, 1))
+    subclonal = clonal + SUBCLONE_PENALTY * np.log10(
+        np.maximum(SHORT_SUBCLONE * genome.model.short_event / evidence.length, 1)
+    )
     cost = np.zeros_like(loglik)
-    cost[:, : len(lattice.copies)] = np.outer(clonal, lattice.totals > 0)
+    cost[:, : len(lattice.copies)] = clonal[:, None] * (
+        (lattice.totals > 0) | (evidence.logr > genome.mixture.logr(0.5))[:, None]
+    )
     cost[:, len(lattice.copies) : cost.shape[1] - len(lattice.amplified)] = subclonal[:, None]
     # The breaks of a long, faint segment could lie in many places, which all count in its favour.
-    sharp = 2 * np.log((FAINT_ROWS / evidence.rows).clip(1, SHARP_MAX))
+    sharp = 2 * np.log((FAINT_ROWS / evidence.rows).clip(max=genome.model.break_probability / SHARP_BREAK).clip(1))
     cost += sharp[:, None]
     short = clonal + sharp > 0
     long = np.flatnonzero(~short)
     for side in ("left", "right") if len(long) else ():
-        beside = loglik[long[(np.searchsorted(long, np.arange(len(loglik)), side) - (side == "left")).clip(0, len(long) - 1)]]
+        beside = loglik[
+            long[(np.searchsorted(long, np.arange(len(loglik)), side) - (side == "left")).clip(0, len(long) - 1)]
+        ]
         cost[short[:, None] & (beside > beside.max(axis=1, keepdims=True) - 6)] = 0
     return loglik - cost
 

@@ -11,10 +11,11 @@ BLOCKS = 8000
 TOLERANCE = 0.006  # of logR and of the allelic angle: smaller differences are not worth a segment
 
 
-def merge_blocks(sample: Calibrated, threshold: float) -> Ints:
-    """Edges of segments between which the log-likelihood ratio is at least `threshold`."""
+def merge_blocks(sample: Calibrated, threshold: float, edges: Ints | None = None) -> Ints:
+    """Edges of segments between which the log-likelihood ratio is at least `threshold`. Starts from even blocks."""
     bounds, alleles = sample.observations.bounds, sample.observations.alleles
-    edges = even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS))
+    if edges is None:
+        edges = even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS))
     weight, moment = (run_sums(values, edges) for values in (sample.weights, sample.weights * sample.robust))
     sums = np.column_stack([np.diff(edges), weight, moment, alleles.precision(edges)])
     curves = np.ascontiguousarray(alleles.curves(edges).T, np.float32)

@@ -122,7 +122,9 @@ class Search:
             block = Mixture(*(field[:, rows] for field in mixture[:-2]), *mixture[-2:])
             depth = np.exp(evidence.depth(block, totals).clip(min=TINY / 2))
             scores[:, rows] = np.log(np.einsum("cpqts,pts->cpqs", depth, by_total[rows]) + stray).sum(axis=-1)
-        return scores + self.log_prior(np.concatenate([points[..., :TOLERANCES], np.ones_like(points[..., TOLERANCES:]) * self.tolerances], -1))
+        return scores + self.log_prior(
+            np.concatenate([points[..., :TOLERANCES], np.ones_like(points[..., TOLERANCES:]) * self.tolerances], -1)
+        )
 
     @property
     def tolerances(self) -> Floats:
@@ -134,7 +136,9 @@ class Search:
         free = np.flatnonzero(high[:TOLERANCES] > low[:TOLERANCES])
         offsets, solve = _stencil(len(free))
         steps = np.zeros_like(points)
-        steps[:, :TOLERANCES] = step * np.c_[0.012 * (points[:, :2] + np.array([0.2, 0])), np.full((len(points), 2), 0.025)]
+        steps[:, :TOLERANCES] = (
+            step * np.c_[0.012 * (points[:, :2] + np.array([0.2, 0])), np.full((len(points), 2), 0.025)]
+        )
         steps, everyone = np.minimum(steps, (high - low) / 2), np.arange(len(points))
         for _ in range(rounds):
             centres = points.clip(low + steps, high - steps)

@@ -119,6 +119,8 @@ class Alleles(ABC):
         """Tempered, or a slight misfit in the shape of the noise would pass for a slight imbalance everywhere."""
         power, middle = tempering(self.precision(edges), SHAPE_TOLERANCE), np.log(low * high) / 2
         for steps in (np.log(high / low) * np.linspace(-0.5, 0.5, 5), np.linspace(-0.2, 0.2, 5)):
-            scores = [replace(self, spread=float(spread)).evidence(edges, power).sum() for spread in np.exp(middle + steps)]
+            scores = [
+                replace(self, spread=float(spread)).evidence(edges, power).sum() for spread in np.exp(middle + steps)
+            ]
             middle = peak(middle + steps, np.array(scores))
         return float(np.exp(middle))

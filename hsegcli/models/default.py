@@ -16,7 +16,8 @@ class SearchModel(msgspec.Struct, tag_field="method", tag="search", forbid_unkno
     max_iter: Annotated[int, msgspec.Meta(ge=0)] = 3
     amplifications: bool = True
     subclonal_share: Share = 0.08
-    segment_length: Positive = 3e7
+    segment_length: Positive = 1e7
+    break_probability: Annotated[float, msgspec.Meta(ge=1e-12, le=0.5)] = 0.001
     short_event: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0.0
     logr_tolerance: Annotated[float, msgspec.Meta(ge=1e-4, le=1)] = 0.01
     allelic_tolerance: Annotated[float, msgspec.Meta(ge=1e-4, le=1)] = 0.004

@@ -46,7 +46,9 @@ class Mixture(NamedTuple):
     def logr_variance(self, total: Any, germline: int = 2) -> Floats:
         """How far a long segment may stray from `logr`: more at extreme levels, and most where no DNA is left."""
         copies = np.maximum(mixed_copies(total, self.purity, germline), BACKGROUND)
-        variance: Floats = self.logr_tolerance**2 * (1 + (RELATIVE_TOLERANCE * self.logr(total, germline) / self.compression) ** 2)
+        variance: Floats = self.logr_tolerance**2 * (
+            1 + (RELATIVE_TOLERANCE * self.logr(total, germline) / self.compression) ** 2
+        )
         return variance + (0.4 * self.compression) ** 2 * (BACKGROUND / copies) ** 4
 
     def minor_fraction(self, major: Any, minor: Any) -> Floats:

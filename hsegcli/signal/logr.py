@@ -81,12 +81,16 @@ def _filter(counts: Counts, options: Options) -> Counts:
         low, high = _depth_limits(depth, options)
         shallow, deep = depth < low, depth > high
         if (shallow | deep).all():
-            raise HsegError(f"no locus has a normal depth of {low} to {high}; check --normal-column and the depth limits")
+            raise HsegError(
+                f"no locus has a normal depth of {low} to {high}; check --normal-column and the depth limits"
+            )
         counts = counts.drop(shallow, "low_normal_depth").drop(deep[~shallow], "high_normal_depth")
     if options.facets_filters:
         edges = edges_at(np.diff(counts.sites.pos // FACETS_SPACING) != 0, counts.sites.bounds)
         crowded = np.ones(len(counts.sites), bool)
-        crowded[best_rows(heterozygous(counts.reads).astype(np.int8), to_rows(np.arange(len(edges) - 1), edges))] = False
+        crowded[best_rows(heterozygous(counts.reads).astype(np.int8), to_rows(np.arange(len(edges) - 1), edges))] = (
+            False
+        )
         counts = counts.drop(crowded, "near_another_locus")
     if options.thin > 1:
         counts = counts.drop(np.arange(len(counts.sites)) % options.thin != 0, "thinned")

@@ -17,7 +17,10 @@ def total_variance(logr: Floats, counting: Floats) -> Floats:
     if len(logr) < 100:
         return counting + np.float32(max(float(logr.var()), 0.01))
     # Next neighbours may share fragments, so compare each observation with the one after the next.
-    squares, expected = thinned((logr[2:] - logr[:-2]) ** 2 / 2, 50_000), thinned(counting[2:] + counting[:-2], 50_000) / 2
+    squares, expected = (
+        thinned((logr[2:] - logr[:-2]) ** 2 / 2, 50_000),
+        thinned(counting[2:] + counting[:-2], 50_000) / 2,
+    )
     groups = np.array_split(np.argsort(expected, kind="stable"), 8)
     x = np.array([quantile(expected[group]) for group in groups])
     y = np.array([quantile(squares[group]) / MEDIAN_OF_SQUARE + MIN_VARIANCE for group in groups])

@@ -123,7 +123,9 @@ def _of_ratios(loci: Loci, stretches: list[Stretch], haploid: Mask) -> Observati
         counting=counting,
         tumor_noise_share=0.4,
         gc=loci.gc,
-        alleles=ReadAlleles.of(Snps(at, ((fraction * (depth + 1) - 0.5) / depth).clip(0, 1), depth, np.ones(len(at))), 0),
+        alleles=ReadAlleles.of(
+            Snps(at, ((fraction * (depth + 1) - 0.5) / depth).clip(0, 1), depth, np.ones(len(at))), 0
+        ),
     )
 
 
@@ -140,9 +142,7 @@ def _pooled_mean(depth: Ints, edges: Ints) -> Floats:
     return np.diff(total, prepend=0).astype(np.float32) / np.diff(edges).astype(np.float32)
 
 
-def _of_reads(
-    loci: Loci, reads: Reads, stretches: list[Stretch], haploid: Mask, contamination: float
-) -> Observations:
+def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], haploid: Mask, contamination: float) -> Observations:
     edges = _pools(loci.sites.pos, np.array([stretch.rows.start for stretch in stretches]))
     *locus_depths, ratio = depths(reads)
     tumor, reference = (_pooled_mean(depth, edges) + np.float32(0.5) for depth in locus_depths)  # type: ignore[arg-type]
