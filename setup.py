@@ -7,4 +7,5 @@ setup(
     packages=[*find_packages(include=["hsegcli*"]), "hsegcli.configs"],
     package_dir={"hsegcli.configs": "configs"},
     ext_modules=cythonize("hsegcli/**/*.pyx", build_dir="build"),
+    options={"build_ext": {"parallel": True}},
 )
