@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
+from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Probes, Sites, Tally
 from hsegcli.simulate.specimen import Specimen, draw_pair, isochores, scatter, seeded_karyotype
 from hsegcli.simulate.study import Simulated, Study
@@ -16,9 +17,10 @@ def simulate_array(study: Study, seed: int, replicate: int = 0) -> Simulated[Pro
     gc = isochores(sites, rng).round(3)
     pair = draw_pair(study, sites, np.nan_to_num(frequency), rng, karyotype)
     compression, dye = rng.uniform(0.5, 0.75), rng.uniform(1.02, 1.12)
+    on_y = sites.spread([canonical(name) == "Y" for name in sites.names])
 
     def hybridise(specimen: Specimen) -> tuple[Floats, Floats]:
-        total = specimen.amount.sum(axis=0)
+        total = specimen.amount.sum(axis=0) * (1 + on_y)  # Y's clusters come from men
         wave = rng.normal(0, 0.6) * (gc - 0.44) + 0.14 * rng.standard_t(7, len(sites))
         lrr = compression * np.log2((total + _BACKGROUND) / (1 + _BACKGROUND)) + rng.normal(0, 0.04)
         baf = np.where(np.isnan(frequency), np.nan, _draw_baf(specimen, dye, study.noise, rng))
