@@ -31,6 +31,10 @@ class Segment(NamedTuple):
     def total(self) -> int:
         return self.major + self.minor
 
+    @property
+    def length(self) -> int:
+        return self.end - self.start + 1
+
 
 class Alternative(msgspec.Struct):
     purity: float

@@ -15,6 +15,11 @@ def edges_at(changes: Mask, bounds: Ints) -> Ints:
     return np.flatnonzero(starts)
 
 
+def run_edges(path: Ints, bounds: Ints) -> Ints:
+    """Runs of one value."""
+    return edges_at(path[1:] != path[:-1], bounds)
+
+
 def even_edges(bounds: Ints, size: int) -> Ints:
     """Runs of about `size` rows."""
     sizes = np.diff(bounds)
@@ -27,6 +32,10 @@ def even_edges(bounds: Ints, size: int) -> Ints:
 def run_sums(values: NDArray[Any], edges: Ints) -> Floats:
     sums: Floats = np.add.reduceat(values, edges[:-1], dtype=np.float64)
     return sums
+
+
+def run_means(values: Floats, edges: Ints) -> Floats:
+    return run_sums(values, edges) / np.diff(edges)
 
 
 def weighted_means(values: Floats, weights: Floats, edges: Ints) -> Floats:

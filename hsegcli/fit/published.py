@@ -8,9 +8,10 @@ import numpy as np
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Mask, Sample
 from hsegcli.errors import HsegError
-from hsegcli.fit.segments import make_segments, run_edges, run_means
+from hsegcli.fit.segments import make_segments
 from hsegcli.options import Sex
 from hsegcli.profile import Segment, Signal, Summary
+from hsegcli.runs import run_edges, run_means
 
 Kind = TypeVar("Kind", bound=Sample)
 Z95 = 1.959964
@@ -24,7 +25,7 @@ def diploid_only(sample: Kind, sex: Sex | None) -> Kind:
         raise HsegError(
             "the published models leave out Y and a man's X, and nothing else is here; use the default model"
         )
-    return sample.drop(unwanted, "not diploid")
+    return sample.drop(unwanted, "sex_chromosome_not_fitted")
 
 
 def path_segments(signal: Signal, het: Mask, copies: Ints, path: Ints, posterior: Floats) -> tuple[list[Segment], Ints]:

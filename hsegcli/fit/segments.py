@@ -7,18 +7,8 @@ import numpy as np
 from hsegcli.chromosomes import is_autosome
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
 from hsegcli.profile import Segment, Signal
-
-
-def run_edges(path: Ints, bounds: Ints) -> Ints:
-    """Where each run of one state starts, and the last one's end. No run crosses one of `bounds`."""
-    starts = np.ones(len(path) + 1, bool)
-    starts[1:-1] = path[1:] != path[:-1]
-    starts[bounds] = True
-    return np.flatnonzero(starts)
-
-
-def run_means(values: Floats, edges: Ints) -> Floats:
-    return np.add.reduceat(values, edges[:-1], dtype=np.float64) / np.diff(edges)
+from hsegcli.runs import run_means
+from hsegcli.subclones import mean_totals
 
 
 def raw_signal(sample: Loci | Probes) -> Signal:
@@ -47,9 +37,9 @@ def make_segments(
 
 
 def mean_ploidy(segments: list[Segment]) -> float:
-    """Mean total copies over the autosomes, weighted by length."""
+    """Mean total copies over all tumour cells and the autosomes, weighted by length."""
     counted = [segment for segment in segments if is_autosome(segment.chrom)] or segments
-    return float(np.average([s.total for s in counted], weights=[s.end - s.start + 1 for s in counted]))
+    return float(np.average(mean_totals(counted), weights=[segment.length for segment in counted]))
 
 
 def information_criteria(loglik: float, parameters: int, observations: int) -> dict[str, float]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hsegcli.errors import HsegError
+from hsegcli.inputs.sites import CHROM, TOTALS
 from hsegcli.inputs.table import open_table
 
-_PLACE = (("chrom", "chr", "chromosome"), ("start", "chromStart", "txStart"), ("end", "chromEnd", "txEnd", "stop"))
+_PLACE = (CHROM, ("start", "chromStart", "txStart"), ("end", "chromEnd", "txEnd", "stop"))
 
 
 def read_regions(path: Path, *labels: Sequence[str]) -> Iterator[tuple[str, int, int, list[str]]]:
@@ -19,7 +20,7 @@ def read_regions(path: Path, *labels: Sequence[str]) -> Iterator[tuple[str, int,
         found = [column if column < len(table.names) else None for column in range(end + 1, end + 1 + len(labels))]
     count = 0
     for row in table.rows():
-        if row.fields[0].partition(" ")[0] in ("track", "browser"):
+        if row.fields[0].partition(" ")[0] in ("track", "browser") or row.fields[chrom].upper() in TOTALS:
             continue
         first, last = table.whole(row, start), table.whole(row, end)
         if not row.fields[chrom] or last <= first:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from hsegcli.chromosomes import canonical, is_autosome
 from hsegcli.genome.builds import Build
 from hsegcli.profile import Segment
+from hsegcli.subclones import in_most_cells, is_doubled
 
 MIN_LOH = 15_000_000
 LST_SIDE = 10_000_000
@@ -24,22 +25,18 @@ def merge_equal(segments: Iterable[Segment], key: Callable[[Segment], Hashable] 
 
 
 def compute_scores(segments: list[Segment], build: Build | None) -> dict[str, bool | int | float | None]:
-    merged = merge_equal(segment for segment in segments if is_autosome(segment.chrom))
+    merged = merge_equal(segment for segment in in_most_cells(segments) if is_autosome(segment.chrom))
     if not merged:
         return dict.fromkeys(SCORES)
-    genome = sum(map(_length, merged))
+    genome = sum(segment.length for segment in merged)
 
     def share(test: Callable[[Segment], bool]) -> float:
-        return sum(_length(segment) for segment in merged if test(segment)) / genome
+        return sum(segment.length for segment in merged if test(segment)) / genome
 
-    doubled = share(lambda segment: segment.major >= 2) > 0.5
+    doubled = is_doubled(merged)
     altered = share(lambda segment: _copies(segment) != ((2, 2) if doubled else (1, 1)))
     scars = [None] * len(SCARS) if build is None else _count_scars(merged, build)
     return dict(zip(SCORES, [doubled, round(altered, 4), round(share(_is_loh), 4), *scars], strict=True))
-
-
-def _length(segment: Segment) -> int:
-    return segment.end - segment.start + 1
 
 
 def _is_loh(segment: Segment) -> bool:
@@ -60,7 +57,7 @@ def _count_scars(merged: list[Segment], build: Build) -> list[int]:
 def _long_loh(chromosome: list[Segment]) -> int:
     if all(segment.minor == 0 for segment in chromosome):
         return 0
-    return sum(_is_loh(run) and _length(run) > MIN_LOH for run in merge_equal(chromosome, _is_loh))
+    return sum(_is_loh(run) and run.length > MIN_LOH for run in merge_equal(chromosome, _is_loh))
 
 
 def _transitions(chromosome: list[Segment], start: int, end: int) -> int:
@@ -68,12 +65,12 @@ def _transitions(chromosome: list[Segment], start: int, end: int) -> int:
     kept: list[Segment] = []
     for whole in chromosome:
         segment = whole._replace(start=max(whole.start, start), end=min(whole.end, end))
-        if _length(segment) > 0 and kept and _copies(kept[-1]) == _copies(segment):
+        if segment.length > 0 and kept and _copies(kept[-1]) == _copies(segment):
             kept[-1] = kept[-1]._replace(end=segment.end)
-        elif _length(segment) >= LST_SMOOTHING:
+        elif segment.length >= LST_SMOOTHING:
             kept.append(segment)
     return sum(
-        min(_length(before), _length(after)) >= LST_SIDE and after.start - before.end <= LST_SMOOTHING
+        min(before.length, after.length) >= LST_SIDE and after.start - before.end <= LST_SMOOTHING
         for before, after in pairwise(kept)
     )
 

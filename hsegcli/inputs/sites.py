@@ -16,8 +16,9 @@ from hsegcli.inputs.table import MISSING, Table
 
 CHROM = ("chrom", "chr", "chromosome", "contig", "seqnames")
 POSITION = ("pos", "position", "MapInfo", "maploc", "Physical Position")
+TOTALS = ("TOTAL", "TOTALS", "GRAND TOTAL", "SUM")  # a spreadsheet's last row, and no chromosome
 _DROPPED = {
-    **dict.fromkeys(("0", *MISSING), "unplaced"),
+    **dict.fromkeys(("0", *MISSING, *TOTALS), "unplaced"),
     **dict.fromkeys(("XY", "PAR", "PAR1", "PAR2"), "pseudoautosomal"),
     "MT": "mitochondrial",
 }

@@ -10,6 +10,7 @@ from hsegcli.models.states import State
 from hsegcli.options import Sex
 from hsegcli.outputs.text import write_table
 from hsegcli.profile import Segment
+from hsegcli.subclones import is_single_copy
 
 HEADER = "chrom start end genotype total major minor cell_fraction posterior loci hets logr"
 AMPLIFIED = 7  # total copies
@@ -34,12 +35,11 @@ EVENTS = {
 
 def event_kind(segment: Segment, sex: Sex | None) -> str:
     """A key of EVENTS, against the germline: a man's X and Y start from one copy, so they have no LOH."""
-    single = sex == "XY" and canonical(segment.chrom) in ("X", "Y") and segment.minor == 0
     if segment.total == 0:
         return "normal" if sex == "XX" and canonical(segment.chrom) == "Y" else "homozygous_deletion"
     if segment.total >= AMPLIFIED:
         return "amplification"
-    if single:
+    if is_single_copy(segment, sex):
         return "normal" if segment.total == 1 else "gain"
     if segment.minor == 0:
         return {1: "loss", 2: "neutral_loh"}.get(segment.total, "gain_loh")

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.fit.segments import run_means
 from hsegcli.inputs.columns import Column, Reader
 from hsegcli.inputs.sites import site_columns
 from hsegcli.inputs.table import open_table
 from hsegcli.outputs.columns import Labels, format_rows, rounded
 from hsegcli.outputs.text import write_bytes
 from hsegcli.profile import Profile
+from hsegcli.runs import run_means
 
 BINS = 18_000
 

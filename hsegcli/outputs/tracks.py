@@ -25,7 +25,7 @@ def write_wig(segments: list[Segment], value: Callable[[Segment], float], title:
 
 
 def _wig_blocks(segments: list[Segment], value: Callable[[Segment], float]) -> Iterator[str]:
-    lengths = [segment.end - segment.start + 1 for segment in segments]
+    lengths = [segment.length for segment in segments]
     fitting = math.floor(math.log10(min(*lengths, MAX_SPAN)))
     span = 10 ** max(fitting, math.ceil(math.log10(sum(lengths) / MAX_WINDOWS)))
     chrom, free = "", 0

@@ -10,9 +10,9 @@ from numpy.random import Generator
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints
 from hsegcli.errors import HsegError
-from hsegcli.fit.segments import run_edges
 from hsegcli.genome.builds import load_build
 from hsegcli.options import Sex
+from hsegcli.runs import run_edges
 from hsegcli.simulate.study import Region, Study
 
 AUTOSOMES = tuple(str(number) for number in range(1, 23))

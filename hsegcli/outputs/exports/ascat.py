@@ -3,6 +3,7 @@
 from hsegcli.genome.scores import merge_equal
 from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.text import write_table
+from hsegcli.subclones import in_most_cells
 
 HEADER = "sample chr startpos endpos nMajor nMinor"
 
@@ -11,6 +12,6 @@ def export(request: Request) -> None:
     rows = (
         (summary.sample, segment.chrom, segment.start, segment.end, segment.major, segment.minor)
         for summary, segments in request.results()
-        for segment in merge_equal(segments)
+        for segment in merge_equal(in_most_cells(segments, summary.sex))
     )
     write_table(request.out, HEADER.split(), rows)

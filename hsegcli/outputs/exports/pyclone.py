@@ -8,10 +8,10 @@ from hsegcli.errors import HsegError
 from hsegcli.genome.genes import SegmentIndex
 from hsegcli.inputs.table import Row, Table, open_table
 from hsegcli.inputs.vcf import sample_in_role
-from hsegcli.outputs.exports.request import Request, is_single_copy
-from hsegcli.outputs.result import Result
+from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.text import write_table
-from hsegcli.profile import Segment
+from hsegcli.profile import Segment, Summary
+from hsegcli.subclones import in_most_cells, is_single_copy
 
 HEADER = "mutation_id sample_id ref_counts alt_counts major_cn minor_cn normal_cn tumour_content"
 _CHROM, _POS, _REF, _ALT, _FILTER, _FORMAT, _FIRST_SAMPLE = 0, 1, 3, 4, 6, 8, 9
@@ -28,7 +28,8 @@ def export(request: Request) -> None:
 def _rows(table: Table, request: Request) -> Iterator[tuple[Any, ...]]:
     """Reads the VCF once, however many samples it has."""
     samples = [
-        (_column(table, result, request), result.summary, SegmentIndex(result.segments)) for result in request.results()
+        (_column(table, summary, request), summary, SegmentIndex(in_most_cells(segments, summary.sex)))
+        for summary, segments in request.results()
     ]
     tally: Counter[str] = Counter()
     for row in table.rows():
@@ -58,11 +59,11 @@ def _problem(row: Row, counts: tuple[int, int] | None, under: list[Segment]) -> 
     return "" if under[0].major else "where no copy is left"
 
 
-def _column(table: Table, result: Result, request: Request) -> int:
+def _column(table: Table, summary: Summary, request: Request) -> int:
     """The column named as the result; for a lone result, also the only one, or the one marked as the tumour."""
-    sample, names = result.summary.sample, list(table.names[_FIRST_SAMPLE:])
+    sample, names = summary.sample, list(table.names[_FIRST_SAMPLE:])
     alone = len(request.cohort.members) == 1
-    if result.summary.purity is None:
+    if summary.purity is None:
         raise HsegError(f"{sample} has no purity, which PyClone needs; refit it with --purity, or leave it out")
     if request.vcf_sample and not alone:
         raise HsegError("--vcf-sample is for one result; for several, the VCF's columns must bear their names")

@@ -7,15 +7,7 @@ from pathlib import Path
 from hsegcli.chromosomes import canonical
 from hsegcli.cohort.members import Cohort, failure_of
 from hsegcli.errors import HsegError
-from hsegcli.options import Sex
 from hsegcli.outputs.result import Result
-from hsegcli.outputs.segments import event_kind
-from hsegcli.profile import Segment
-
-
-def is_single_copy(segment: Segment, sex: Sex | None) -> bool:
-    """Whether one copy would be normal here, as on a man's X and Y."""
-    return segment.minor == 0 and event_kind(segment._replace(major=1), sex) == "normal"
 
 
 @dataclass

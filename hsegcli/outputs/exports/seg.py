@@ -2,9 +2,10 @@
 
 import math
 
-from hsegcli.outputs.exports.request import Request, is_single_copy
+from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.text import write_table
 from hsegcli.profile import Segment, Summary
+from hsegcli.subclones import mean_totals
 
 HEADER = "ID chrom loc.start loc.end num.mark seg.mean"
 LEAST_COPIES = 1 / 16  # GISTIC2 needs a finite value where no copy is left
@@ -12,9 +13,9 @@ LEAST_COPIES = 1 / 16  # GISTIC2 needs a finite value where no copy is left
 
 def export(request: Request) -> None:
     rows = (
-        (summary.sample, *segment[:3], segment.loci, _adjusted(segment, summary) if request.adjusted else segment.logr)
+        (summary.sample, *segment[:3], segment.loci, value)
         for summary, segments in request.results()
-        for segment in segments
+        for segment, value in zip(segments, _values(segments, summary, request.adjusted), strict=True)
     )
     write_table(request.out, HEADER.split(), rows)
     request.notes.append(
@@ -24,8 +25,7 @@ def export(request: Request) -> None:
     )
 
 
-def _adjusted(segment: Segment, summary: Summary) -> float:
-    """A subclone's state is one event from that of the other cells, which are nearer to the genome's base."""
-    base = (2 if summary.scores.get("genome_doubled") else 1) * (1 if is_single_copy(segment, summary.sex) else 2)
-    step = (base > segment.total) - (base < segment.total)
-    return round(math.log2(max(segment.total + step * (1 - segment.cell_fraction), LEAST_COPIES)) - 1, 4)
+def _values(segments: list[Segment], summary: Summary, adjusted: bool) -> list[float]:
+    if not adjusted:
+        return [segment.logr for segment in segments]
+    return [round(math.log2(max(total, LEAST_COPIES)) - 1, 4) for total in mean_totals(segments, summary.sex)]

@@ -10,10 +10,11 @@ from hsegcli.chromosomes import canonical, natural_key
 from hsegcli.errors import HsegError
 from hsegcli.files import replacing
 from hsegcli.genome.builds import build_of
-from hsegcli.outputs.exports.request import Request, is_single_copy
+from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.result import Result
 from hsegcli.outputs.text import cell, write_lines
 from hsegcli.profile import Segment
+from hsegcli.subclones import is_single_copy
 
 MAX_SAMPLES = 1000  # each record has a field for each sample, so the file grows with the square of their number
 DEFINITIONS = """\

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from hsegcli.data import Floats, Ints
-from hsegcli.fit.segments import run_means
 from hsegcli.outputs.picture.raster import density
 from hsegcli.outputs.segments import EVENTS, event_kind
 from hsegcli.outputs.signal import bin_edges, fitted_allelic
 from hsegcli.profile import Profile, Segment
+from hsegcli.runs import run_means
 
 _POINTS = (45, 62, 80)
 _FIT, _MAJOR, _MINOR = "#e6550d", "#b2182b", "#2166ac"
