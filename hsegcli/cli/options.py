@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from hsegcli.parallel import available_cpus
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)  # the readers report a missing file, as bad input
 POSITIVE = click.IntRange(min=1)
+MODELS = ("hseg", "hseg-t", "hseg-n", "mixhmm", "FM20_0.hmm", "FM09_0.hmm")
 
 
 class Number(click.FloatRange):
@@ -33,6 +35,16 @@ def together(*options: Decorator) -> Decorator:
 
 def _split(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[str, ...] | None:
     return None if text is None else tuple(text.split(","))
+
+
+def _skip(name: str, text: str) -> Decorator:
+    """Not by `flag_value=False`, which click 8.3.0 takes for the default too."""
+    return click.option(f"--no-{name}", name, is_flag=True, callback=lambda ctx, param, given: not given, help=text)
+
+
+def complete_model(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    shipped = [CompletionItem(name) for name in MODELS if name.startswith(typed)]
+    return shipped or PATH.shell_complete(ctx, param, typed)
 
 
 out_dir = click.option("-o", "--out", type=PATH, required=True, metavar="DIR", help="Folder for the results.")
@@ -59,7 +71,7 @@ counts = together(
 )
 fitting = together(
     click.option(
-        "--model", metavar="NAME_OR_FILE", help="hseg, hseg-t, hseg-n, mixhmm, FM20_0.hmm, FM09_0.hmm, or YAML."
+        "--model", shell_complete=complete_model, metavar="NAME_OR_FILE", help=f"{', '.join(MODELS)}, or YAML."
     ),
     click.option("--states", callback=_split, metavar="A,AB,...", help="Use these states instead of the model's."),
     click.option("--max-iter", type=click.IntRange(min=0), metavar="N", help="Cap on rounds; 0 reports the start."),
@@ -77,6 +89,6 @@ genome = together(
 )
 writing = together(
     click.option("--loci", is_flag=True, help="Also write each locus's state, posteriors and SNP genotype."),
-    click.option("--no-plot", "plot", flag_value=False, default=True, help="Skip the picture."),
-    click.option("--no-tracks", "tracks", flag_value=False, default=True, help="Skip the WIG and SGR tracks."),
+    _skip("plot", "Skip the picture."),
+    _skip("tracks", "Skip the WIG and SGR tracks."),
 )

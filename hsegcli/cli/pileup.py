@@ -28,7 +28,12 @@ def _counts(ctx: click.Context, param: click.Parameter, text: str) -> tuple[int,
 @click.option("-g", "--gzip", is_flag=True, help="Compress the output with BGZF, and end its name in .gz.")
 @click.option("-p", "--progress", is_flag=True, expose_value=False, help="Accepted; a terminal always shows progress.")
 @click.option("-v", "--verbose", is_flag=True, help="Also print the settings.")
-@click.option("--regions", metavar="BED_OR_LIST", help="Count only here: a BED file, or chr1,chr2:1000-2000.")
+@click.option(
+    "--regions",
+    type=click.Path(readable=False),
+    metavar="BED_OR_LIST",
+    help="Count only here: a BED file, or chr1,chr2:1000-2000.",
+)
 @options.reference
 @options.threads
 def command(vcf: Path, out: Path, alignments: tuple[Path, ...], gzip: bool, verbose: bool, **fields: Any) -> None:

@@ -45,7 +45,12 @@ _DEPTH = Number(1, 100_000)
 @click.option("--loci", type=click.IntRange(500, 5_000_000), metavar="N", help="SNPs.  [100000, or the paper's]")
 @click.option("--noise", type=Number(0.01, 10), metavar="X", help="Multiplies the noise, other than counting.  [1]")
 @click.option("--segments", type=PATH, metavar="FILE", help="Your karyotype: chrom, start, end, major, minor.")
-@click.option("--model", metavar="NAME_OR_FILE", help="The model that --evaluate fits, and that mixhmm draws from.")
+@click.option(
+    "--model",
+    shell_complete=shared.complete_model,
+    metavar="NAME_OR_FILE",
+    help="The model that --evaluate fits, and that mixhmm draws from.",
+)
 @click.option("--depth", type=_DEPTH, metavar="X", help="exome, hseg-counts: the tumour's depth.  [100, 160]")
 @click.option("--normal-depth", type=_DEPTH, metavar="X", help="The normal's.  [the same, a quarter of it]")
 @click.option("--coverage", type=click.Choice(["even", "skewed"]), help="hseg-counts: uniform or beta(1, 6) depth.")
