@@ -46,11 +46,12 @@ def call(source: Path | str, out: Path | str, options: Options | None = None) ->
 
     For alignments, `source` is the tumour's BAM or CRAM, and `options.normal` the normal's.
     """
-    return list(call_each(Path(source), Path(out), options or Options()))
+    return list(call_each(source, out, options))
 
 
-def call_each(source: Path, out: Path, options: Options) -> Iterator[Summary]:
+def call_each(source: Path | str, out: Path | str, options: Options | None = None) -> Iterator[Summary]:
     """As `call`, giving each summary as soon as its files are written."""
+    source, out, options = Path(source), Path(out), options or Options()
     provenance, name, extra = describe_run(source, options), samples.default_name(source), _gene_writer(options)
     table = _count(source, out / f"{safe_name(options.sample or name)}.counts.csv.gz", options)
     for sample in samples.read_samples(table, options):

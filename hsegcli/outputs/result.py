@@ -42,15 +42,17 @@ def summary_path(out: Path, sample: str) -> Path:
     return out / f"{safe_name(sample)}.{SUMMARY}"
 
 
-def write_result(profile: Profile, out: Path, options: Options, extra: Mapping[str, Writer] | None = None) -> Path:
+def write_result(
+    profile: Profile, out: Path | str, options: Options, extra: Mapping[str, Writer] | None = None
+) -> Path:
     """Writes the files of `profile.summary.sample`, and returns the summary's path.
 
     `extra` adds files to the run: for each suffix, such as `genes.tsv`, a function that writes to the path it is given.
     """
     writers = {**_writers(profile, options), **(extra or {})} if profile.segments else {}
     writers[SUMMARY] = lambda path: path.write_bytes(_encode(profile.summary))
-    commit(out, safe_name(profile.summary.sample), writers, SUFFIXES)
-    return summary_path(out, profile.summary.sample)
+    commit(Path(out), safe_name(profile.summary.sample), writers, SUFFIXES)
+    return summary_path(Path(out), profile.summary.sample)
 
 
 def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
@@ -113,8 +115,9 @@ def read_summary(path: Path) -> Summary:
         raise HsegError(f"{path}: not a summary as hsegcli wrote it ({error}); fit the sample again") from None
 
 
-def read_result(path: Path) -> Result:
+def read_result(path: Path | str) -> Result:
     """`path` is a NAME.summary.json."""
+    path = Path(path)
     summary = read_summary(path)
     refused = any(flag in REFUSING_FLAGS for flag in summary.flags)
     return Result(summary, [] if refused else read_segments(_beside(path, "segments.tsv")))
