@@ -23,7 +23,7 @@ from hsegcli.errors import HsegError
 from hsegcli.fit.segments import make_segments
 from hsegcli.options import Options
 from hsegcli.outputs.columns import format_rows
-from hsegcli.outputs.picture import page
+from hsegcli.outputs.picture import canvas, page
 from hsegcli.outputs.result import read_result, read_signal, safe_name, write_result
 from hsegcli.outputs.segments import event_kind
 from hsegcli.outputs.text import write_table
@@ -225,8 +225,8 @@ def test_events_are_judged_against_the_germline(chrom, sex, kinds):
 
 @pytest.mark.parametrize("kind", ["logor", "baf"])
 def test_the_picture_says_when_a_fit_is_a_toss_up(tmp_path, monkeypatch, kind):
-    figures, real = [], page.Figure
-    monkeypatch.setattr(page, "Figure", lambda *arguments: figures.append(real(*arguments)) or figures[-1])
+    figures, real = [], canvas.Figure
+    monkeypatch.setattr(canvas, "Figure", lambda *given, **named: figures.append(real(*given, **named)) or figures[-1])
     landscape = Landscape([0.4, 0.8], [2.0, 4.0], [[-9.0, -0.5], [0.0, -np.inf]])
     rivals = [Alternative(0.4, 4.2, 0.4)]
     profile = make_profile(kind, sample=r"$\nope$ 腫", probability=0.6, alternatives=rivals, landscape=landscape)

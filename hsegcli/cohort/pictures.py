@@ -1,10 +1,7 @@
 """The cohort's two pictures: the distributions, and the stacked histogram of events."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,21 +9,12 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hsegcli.cohort.frequency import GAINS, LOSSES, Frequencies
 from hsegcli.data import Floats, Ints
-from hsegcli.files import replacing
+from hsegcli.outputs.picture.canvas import drawing
 from hsegcli.outputs.segments import EVENTS
 
 
-@contextmanager
-def _drawing(path: Path, size: tuple[float, float]) -> Iterator[Figure]:
-    with matplotlib.style.context(["default", {"axes.spines.top": False, "axes.spines.right": False}]):
-        yield (figure := Figure(size, 180))
-        with replacing(path) as aside:
-            figure.savefig(aside)
-
-
 def draw_distributions(histograms: dict[str, tuple[Ints, Floats]], path: Path) -> None:
-    with _drawing(path, (10, 3.8)) as figure:
-        figure.set_layout_engine("constrained")
+    with drawing(path, (10, 3.8)) as figure:
         for axes, (name, (counts, edges)) in zip(figure.subplots(1, 2), histograms.items(), strict=True):
             axes.bar(edges[:-1], counts, np.diff(edges), align="edge", color="#4292c6", edgecolor="white")
             axes.set(xlabel=name.capitalize(), ylabel="Samples", title=f"{counts.sum():,} samples")
@@ -35,7 +23,7 @@ def draw_distributions(histograms: dict[str, tuple[Ints, Floats]], path: Path) -
 
 def draw_frequencies(bands: Frequencies, path: Path) -> None:
     """Gains stack upwards and losses downwards; each band is as wide as it is long."""
-    with _drawing(path, (14, 5)) as figure:
+    with drawing(path, (14, 5)) as figure:
         axes = _genome_axes(figure, bands)
         shares = bands.shares()
         for sign, kinds in ((1, GAINS), (-1, LOSSES)):
@@ -51,7 +39,6 @@ def draw_frequencies(bands: Frequencies, path: Path) -> None:
 
 
 def _genome_axes(figure: Figure, bands: Frequencies) -> Axes:
-    figure.set_layout_engine("constrained")
     axes = figure.subplots()
     spans = bands.chromosomes()
     whole = max((end for _, end in spans.values()), default=1)

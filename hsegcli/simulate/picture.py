@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from hsegcli.data import Floats
-from hsegcli.files import replacing
 from hsegcli.models.states import State
+from hsegcli.outputs.picture.canvas import drawing
 from hsegcli.profile import Segment
 from hsegcli.simulate.evaluate import Outcome, identification, recovery
 
@@ -21,22 +20,23 @@ def draw_evaluation(outcomes: Sequence[Outcome], truth: list[Segment] | None, ti
     """`truth` is given when every replicate has the same one, on the same loci."""
     names = list(dict.fromkeys(name for outcome in outcomes for name in outcome.estimates))
     layout = [[panel] * max(len(names), 1) for panel in ["along"] * bool(truth) + ["states"]] + [names] * bool(names)
-    figure = Figure(figsize=(11, 2.8 * len(layout)), layout="constrained")
-    axes = figure.subplot_mosaic(layout)  # type: ignore[arg-type]
-    figure.suptitle(title, parse_math=False)
-    if truth:
-        draw_identification(axes["along"], truth, {"": identification(outcomes, sum(row.loci for row in truth))})
-    _draw_recovery(axes["states"], outcomes)
-    for name in names:
-        misses = np.array(
-            [row.estimates[name].value - row.estimates[name].true for row in outcomes if name in row.estimates]
-        )
-        axes[name].hist(misses[~np.isnan(misses)], bins=21, color=COLORS[1])
-        axes[name].axvline(0, color="black", linewidth=0.8)
-        axes[name].set_xlabel(f"{name}: estimate less truth")
-        axes[name].locator_params(nbins=3)
-    with replacing(path) as aside:
-        figure.savefig(aside, dpi=110)
+    with drawing(path, (11, 2.8 * len(layout)), 110) as figure:
+        axes = figure.subplot_mosaic(layout)  # type: ignore[arg-type]
+        figure.suptitle(title)
+        if truth:
+            draw_identification(axes["along"], truth, {"": identification(outcomes, sum(row.loci for row in truth))})
+        _draw_recovery(axes["states"], outcomes)
+        for name in names:
+            _draw_misses(axes[name], name, outcomes)
+
+
+def _draw_misses(axes: Axes, name: str, outcomes: Sequence[Outcome]) -> None:
+    estimates = [outcome.estimates[name] for outcome in outcomes if name in outcome.estimates]
+    misses = np.array([estimate.value - estimate.true for estimate in estimates])
+    axes.hist(misses[~np.isnan(misses)], bins=21, color=COLORS[1])
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.set_xlabel(f"{name}: estimate less truth")
+    axes.locator_params(nbins=3)
 
 
 def draw_identification(axes: Axes, truth: list[Segment], curves: dict[str, Floats]) -> None:

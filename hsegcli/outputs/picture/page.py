@@ -1,50 +1,26 @@
 """The picture's layout and words."""
 
 import textwrap
-import warnings
 from pathlib import Path
-from typing import Any
 
-import matplotlib
-import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from hsegcli.outputs.advice import advice
+from hsegcli.outputs.picture.canvas import drawing
 from hsegcli.outputs.picture.fits import draw_fits
 from hsegcli.outputs.picture.genome import draw_genome
-from hsegcli.outputs.picture.raster import encode_png
-from hsegcli.outputs.text import write_bytes
 from hsegcli.profile import Profile, Summary
 
-SIZE, DPI = (13, 7), 180
 _LEFT = 0.052
-_STYLE = {
-    "font.size": 10,
-    "axes.linewidth": 0.6,
-    "axes.edgecolor": "#444444",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "ytick.major.width": 0.6,
-    "xtick.major.width": 0.6,
-    "text.parse_math": False,  # a sample may be called $x$
-}
 
 
 def write_picture(profile: Profile, path: Path) -> None:
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a name's letter that the font lacks is drawn as a box
-        defaults: Any = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-        matplotlib.rcParams.update(defaults | _STYLE)  # a user's matplotlibrc changes no byte
-        figure = Figure(SIZE, DPI)
-        canvas = FigureCanvasAgg(figure)
+    with drawing(path, (13, 7), layout=None) as figure:
         has_side = profile.summary.landscape is not None
         _draw_heading(figure, profile.summary)
         draw_genome(figure, profile, _LEFT, 0.765 if has_side else 0.985)
         if has_side:
             draw_fits(figure, profile.summary)
-        canvas.draw()
-    write_bytes(path, [encode_png(np.asarray(canvas.buffer_rgba()), DPI)])
 
 
 def _draw_heading(figure: Figure, summary: Summary) -> None:
