@@ -5,6 +5,9 @@ from functools import lru_cache
 
 _HUMAN_REFSEQ = re.compile(r"NC_0000(0[1-9]|1\d|2[0-4])(\.\d+)?")
 _ALIASES = {"M": "MT", "NC_012920": "MT", "NC_012920.1": "MT", "NC_001807.4": "MT"}
+_FRAGMENT = re.compile(
+    r"MT|EBV|HS37D5|NC_007605.*|UN.*|HLA-.*|.*_(RANDOM|ALT|FIX|DECOY|HAP\d+)|(GL|KI|JH|MU|KN|N[TW]_)\d{6,}(\.\d+)?"
+)
 _LAST = {"X": 1, "Y": 2, "MT": 3}
 
 
@@ -22,6 +25,11 @@ def natural_key(name: str) -> tuple[int, list[str | int]]:
     name = canonical(name)
     parts = [int(part) if odd % 2 else part for odd, part in enumerate(re.split(r"(\d+)", name))]
     return 0 if name.isdecimal() else _LAST.get(name, 4), parts
+
+
+def is_fragment(name: str) -> bool:
+    """Whether the name is that of an organelle, a virus, a decoy, or an alternative or unplaced contig."""
+    return bool(_FRAGMENT.fullmatch(canonical(name)))
 
 
 def is_autosome(name: str) -> bool:

@@ -14,6 +14,8 @@ def describe(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error.object[:200]!a}: this name is not UTF-8; rename the file or folder, or set a UTF-8 locale"
     if isinstance(error, MemoryError):
         return "out of memory; give the job more"
     return f"internal error ({type(error).__name__}: {error}); run again with --debug and report it"

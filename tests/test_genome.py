@@ -123,3 +123,10 @@ def test_gene_lists_with_a_header_without_names_and_with_a_bad_row(tmp_path):
     path.write_text("1\t10\t20\tA\n1\t30\t25\tB\n")
     with pytest.raises(HsegError, match="line 2: a region needs"):
         read_genes(path)
+
+
+def test_a_spreadsheets_total_row_is_no_chromosome(tmp_path):
+    path = tmp_path / "regions.txt"
+    path.write_text("chr1\t0\t4\tp1\nchr1\t4\t8\tq1\nTotal\t4\t12\t\n")
+    assert list(read_cytobands(path).lengths) == ["1"]
+    assert [gene.name for gene in read_genes(path)] == ["p1", "q1"]

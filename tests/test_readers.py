@@ -113,6 +113,21 @@ def test_numeric_codes_are_sex_chromosomes_only_in_humans(write, end, names):
     assert one(write(PILEUP, *rows)).sites.names == names
 
 
+def test_unplaced_contigs_are_dropped_unless_they_are_most_of_the_file(write):
+    contigs = [pileup_row(name, 5) for name in ("chrUn_JH584304", "chr1_GL456210_random", "hs37d5")]
+    sample = one(write(PILEUP, *contigs, *(pileup_row("chr1", pos) for pos in range(1, 5))))
+    assert (sample.sites.names, sample.tally.dropped) == (("chr1",), {"unplaced_contig": 3})
+    assert len(one(write(PILEUP, *contigs, pileup_row("chr1", 5))).sites.names) == 4
+
+
+def test_a_failed_array_costs_no_other_sample(write):
+    rows = (f"rs1 {name} 1 5 {lrr} 0.5" for name, lrr in (("A", 0.1), ("B", "NaN"), ("C", 0.2)))
+    samples = read_samples(write("SNP~Name Sample~ID Chr Position LRR BAF", *rows), Options())
+    assert [next(samples).name, next(samples).name] == ["A", "C"]
+    with pytest.raises(HsegError, match=r"left out 'B': .*no usable row"):
+        next(samples)
+
+
 def test_chromosome_names_may_be_floats_but_not_formulas(write):
     assert one(write(PILEUP, pileup_row("11.0", 5), pileup_row("1.1e+01", 6))).sites.names == ("11",)
     with pytest.raises(HsegError, match="'=1' is not a chromosome name"):

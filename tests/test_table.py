@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsegcli.errors import HsegError
-from hsegcli.inputs import _counts, blocks
+from hsegcli.inputs import _counts, arrow, blocks
 from hsegcli.inputs.columns import Column, Reader
 from hsegcli.inputs.table import open_table
 
@@ -175,20 +175,35 @@ FIELDS = st.sampled_from(
 )
 
 
+LABELS = st.sampled_from(["1", "1", "chr1", "X", " X", "", "#1", '"2"', "é", "chrom"])
+COUNTS = st.integers(0, 2**31 - 1).map(str)
+PLAIN_ROWS = st.tuples(st.sampled_from(["1", "11", "chrX"]), COUNTS, st.sampled_from(["A", ".", "a b"]), COUNTS)
+ODD_ROWS = st.tuples(LABELS, COUNTS | FIELDS, FIELDS, COUNTS | FIELDS) | st.lists(FIELDS, min_size=2, max_size=5)
+
+
 @settings(max_examples=300)
-@given(st.lists(st.lists(st.just("25") | FIELDS, min_size=2, max_size=4), max_size=3), st.sampled_from(["\n", "\r\n"]))
-def test_the_shortcut_for_counts_changes_no_result(tmp_path_factory, rows, ending):
+@given(st.lists(PLAIN_ROWS, min_size=1, max_size=4), st.lists(ODD_ROWS, max_size=2), st.data())
+def test_the_shortcut_for_counts_gives_what_pyarrow_gives(tmp_path_factory, plain, odd, data):
     path = tmp_path_factory.getbasetemp() / "counts"
-    path.write_bytes("".join(",".join(row) + ending for row in [KNOWN, ["X", "1", "x"], *rows]).encode())
+    separator, ending = data.draw(st.sampled_from(",\t;")), data.draw(st.sampled_from(["\n", "\r\n"]))
+    rows = [("chrom", "pos", "ref", "reads"), *data.draw(st.permutations(plain + odd))]
+    path.write_bytes("".join(separator.join(row) + ending for row in rows).encode())
 
-    def outcome():
-        reader = Reader(open_table(path, KNOWN), {"chrom": Column(0, "label"), "pos": Column(1, "whole")})
-        try:
-            return {name: values.tolist() for name, values in reader.read().items()}, reader.labels
-        except HsegError as error:
-            return str(error)
+    def outcome(module, name, stand_in):
+        columns = {"chrom": Column(0, "label"), "pos": Column(1, "position"), "reads": Column(3, "whole")}
+        reader = Reader(open_table(path, KNOWN), columns)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(module, name, stand_in)
+            try:
+                return {name: values.tolist() for name, values in reader.read().items()}, reader.labels
+            except HsegError as error:
+                return str(error)
 
-    quick = outcome()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_counts, "scan", lambda *arguments: None)
-        assert outcome() == quick
+    # Plain rows must not reach pyarrow at all.
+    assert outcome(arrow, "parse", arrow.parse if odd else None) == outcome(_counts, "scan", lambda *arguments: None)
+
+
+def test_varied_last_fields_need_no_last_line_break(tmp_path):
+    notes = [*["10,10"] * 100, "100,10", "10,1"]
+    (tmp_path / "t").write_text("chrom\tpos\tlogr\tAD\n" + "\n".join(f"1\t5\t0\t{note}" for note in notes))
+    assert len(read(tmp_path / "t")[0]["pos"]) == len(notes)

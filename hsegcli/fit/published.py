@@ -25,7 +25,7 @@ def diploid_only(sample: Kind, sex: Sex | None) -> Kind:
         raise HsegError(
             "the published models leave out Y and a man's X, and nothing else is here; use the default model"
         )
-    return sample.drop(unwanted, "sex_chromosome_not_fitted")
+    return sample.take(~unwanted) if unwanted.any() else sample
 
 
 def path_segments(signal: Signal, het: Mask, copies: Ints, path: Ints, posterior: Floats) -> tuple[list[Segment], Ints]:

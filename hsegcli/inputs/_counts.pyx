@@ -1,6 +1,9 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 # distutils: extra_compile_args = -O3
-"""A shortcut for the commonest input: plain rows of a chromosome and whole numbers. Anything else is left to pyarrow."""
+"""A shortcut for the commonest input: plain rows of a chromosome and whole numbers. Anything else is left to pyarrow.
+
+It exists so that an exome's `call` need not import pyarrow, which would add a tenth to its time.
+"""
 
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport strtod

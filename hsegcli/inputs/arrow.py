@@ -1,4 +1,4 @@
-"""One block of a table through pyarrow's parser. Imported on first need, as it costs a tenth of a whole call."""
+"""One block of a table through pyarrow's parser."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -182,9 +182,14 @@ def text_offsets(array: Any) -> NDArray[np.int32]:
 
 
 def _looks_cut(block: bytes, separator: str) -> bool:
-    """Whether the last field of a file without a final line break is only the start of one like those above it."""
+    """Whether the last field of a file without a final line break is only the start of one like those above it.
+
+    Where many fields have a shape of their own, as in a VCF, one more says nothing.
+    """
     *above, last = (re.sub(rb"\d", b"0", line.rpartition(separator.encode())[2]) for line in block.splitlines()[-5000:])
-    return len(above) >= 50 and last not in above and any(shape.startswith(last) for shape in above)
+    shapes = Counter(above)
+    regular = len(above) >= max(50, 500 * list(shapes.values()).count(1))
+    return regular and last not in shapes and any(shape.startswith(last) for shape in shapes)
 
 
 def _ahead(function: Callable[[bytes], Any], items: Iterable[bytes], threads: int) -> Iterator[Any]:

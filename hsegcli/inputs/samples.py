@@ -116,8 +116,15 @@ def _read_arrays(table: Table, options: Options) -> Iterator[Probes]:
     normal = _read_normal(options.normal, options.threads) if options.normal else None
     gc = open_gc(options)
     with shelved(_shelver(table), table, options.sample, options.threads) as shelf:
+        failures: dict[str, str] = {}  # one failed array must not cost the rest of its plate
         for sample in shelf.samples:
-            yield make_probes(table.path, shelf, sample, pfb, gc, normal)
+            try:
+                yield make_probes(table.path, shelf, sample, pfb, gc, normal)
+            except HsegError as error:
+                failures[sample] = str(error)
+    if failures:
+        names = "" if len(failures) == len(shelf.samples) else f"left out {', '.join(map(repr, failures))[:300]}: "
+        raise HsegError(names + next(iter(failures.values())))
 
 
 def _read_normal(path: Path, threads: int) -> Markers:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hsegcli.chromosomes import canonical, natural_key
+from hsegcli.chromosomes import canonical, is_fragment, natural_key
 from hsegcli.data import Ints, Sites, Tally
 from hsegcli.errors import HsegError
 from hsegcli.inputs.columns import Arrays, Column
@@ -60,7 +60,9 @@ def arrange(
 
     Of rows at one position, the one that `prefer` ranks lowest stays; their values settle a tie, never their order.
     """
-    names, ranks, reasons = _rank(path, _decode(labels, columns["chrom"], columns["pos"]))
+    labels = _decode(labels, columns["chrom"], columns["pos"])
+    reasons = _reasons_to_drop(labels, columns["chrom"])
+    names, ranks = _rank(path, labels, reasons)
     for reason in sorted(set(reasons) - {""}):
         tally = drop_rows(columns, tally, (np.array(reasons) == reason)[columns["chrom"]], reason)
     tally = drop_rows(columns, tally, columns["pos"] == 0, "unplaced")
@@ -87,10 +89,18 @@ def arrange(
     return Sites(present, bounds, columns.pop("pos")), tally.plus("duplicate_position", len(repeats))
 
 
-def _rank(path: Path | str, labels: list[str]) -> tuple[list[str], NDArray[np.int64], list[str]]:
-    """The chromosomes in natural order, each label's place among them, and the reason to drop its rows, if any."""
+def _reasons_to_drop(labels: list[str], chrom: Ints) -> list[str]:
+    """For each label, or "". Fragments have no usual copy number, but they stay where an assembly is made of them."""
+    fragments = np.array([is_fragment(label) for label in labels])
+    if fragments.any() and 2 * np.count_nonzero(fragments[chrom]) >= len(chrom):
+        fragments[:] = False
+    pairs = zip(labels, fragments, strict=True)
+    return [_DROPPED.get(canonical(label), "unplaced_contig" if fragment else "") for label, fragment in pairs]
+
+
+def _rank(path: Path | str, labels: list[str], reasons: list[str]) -> tuple[list[str], NDArray[np.int64]]:
+    """The chromosomes in natural order, and each label's place among them."""
     identities = [canonical(label) for label in labels]
-    reasons = [_DROPPED.get(identity, "") for identity in identities]
     spelling: dict[str, str] = {}
     for label, identity, reason in sorted(zip(labels, identities, reasons, strict=True)):
         if not reason and not _CONTIG.fullmatch(label):
@@ -98,7 +108,7 @@ def _rank(path: Path | str, labels: list[str]) -> tuple[list[str], NDArray[np.in
         spelling.setdefault(identity, label)
     order = sorted(spelling, key=lambda identity: (natural_key(identity), identity))
     place = {identity: rank for rank, identity in enumerate(order)}
-    return [spelling[identity] for identity in order], np.array([place[i] for i in identities], np.int64), reasons
+    return [spelling[identity] for identity in order], np.array([place[i] for i in identities], np.int64)
 
 
 def _select(columns: Arrays, rows: NDArray[Any]) -> None:

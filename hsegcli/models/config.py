@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, get_args
 import msgspec
 
 import hsegcli.configs as configs
-from hsegcli.errors import HsegError
+from hsegcli.errors import HsegError, naming
 from hsegcli.models.default import SearchModel
 from hsegcli.models.hseghmm import HsegHMM
 from hsegcli.models.mixhmm import MixHMM, Row
@@ -155,9 +155,7 @@ def _finite(value: Any) -> bool:
 
 
 def _check_states(model: Model, label: str) -> None:
-    try:
+    with naming(label):
         parse_states(model.states)
         if not isinstance(model, SearchModel):
             model.check()
-    except HsegError as error:
-        raise HsegError(f"{label}: {error}") from None
