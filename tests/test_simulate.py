@@ -96,6 +96,11 @@ def test_reads_follow_the_karyotype(fraction, lost):
     assert np.corrcoef(logr[close], logr[close + 1])[0, 1] > 0.5
 
 
+def test_a_given_karyotype_stops_at_the_chromosomes_ends():
+    simulated = simulate_array(Study(loci=4000, karyotype=[Region("22", 1, 250_000_000, 1, 0)]), 1)
+    assert simulated.ploidy == pytest.approx(2 - 51.3 / 2881, abs=0.001)
+
+
 def test_faults_of_a_sample_show_in_its_reads():
     def draw(**faults):
         simulated = simulate_exome(Study(loci=20_000, depth=400, karyotype=LOSS, **faults), 1)

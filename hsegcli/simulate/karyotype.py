@@ -61,7 +61,9 @@ def given_karyotype(regions: Sequence[Region], sex: Sex) -> list[Region]:
     below = germline(sex)
     if unknown := sorted({region.chrom for region in given} - {region.chrom for region in below}):
         raise HsegError(f"the karyotype has chromosome {unknown[0][:40]}, which a simulated {sex} genome lacks")
-    return overlay(below, given)
+    ends = {region.chrom: region.end for region in below}
+    inside = (region._replace(end=min(region.end, ends[region.chrom])) for region in given)
+    return overlay(below, [region for region in inside if region.start <= region.end])
 
 
 def base_state(regions: Sequence[Region]) -> tuple[int, int]:

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import closing
+from itertools import chain, islice
 
 from hsegcli import __version__
 from hsegcli.chromosomes import canonical, natural_key
@@ -13,6 +14,7 @@ from hsegcli.genome.builds import build_of
 from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.result import Result
 from hsegcli.outputs.text import cell, write_lines
+from hsegcli.pileup import bgzf
 from hsegcli.profile import Segment
 from hsegcli.subclones import is_single_copy
 
@@ -38,13 +40,9 @@ def export(request: Request) -> None:
     lines = chain(_header(results, chroms), _records(results, chroms))
     if request.out.suffix not in (".gz", ".bgz"):
         return write_lines(request.out, lines)
-    import pysam  # its gzip is the blocked kind, which an index needs
-
-    with replacing(request.out) as aside:
-        aside.touch()  # so that a folder without write access is an ordinary error
-        with pysam.BGZFile(str(aside), "wb", None) as file:
-            for line in lines:
-                file.write(f"{line}\n".encode())
+    with replacing(request.out) as aside, aside.open("wb") as file, closing(bgzf.Writer(file)) as blocks:
+        while batch := "".join(f"{line}\n" for line in islice(lines, 1000)):
+            blocks.write(batch.encode())
     return None
 
 
