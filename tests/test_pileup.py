@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reads import as_bcf, bgzf, mates, plain_count, random_reads, read, rows, write_bam, write_vcf
 
-from hsegcli.pileup import is_alignment, plan
+from hsegcli.inputs.blocks import is_alignments
+from hsegcli.pileup import plan
 from hsegcli.pileup.run import pileup
 from hsegcli.pileup.settings import Settings
 
@@ -270,5 +271,5 @@ def test_progress_shows_on_a_terminal(tmp_path):
 def test_is_alignment_goes_by_content(tmp_path):
     bam, vcf = write_bam(tmp_path / "reads", CONTIGS, READS), write_vcf(tmp_path / "s.vcf", SITES)
     (tmp_path / "s.gz").write_bytes(bgzf(vcf.read_bytes()))
-    assert is_alignment(bam)
-    assert not any(map(is_alignment, [vcf, tmp_path / "s.gz", tmp_path, tmp_path / "missing"]))
+    assert is_alignments(bam)
+    assert not any(map(is_alignments, [vcf, tmp_path / "s.gz", tmp_path, tmp_path / "missing"]))

@@ -158,6 +158,12 @@ def test_a_table_may_have_no_header(tmp_path, top):
     assert table.require("start") == 1
 
 
+def test_an_unknown_header_is_not_taken_for_a_title(tmp_path):
+    (tmp_path / "t").write_text("Symbol\tScaffold\tFrom\tTo\nTP53\t17\t10\t20\n")
+    with pytest.raises(HsegError, match="no known header; it needs these: chrom, start, end"):
+        open_table(tmp_path / "t", ("chrom", "start", "end"), headerless=("chrom", "start", "end"))
+
+
 def test_a_first_row_with_a_line_break_is_not_taken_for_a_title(tmp_path):
     (tmp_path / "t").write_text('1\t10\t"a\nb"\n2\t30\tc\n')
     table = open_table(tmp_path / "t", (), headerless=("chrom", "pos", "name"))

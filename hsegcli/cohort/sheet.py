@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from hsegcli.cohort.tasks import Task
 from hsegcli.errors import HsegError
-from hsegcli.inputs.samples import is_alignments
+from hsegcli.inputs.blocks import is_alignments
 from hsegcli.inputs.table import MISSING, Row, Table, open_table
 from hsegcli.options import Options
 from hsegcli.outputs.result import safe_name

@@ -44,7 +44,7 @@ class SegmentIndex:
 def read_genes(path: Path) -> list[Gene]:
     """In genome order. Nearby rows of one name, such as a panel's exons, are one gene."""
     rows = [
-        Gene(name if name not in ("", ".") else f"{chrom}:{start + 1}-{end}", chrom, start + 1, end)
+        Gene(name if name not in ("", ".", "+", "-") else f"{chrom}:{start + 1}-{end}", chrom, start + 1, end)
         for chrom, start, end, (name,) in read_regions(path, ("gene", "gene_name", "symbol", "name2", "name"))
     ]
     genes: list[Gene] = []

@@ -1,7 +1,8 @@
-"""A plain, gzipped or BGZF text file as blocks of whole lines."""
+"""A plain, gzipped or BGZF text file as blocks of whole lines; and what a file's first bytes say of it."""
 
 import os
 import stat
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -34,6 +35,23 @@ def read_blocks(path: Path, size: int | None = None) -> Iterator[bytes]:
             raise HsegError(f"{path}: {CUT_SHORT}") from None
     if rest:
         yield rest
+
+
+def is_alignments(path: Path) -> bool:
+    """Whether the file is a BAM or CRAM, by its first bytes; a damaged one is still known by its name."""
+    if path.suffix.lower() in (".bam", ".cram"):
+        return True
+    return path.is_file() and first_bytes(path) in (b"BAM\1", b"CRAM")
+
+
+def first_bytes(path: Path) -> bytes:
+    """The four bytes that tell a file's format, inflated if it is gzipped."""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    try:
+        return zlib.decompressobj(wbits=31).decompress(start, 4)
+    except zlib.error:
+        return start[:4]
 
 
 def _is_gzipped(path: Path) -> bool:

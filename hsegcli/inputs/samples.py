@@ -11,6 +11,7 @@ import numpy as np
 from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.inputs.arrays import SIGNALS, Shelver, shelve_export, shelved, signal_columns
+from hsegcli.inputs.blocks import is_alignments as is_alignments
 from hsegcli.inputs.counts import read_pileup, read_seqz
 from hsegcli.inputs.gc import open_gc
 from hsegcli.inputs.logr import LOGOR, LOGR, read_logr
@@ -54,10 +55,6 @@ def read_samples(path: Path, options: Options) -> Iterator[Counts | Loci | Probe
         yield _annotated(read_logr(table, options), options)
     else:
         yield _annotated(_read_counts(table, options), options)
-
-
-def is_alignments(path: Path) -> bool:
-    return path.suffix.lower() in (".bam", ".cram")
 
 
 def _is_vcf(table: Table) -> bool:

@@ -145,8 +145,8 @@ def open_table(path: Path, known: Iterable[str], headerless: Sequence[str] = ())
     if header is None and headerless:
         index, separator = _find_first_row(path, lines, len(headerless))
         width = max(len(_fields(line, separator)) for line in lines[index:] if not line.startswith("#"))
-        if width < len(headerless):
-            raise HsegError(f"{path}: has {width} columns and no header; it needs these: {', '.join(headerless)}")
+        if width < len(headerless) or (index and _is_other_header(lines[index - 1], separator, width)):
+            raise HsegError(f"{path}: has {width} columns and no known header; it needs these: {', '.join(headerless)}")
         names, skipped = [*headerless, *[""] * (width - len(headerless))], index
     else:
         index, separator = header or _find_first_row(path, lines, 0)
@@ -203,6 +203,11 @@ def _find_header(lines: list[str], known: set[str], least: int) -> tuple[int, st
             if found >= least and (fallback is None or len(fields) > fallback[0]):
                 fallback = len(fields), index, separator
     return fallback[1:] if fallback else None
+
+
+def _is_other_header(line: str, separator: str, width: int) -> bool:
+    """Taken for a title, it would leave its columns to be guessed from their order."""
+    return separator != " " and not line.startswith("#") and sum(map(bool, _fields(line, separator))) == width
 
 
 def _is_as_wide(lines: list[str], width: int) -> bool:

@@ -7,13 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from hsegcli.chromosomes import canonical
+from hsegcli.chromosomes import canonical, is_fragment
 from hsegcli.errors import HsegError
 
 _ACCESSION = re.compile(r"[A-Z]{1,2}_?\d{6,}(\.\d+)?")
-_NO_CHROMOSOME = re.compile(
-    r"MT|EBV|HS37D5|NC_007605.*|UN.*|HLA-.*|.*_(RANDOM|ALT|FIX|DECOY|HAP\d+)|(GL|KI|JH|MU|KN|N[TW]_)\d{6,}(\.\d+)?"
-)
 
 
 class Names:
@@ -69,7 +66,7 @@ def shared_contigs(files: Sequence[Names], wanted: Collection[str]) -> list[Cont
 
 def chromosomes(contigs: list[Contig]) -> list[Contig]:
     """Without organelles, decoys, alternative and unplaced contigs, unless the assembly is mostly of those."""
-    kept = [contig for contig in contigs if not _NO_CHROMOSOME.fullmatch(canonical(contig.name))]
+    kept = [contig for contig in contigs if not is_fragment(contig.name)]
     return kept if 2 * sum(contig.length for contig in kept) > sum(contig.length for contig in contigs) else contigs
 
 

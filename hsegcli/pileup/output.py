@@ -8,8 +8,9 @@ import numpy as np
 
 from hsegcli.errors import HsegError
 from hsegcli.files import replacing
+from hsegcli.inputs.blocks import is_alignments
 from hsegcli.outputs.text import cell
-from hsegcli.pileup import bgzf, is_alignment
+from hsegcli.pileup import bgzf
 from hsegcli.pileup._count import Counter
 from hsegcli.pileup._rows import Formatter
 from hsegcli.pileup.account import Account
@@ -19,7 +20,7 @@ from hsegcli.pileup.settings import Settings
 
 def check_output(out: Path, inputs: Sequence[Path | None]) -> None:
     """A forgotten argument makes the normal the output."""
-    if is_alignment(out) or (out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs)):
+    if is_alignments(out) or (out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs)):
         raise HsegError(f"{out}: the output would replace an input; name the VCF, then the output, then the reads")
     if out.exists() and not out.is_file():
         raise HsegError(f"{out}: this is a folder, pipe or device; name a file for the output")

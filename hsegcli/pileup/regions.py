@@ -11,12 +11,12 @@ import numpy as np
 
 from hsegcli.data import Ints, Mask
 from hsegcli.errors import HsegError
-from hsegcli.inputs.table import MAX_WHOLE, open_table
+from hsegcli.genome import bed
+from hsegcli.inputs.table import MAX_WHOLE
 from hsegcli.pileup.contigs import Names
 
 _NUMBER = r"(\d{1,3}(?:,\d{3}){1,3}(?![^-,])|\d{1,10})"
 _REGION = re.compile(rf"([^,]+?)(?::{_NUMBER}(-{_NUMBER}?)?)?(?:,|$)")
-_BED_COLUMNS = ("chrom", "chr", "chromosome"), ("start", "chromStart"), ("end", "chromEnd")
 
 
 class Regions(NamedTuple):
@@ -33,7 +33,7 @@ class Regions(NamedTuple):
 def read_regions(text: str, names: Names) -> dict[str, Regions]:
     is_file = os.path.exists(text) and names.find(text) is None  # noqa: PTH110 (a long list is no error)
     spans = defaultdict(list)
-    for name, start, end in _read_bed(Path(text)) if is_file else _read_list(text):
+    for name, start, end, *_ in bed.read_regions(Path(text)) if is_file else _read_list(text):
         if own := names.find(name):
             spans[own].append((start, end))
         elif not is_file:
@@ -52,13 +52,3 @@ def _read_list(text: str) -> Iterator[tuple[str, int, int]]:
         if end < start:
             raise HsegError(f"--regions: {region[0].rstrip(',')} ends before it starts; swap the numbers")
         yield region[1], max(start - 1, 0), end
-
-
-def _read_bed(path: Path) -> Iterator[tuple[str, int, int]]:
-    table = open_table(path, [name for names in _BED_COLUMNS for name in names], ("chrom", "start", "end"))
-    chrom, first, last = (table.require(*names) for names in _BED_COLUMNS)
-    for row in table.rows():
-        start, end = table.whole(row, first), table.whole(row, last)
-        if end < start:
-            raise table.error(row.line, "the region ends before it starts; swap the numbers")
-        yield row.fields[chrom], start, end

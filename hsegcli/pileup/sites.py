@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Ints, Mask
 from hsegcli.errors import HsegError
-from hsegcli.inputs.blocks import BLOCK, CUT_SHORT, read_blocks
-from hsegcli.pileup import bgzf, first_bytes, is_alignment
+from hsegcli.inputs.blocks import BLOCK, CUT_SHORT, first_bytes, is_alignments, read_blocks
+from hsegcli.pileup import bgzf
 from hsegcli.pileup._records import Damaged
 from hsegcli.pileup._sites import BadLine, merge_sites, parse_bcf, parse_vcf
 from hsegcli.pileup.alignment import MAX_HEADER
@@ -71,7 +71,7 @@ class SiteList:
         self._lengths: dict[bytes, int] = {}
         self._parts: dict[int, _Growing] = defaultdict(_Growing)
         path.stat()
-        if is_alignment(path):
+        if is_alignments(path):
             raise HsegError(f"{path}: this is an alignment file; the arguments are the VCF, the output, then these")
         is_bcf = path.is_file() and first_bytes(path).startswith(b"BCF")
         for records in self._read_bcf() if is_bcf else self._read_vcf():

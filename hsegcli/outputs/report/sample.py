@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.inputs.samples import is_alignments
+from hsegcli.inputs.blocks import is_alignments
 from hsegcli.outputs.advice import advice
 from hsegcli.outputs.report.page import KINDS, write_page
 from hsegcli.outputs.result import Result, read_result, read_signal, safe_name
