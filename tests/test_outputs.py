@@ -234,7 +234,7 @@ def test_the_picture_says_when_a_fit_is_a_toss_up(tmp_path, monkeypatch, kind):
     for each in (profile, sure):
         page.write_picture(each, tmp_path / "p.png")
     words = [" ".join(text.get_text() for text in figure.findobj(matplotlib.text.Text)) for figure in figures]
-    assert ["--ploidy 4.20" in text for text in words] == [True, False]
+    assert ["--purity 0.40 --ploidy 4.20" in text for text in words] == [True, False]
     assert "30+1" in words[0]
     assert "40%" in words[0]
     drawn = np.asarray(figures[1].canvas.buffer_rgba())[:, :, :3]

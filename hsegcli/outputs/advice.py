@@ -22,7 +22,7 @@ def advice(summary: Summary) -> list[str]:
     if summary.alternatives and summary.probability is not None and summary.probability < TOSS_UP:
         rival = summary.alternatives[0]
         notes.append(
-            f"Toss-up: this fit has probability {summary.probability:.2f}. Its rival (purity {rival.purity:.2f}, "
-            f"probability {rival.probability:.2f}) is refitted with --ploidy {rival.ploidy:.2f}"
+            f"Toss-up: this fit has probability {summary.probability:.2f}. Its rival (probability "
+            f"{rival.probability:.2f}) is refitted with --purity {rival.purity:.2f} --ploidy {rival.ploidy:.2f}"
         )
     return notes
