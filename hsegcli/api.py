@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from hsegcli.data import Counts, Loci, Probes
-from hsegcli.errors import HsegError, naming
+from hsegcli.errors import HsegError
 from hsegcli.fit.sample import choose_model, fit_sample
 from hsegcli.genome.annotate import annotate
 from hsegcli.inputs import samples
@@ -49,20 +49,32 @@ def call(source: Path | str, out: Path | str, options: Options | None = None) ->
     return list(call_each(source, out, options))
 
 
-def call_each(source: Path | str, out: Path | str, options: Options | None = None) -> Iterator[Summary]:
-    """As `call`, giving each summary as soon as its files are written."""
+def call_each(
+    source: Path | str, out: Path | str, options: Options | None = None, tell: Callable[[list[str]], None] | None = None
+) -> Iterator[Summary]:
+    """As `call`, giving each summary as soon as its files are written. `tell` gets the account of counted reads.
+
+    A sample of an export that cannot be fitted does not stop the others; its error is raised after them.
+    """
     source, out, options = Path(source), Path(out), options or Options()
     provenance, name, extra = describe_run(source, options), samples.default_name(source), _gene_writer(options)
-    table = _count(source, out / f"{safe_name(options.sample or name)}.counts.csv.gz", options)
+    table, failures = _count(source, out / f"{safe_name(options.sample or name)}.counts.csv.gz", options, tell), []
     for sample in samples.read_samples(table, options):
         model = choose_model(sample, options)
-        with naming(table):
+        try:
             if isinstance(sample, Counts):
                 sample = to_logr(sample, options)  # here, so that the unfiltered counts are freed before the fit
             profile = _fit(sample, model, options, name)
+        except HsegError as error:
+            failures.append(
+                f"sample {sample.name}: {error}" if isinstance(sample, Probes) and sample.name else str(error)
+            )
+            continue
         profile.summary.provenance.update(provenance)
         write_result(profile, out, options, {suffix: partial(write, profile) for suffix, write in extra.items()})
         yield profile.summary
+    if failures:
+        raise HsegError(f"{table}: {failures[0]}" + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
 
 
 def _fit(sample: Counts | Loci | Probes, model: Model, options: Options, name: str) -> Profile:
@@ -71,7 +83,7 @@ def _fit(sample: Counts | Loci | Probes, model: Model, options: Options, name: s
     return annotate(profile, options) if profile.segments else profile
 
 
-def _count(source: Path, counts: Path, options: Options) -> Path:
+def _count(source: Path, counts: Path, options: Options, tell: Callable[[list[str]], None] | None) -> Path:
     """The table to fit: `source` itself, or the counts of its alignments, which are kept for refits."""
     if not samples.is_alignments(source):
         if options.vcf is not None:
@@ -80,7 +92,9 @@ def _count(source: Path, counts: Path, options: Options) -> Path:
     from hsegcli.pileup.run import count_for_call
 
     load_model(options.model or "hseg", options)  # a slip in the model should not wait for hours of counting
-    count_for_call(options.normal, source, counts, options)
+    account = count_for_call(options.normal, source, counts, options)
+    if tell:
+        tell(list(account.lines()))
     return counts
 
 

@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Sites:
-    """Distinct positions in genome order. Chromosome `names[i]` holds rows `bounds[i]` to `bounds[i + 1]`, never none."""
+    """Distinct positions in genome order. Chromosome `names[i]` has rows `bounds[i]` to `bounds[i + 1]`: never none."""
 
     names: tuple[str, ...]  # as the input spells them, in natural order
     bounds: Ints

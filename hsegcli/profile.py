@@ -10,6 +10,7 @@ from hsegcli.data import Floats, Ints, Sites
 from hsegcli.options import Sex
 
 FORMAT_VERSION = 1
+Z95 = 1.959964  # standard errors on each side of a 95% interval
 REFUSING_FLAGS = ("swapped", "mismatched_normal")
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hsegcli.cli.notes import tell
 from hsegcli.cli.options import Number, together
 from hsegcli.errors import HsegError
 
@@ -35,9 +36,9 @@ def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...
     if kinds and (kind := kind_of(source)) not in kinds:
         raise HsegError(f"{source}: this is {kind} input, and this command takes {kinds[0]} input; use hsegcli call")
     refused = False
-    for summary in call_each(source, out, Options(**settings)):
+    for summary in call_each(source, out, Options(**settings), tell):
         refused |= bool(set(summary.flags) & set(REFUSING_FLAGS))
-        click.echo("\n".join(_report(summary)), err=not summary.ploidy and refused)
+        click.echo("\n".join(_report(summary)), err=summary.ploidy is None)
     if refused:
         raise SystemExit(3)
 
@@ -57,17 +58,8 @@ def given_purity(purity: float | None, normal_fraction: float | None, band: str 
 
 
 def _report(summary: "Summary") -> list[str]:
-    from hsegcli.outputs.advice import advice
+    from hsegcli.outputs.advice import advice, estimates
 
-    notes = advice(summary)
     if summary.ploidy is None:
-        return [f"{summary.sample}: {' '.join(notes)}"]
-    purity = _estimate(summary.purity, summary.purity_interval)
-    ploidy = _estimate(summary.ploidy, summary.ploidy_interval)
-    return [f"{summary.sample}: purity {purity}, ploidy {ploidy}", *(f"  {note}" for note in notes)]
-
-
-def _estimate(value: float | None, interval: tuple[float, float] | None) -> str:
-    if value is None:
-        return "unknown"
-    return f"{value:.2f}" + (" ({:.2f}-{:.2f})".format(*interval) if interval and interval[0] < interval[1] else "")
+        return [f"{summary.sample}: {' '.join(advice(summary))}"]
+    return [f"{summary.sample}: {', '.join(estimates(summary))}", *(f"  {note}" for note in advice(summary))]

@@ -1,5 +1,7 @@
 """The entry point: finds the command, and is the one place where errors become a line and an exit status."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -66,6 +68,8 @@ def fail(message: str, status: int) -> NoReturn:
 def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads would ignore --threads, and slow numpy's import
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job also cleans up
+    gc.set_threshold(200_000)  # collecting while numpy is imported, and again at exit, is a tenth of an exome's time
+    atexit.register(gc.freeze)
     try:
         sys.exit(cli.main(prog_name="hsegcli", standalone_mode=False))
     except click.ClickException as error:

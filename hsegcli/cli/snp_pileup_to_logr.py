@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from hsegcli.cli import options
+from hsegcli.cli.notes import protect
 from hsegcli.errors import HsegError, naming
 
 
@@ -28,8 +29,7 @@ def command(source: Path, out: Path, **settings: Any) -> None:
     from hsegcli.signal.sex import require_heterozygous
 
     chosen = Options(**settings)
-    if out.exists() and out.samefile(source):
-        raise HsegError(f"{out}: the output would replace the input; choose another name")
+    protect(out, source, chosen.gc, chosen.pfb, chosen.reference)
     counts = next(read_samples(source, chosen))
     if not isinstance(counts, Counts):
         raise HsegError(f"{source}: holds no read counts, so it is ready to fit; use hsegcli call")

@@ -27,7 +27,7 @@ class Decoder:
     """The states are the clonal ones, the amplified ones, and on each chromosome its own subclonal segments."""
 
     def __init__(self, sample: Calibrated, genome: Genome, labels: Labels) -> None:
-        self.genome, self.stretches = genome, sample.observations.stretches
+        self.genome, self.stretches, self.loci = genome, sample.observations.stretches, sample.observations.loci
         lattice, bounds = genome.lattice, sample.observations.bounds
         self.owner = np.searchsorted(bounds, labels.edges[:-1], "right") - 1  # each segment's stretch
         self.subclones = np.flatnonzero((labels.cell_fraction < 1) | (labels.copies.sum(axis=1) > lattice.totals.max()))
@@ -89,7 +89,7 @@ class Decoder:
         path = np.concatenate(paths)
         return edges_at(path[1:] != path[:-1], np.array([stretch.rows.start for stretch in self.stretches]))
 
-    def centred_breaks(self, labels: Labels, threads: int) -> Ints:
+    def centred_breaks(self, labels: Labels) -> Ints:
         """Each break at the median of its posterior, given the states on either side.
 
         Where only scattered SNPs show a break, many places are about as likely, and the likeliest is often at one end.
@@ -115,15 +115,16 @@ class Decoder:
         return sum(thread_map(lambda index: self.chain(index)[0].loglik(), range(len(self.stretches)), threads))
 
     def posteriors(self, labels: Labels) -> Iterator[Floats]:
-        """For each stretch, observations by clonal states and one more for the amplified ones."""
+        """For each stretch, loci by clonal states and one more for the amplified ones."""
         clonal = self.genome.lattice.copies
         column = np.minimum(np.arange(len(self.copies)), len(clonal))
         named = (labels.copies[self.subclones, None] == clonal).all(axis=2)
         column[self.subclone_states] = np.where(named.any(axis=1), named.argmax(axis=1), len(clonal))
-        for index in range(len(self.stretches)):
+        for index, (rows, *_) in enumerate(self.stretches):
             chain, states = self.chain(index)
             found = chain.posteriors().states
-            yield np.column_stack([found[:, column[states] == j].sum(axis=1) for j in range(len(clonal) + 1)])
+            sums = [found[:, column[states] == j].sum(axis=1).astype(np.float32) for j in range(len(clonal) + 1)]
+            yield to_rows(np.column_stack(sums), self.loci[rows.start : rows.stop + 1])
 
 
 def _depth_rows(sample: Calibrated, edges: Ints, levels: Floats, floor: float) -> tuple[Ints, Floats]:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hsegcli.data import Columns, Floats, Ints
-from hsegcli.models.alleles import ANGLES, angle_of, tempering
+from hsegcli.models.alleles import ANGLES, angle_of, minor_of, tempering
 from hsegcli.models.lattice import FRACTIONS, Lattice
 from hsegcli.models.mixture import Mixture
 from hsegcli.runs import run_sums
@@ -16,8 +16,11 @@ from hsegcli.signal.observations import Observations
 FINE = 8  # points between two of ANGLES
 NO_DNA = 0.7  # copies a cell below which allele fractions are mostly noise
 WIDENING = 0.15
+SHORT = 3e6  # bases, below which segments are mostly focal events and artefacts
+IMPOSSIBLE = 1e-3
 GENE = 20  # observations in a large gene
 USUAL_TOLERANCE = 0.006
+HOMOZYGOUS_RUN_COST = 6.0  # minus the log of the chance that a given short segment is an inherited run
 USUAL_HOMOZYGOUS_RUN = 2e6  # bases; inherited runs longer than this grow rare quickly
 
 
@@ -58,14 +61,16 @@ class Evidence(Columns):
     logr: Floats
     variance: Floats
     curves: Floats  # log-likelihood of each fine angle, less the best
+    minor_fraction: Floats  # at the best
     information: Floats
     local_variance: Floats  # of the angle: SNPs of one gene can share a paralogue
     any_angle: Floats  # log-likelihood of an unknown imbalance
     homozygous_run: Floats  # log-likelihood of an inherited run of homozygosity, with its prior
+    run_rarity: Floats  # the part of that prior that is due to its length
 
     def doubting_homozygosity(self) -> Self:
         """Where normal cells would show a lost allele's bands, a run without them is inherited however long it is."""
-        return replace(self, homozygous_run=self.homozygous_run + (_rarity(self.length) - 2).clip(0).astype(np.float32))
+        return replace(self, homozygous_run=self.homozygous_run + self.run_rarity)
 
     def depth(self, mixture: Mixture, total: Any, germline: int = 2, blur: Any = 0.0) -> Floats:
         level, spread = mixture.logr(total, germline), mixture.logr_variance(total, germline) + blur**2
@@ -85,6 +90,18 @@ class Evidence(Columns):
         loglik = np.maximum(power * curve + 0.5 * np.log(power), self.homozygous_run)
         empty = mixture.purity * (major + minor - 2) + 2 < NO_DNA
         return np.where(empty, np.maximum(loglik, self.any_angle), loglik) if empty.any() else loglik
+
+    @property
+    def shortness(self) -> Floats:
+        return 1 / (1 + self.length / SHORT)
+
+    def stray(self, mixture: Mixture, power: float = 1.0) -> Floats:
+        """The likelihood of no state. A long segment cannot hold less of an allele than the normal cells do."""
+        copies = np.exp2(self.logr / mixture.compression.astype(np.float32)) * mixture.psi.astype(np.float32)
+        possible = copies * self.minor_fraction > (0.85 - mixture.purity).astype(np.float32)
+        floor = np.maximum(self.shortness**2, IMPOSSIBLE).astype(np.float32)
+        stray: Floats = (np.maximum(possible, floor) * (0.5 * np.exp(self.any_angle)) ** power)[..., 0, :]
+        return stray
 
     def clonal(self, mixture: Mixture, lattice: Lattice, germline: int = 2) -> Floats:
         major, minor = lattice.copies.T[:, :, None]
@@ -115,9 +132,12 @@ def summarise(sample: Calibrated, edges: Ints) -> Evidence:
     curves[:, :balanced] = np.maximum.accumulate(curves[:, balanced::-1], axis=1)[:, :0:-1]
     length = pos[edges[1:] - 1] - pos[edges[:-1]] + 1.0
     information = alleles.precision(edges)
-    power = tempering(information, _widened(USUAL_TOLERANCE, curves.argmax(axis=1) * ANGLES[1] / FINE))
+    best_angle = curves.argmax(axis=1) * ANGLES[1] / FINE
+    power = tempering(information, _widened(USUAL_TOLERANCE, best_angle))
     any_angle = np.log(np.exp((power[:, None] * curves[:, ::2]).clip(min=-30)).mean(axis=1) * np.sqrt(power))
-    inherited = power * curves[:, -1] + 0.5 * np.log(power) - _rarity(length)
+    covered = np.minimum(length, np.diff(edges) * length.sum() / edges[-1])  # a centromere's gap is no evidence
+    run_rarity = np.log1p((covered / USUAL_HOMOZYGOUS_RUN) ** 4)
+    inherited = power * curves[:, -1] + 0.5 * np.log(power) - HOMOZYGOUS_RUN_COST - run_rarity
     return Evidence(
         stretch=stretch,
         rows=np.diff(edges),
@@ -126,17 +146,13 @@ def summarise(sample: Calibrated, edges: Ints) -> Evidence:
         logr=mean.astype(np.float32),
         variance=variance.astype(np.float32),
         curves=curves.astype(np.float32, order="F"),
+        minor_fraction=minor_of(best_angle).astype(np.float32),
         information=information.astype(np.float32),
         local_variance=(alleles.local_angle**2 / (1 + length / 1e6) ** 2).astype(np.float32),
         any_angle=any_angle.astype(np.float32),
+        run_rarity=run_rarity.astype(np.float32),
         homozygous_run=np.where((alleles.het_prior < 1).any(), inherited, -np.inf).astype(np.float32),
     )
-
-
-def _rarity(length: Floats) -> Floats:
-    """Minus the log of the chance of an inherited run of homozygosity this long."""
-    rarity: Floats = np.log1p((length / USUAL_HOMOZYGOUS_RUN) ** 4)
-    return rarity
 
 
 def _room(pos: Ints, edges: Ints, stretch: Ints, length: Floats) -> Floats:

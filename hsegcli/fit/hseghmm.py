@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from hsegcli.data import Floats, Ints, Loci
 from hsegcli.fit.em import EM, NAMES
-from hsegcli.fit.published import Z95, diploid_only, flag_if_unaltered, path_segments, purity_interval
+from hsegcli.fit.published import diploid_only, flag_if_unaltered, path_segments, purity_interval
 from hsegcli.fit.segments import information_criteria, mean_ploidy, raw_signal
 from hsegcli.models.hseghmm import HsegHMM, expected_logor, expected_logr
 from hsegcli.models.states import parse_states
 from hsegcli.options import Options
 from hsegcli.parallel import thread_map
-from hsegcli.profile import LocusCalls, Profile, Summary
+from hsegcli.profile import Z95, LocusCalls, Profile, Summary
 
 _PATIENCE = 2  # smaller state spaces to try past the best one
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.fit.evidence import Evidence, summarise
-from hsegcli.fit.evidence import Calibrated
+from hsegcli.fit.evidence import Calibrated, Evidence, summarise
 from hsegcli.models.chain import Chain, Emission
 from hsegcli.models.default import SearchModel
 from hsegcli.models.lattice import AMPLIFICATION_STEP, BANDS, FRACTIONS, Lattice
@@ -23,7 +22,6 @@ SUBCLONE_PENALTY = 15.0
 SHORT_SUBCLONE = 5.0  # times `short_event`
 PRUNE = 10.0  # log-probability below every segment's best state, at which a state is left out of the chain
 AMPLIFIED_SHARE = 0.03
-CLEAR_BANDS = 0.93  # the purity below which a lost allele looks different from an inherited homozygous run
 
 
 class Labels(NamedTuple):
@@ -45,6 +43,7 @@ class Genome:
     lattice: Lattice
     shares: Floats  # of the clonal states
     model: SearchModel
+    pure: bool  # so that a lost allele looks just like an inherited homozygous run
 
     def clonal_prior(self, germline: int) -> Floats:
         shares, (major, minor) = self.shares, self.lattice.copies.T
@@ -98,7 +97,7 @@ def label_segments(sample: Calibrated, genome: Genome, edges: Ints, passes: int 
     germlines = np.array([stretch.germline for stretch in sample.observations.stretches])
     for remaining in reversed(range(passes)):
         evidence = summarise(sample, edges)
-        if genome.mixture.purity < CLEAR_BANDS:
+        if not genome.pure:
             evidence = evidence.doubting_homozygosity()
         groups = {germline: germlines[evidence.stretch] == germline for germline in sorted(set(germlines.tolist()))}
         chains = {germline: _SegmentChain(evidence.take(rows), genome, germline) for germline, rows in groups.items()}
@@ -158,7 +157,7 @@ class _SegmentChain:
 
 
 def _against_short_events(loglik: Floats, evidence: Evidence, genome: Genome) -> Floats:
-    """Capture and mapping move whole genes by about a copy, so a short segment needs more to differ from its neighbours.
+    """Capture and mapping move whole genes by about a copy, so a short segment needs more to stand out.
 
     Subclones need more still. Homozygous deletions and amplifications are short by nature, and pay nothing.
     """

@@ -10,11 +10,10 @@ from hsegcli.data import Floats, Ints, Mask, Sample
 from hsegcli.errors import HsegError
 from hsegcli.fit.segments import make_segments
 from hsegcli.options import Sex
-from hsegcli.profile import Segment, Signal, Summary
+from hsegcli.profile import Z95, Segment, Signal, Summary
 from hsegcli.runs import run_edges, run_means
 
 Kind = TypeVar("Kind", bound=Sample)
-Z95 = 1.959964
 
 
 def diploid_only(sample: Kind, sex: Sex | None) -> Kind:

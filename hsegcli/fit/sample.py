@@ -55,7 +55,7 @@ def _fit(sample: Loci | Probes, model: Model, options: Options, verdict: Verdict
         if options.sex == "XX":  # what a woman's Y shows is mismapped
             on_y = np.zeros(len(sample.sites), bool)
             on_y[rows_of(sample.sites, "Y")] = True
-            sample = sample.drop(on_y, "on_y")
+            sample = sample.take(~on_y) if on_y.any() else sample
         if len(sample.sites) < MIN_LOCI:
             raise HsegError(f"only {len(sample.sites)} usable loci; the noise cannot be measured on under {MIN_LOCI}")
         inherited = stretches(sample.sites, shows_two_alleles(sample), options.sex)
@@ -79,4 +79,9 @@ def _fit_mixhmm(probes: Probes, model: MixHMM, options: Options, verdict: Verdic
     searching = replace(options, states=None, max_iter=None)
     found = _fit(probes, load_model("mixhmm", searching), searching, verdict).summary
     baseline = found.parameters["lrr_baseline"] if options.lrr_baseline is None else options.lrr_baseline
-    return fit_mixhmm(probes, model, replace(options, purity=found.purity or 1.0, lrr_baseline=baseline), estimated)
+    options = replace(options, purity=found.purity or 1.0, lrr_baseline=baseline)
+    if found.purity is not None:
+        return fit_mixhmm(probes, model, options, estimated)
+    profile = fit_mixhmm(probes, model, options, estimated - {"purity"})
+    profile.summary.purity, profile.summary.purity_interval, profile.summary.flags = None, None, found.flags
+    return profile

@@ -17,15 +17,17 @@ from hsegcli.profile import Landscape
 PURITY, PLOIDY, COMPRESSION, SATURATION, TOLERANCES = range(5)  # the columns of a point; the last is two
 PURITIES = np.round(np.concatenate([np.arange(0.08, 0.3, 0.015), np.arange(0.3, 1.001, 0.025)]), 3)
 PLOIDIES = np.round(np.geomspace(1.2, 6.5, 56), 3)
-PLOIDY_SLACK = 0.03  # a given ploidy holds to this share: the signal's own mean differs a little from any profile's
+PLOIDY_SLACK = 0.03  # a given ploidy holds to this share, as the signal's mean is not quite any profile's
 GRID_SEGMENTS = 80
+LOW_PURITY, LOW_PURITY_POWER = 0.2, 8  # below this, states lie so close that they fit anything; the prior falls
 PEAKS = 8
+STRAY, SHORT_STRAY = 0.1, 2.0  # weights of being in no clonal state: a subclone, say, or an artefact
 TINY = -60.0  # below this, exp in single precision is slow and the term is negligible
 
 
 @dataclass(frozen=True)
 class Search:
-    """Scores points, each a row of (purity, ploidy, compression, saturation, two tolerances), on the autosomes' segments."""
+    """Scores points on segments. A point is a row of purity, ploidy, compression, saturation and two tolerances."""
 
     evidence: Evidence
     lattice: Lattice
@@ -41,7 +43,7 @@ class Search:
         if self.baseline is not None:
             psi = 2 * np.exp2(-self.baseline / (compression - saturation * self.baseline))
         fields = (np.asarray(field)[..., None, None] for field in (purity, psi, compression, saturation, *tolerances))
-        return Mixture(*fields, *self.impurities[-2:])
+        return Mixture._make([*fields, *self.impurities[-2:]])
 
     def mean_ratio(self, compression: Floats) -> Floats:
         """The genome's mean DNA, relative to that at a logR of 0."""
@@ -62,7 +64,7 @@ class Search:
             (purity, purity) if purity else (0.05, 1),
             (ploidy * (1 - PLOIDY_SLACK), ploidy * (1 + PLOIDY_SLACK)) if ploidy else (1, 8),
             (max(0.2, model.compression - slack), min(1.5, model.compression + slack)),
-            (0, 4 * model.saturation),
+            (0, min(8 * model.saturation, 0.4)),
         ]
         return np.array([*ranges, (0, 1), (0, 1)]).T
 
@@ -72,28 +74,24 @@ class Search:
         shares: Floats = np.average(counts / counts.sum(axis=1, keepdims=True), 0, self.lattice.class_weights)
         return shares
 
-    @cached_property
-    def shortness(self) -> Floats:
-        return 1 / (1 + self.evidence.length / 3e6)
-
-    @cached_property
-    def stray(self) -> Floats:
-        """The likelihood of a segment that is in no state: a subclone, an amplification or an artefact."""
-        return 0.5 * np.exp(self.evidence.any_angle)
-
     def log_prior(self, points: Floats) -> Floats:
-        model = self.model
-        prior = -0.5 * ((points[..., COMPRESSION] - model.compression) / max(model.compression_sd, 1e-9)) ** 2
-        prior -= 0.5 * ((points[..., SATURATION] - model.saturation) / max(model.saturation, 1e-9)) ** 2
         steps = np.log2(points[..., TOLERANCES:] / self.tolerances)
-        total: Floats = prior - 0.5 * (steps**2).sum(axis=-1) + np.log(points[..., PURITY].clip(max=0.2) / 0.2) * 8
-        return total
+        prior: Floats = self._mixture_prior(points) - 0.5 * (steps**2).sum(axis=-1)
+        return prior
+
+    def _mixture_prior(self, points: Floats) -> Floats:
+        model = self.model
+        spreads = np.maximum([model.compression_sd, model.saturation], 1e-9)
+        squares = ((points[..., [COMPRESSION, SATURATION]] - [model.compression, model.saturation]) / spreads) ** 2
+        prior: Floats = LOW_PURITY_POWER * np.log((points[..., PURITY] / LOW_PURITY).clip(max=1))
+        return prior - 0.5 * squares.sum(axis=-1)
 
     def score(self, points: Floats) -> Floats:
-        likelihood = np.exp(self.evidence.clonal(self.mixture(points), self.lattice).clip(min=TINY))
-        mixed = np.einsum("...js,j->...s", likelihood, self.lattice.short_prior(self.usual_states).astype(np.float32))
-        score: Floats = np.log(mixed + 0.1 * self.stray).sum(axis=-1, dtype=float) + self.log_prior(points)
-        return score
+        """Each segment takes its best state. A sum over states would favour low purities, where they overlap."""
+        mixture, prior = self.mixture(points), np.log(self.lattice.short_prior(self.usual_states), dtype=np.float32)
+        best = np.exp((self.evidence.clonal(mixture, self.lattice) + prior[:, None]).max(axis=-2).clip(min=TINY))
+        score: Floats = np.log(best + _stray(self.evidence, mixture)).sum(axis=-1, dtype=float)
+        return score + self.log_prior(points)
 
     def grid(self) -> tuple[Floats, Floats]:
         """Points by purity and ploidy, each at its best compression; and their scores."""
@@ -111,20 +109,19 @@ class Search:
     def _grid_scores(self, points: Floats) -> Floats:
         """States of one total share their depth term, and points of one purity their allelic term."""
         longest = self.evidence.length >= np.sort(self.evidence.length)[-GRID_SEGMENTS:][0]
-        evidence, stray = self.evidence.take(longest), 0.1 * self.stray[longest]
+        evidence = self.evidence.take(longest)
         totals = np.array(sorted(set(self.lattice.totals.tolist())))[:, None]
-        members = (totals == self.lattice.totals) * self.usual_states
         allelic = evidence.allelic(self.mixture(points[0, :, 0]), *self.lattice.copies.T[:, :, None])
-        by_total = np.einsum("tj,pjs->pts", members.astype(np.float32), np.exp(allelic.clip(min=TINY / 2)))
-        mixture, scores = self.mixture(points), np.empty(points.shape[:-1])
+        allelic += np.log(self.lattice.short_prior(self.usual_states), dtype=np.float32)[:, None]
+        by_total = np.stack([allelic[:, self.lattice.totals == total].max(axis=1) for total in totals[:, 0]], axis=1)
+        scores = np.empty(points.shape[:-1])
         for start in range(0, points.shape[1], 4):  # in blocks that stay in the processor's cache
             rows = slice(start, start + 4)
-            block = Mixture(*(field[:, rows] for field in mixture[:-2]), *mixture[-2:])
-            depth = np.exp(evidence.depth(block, totals).clip(min=TINY / 2))
-            scores[:, rows] = np.log(np.einsum("cpqts,pts->cpqs", depth, by_total[rows]) + stray).sum(axis=-1)
-        return scores + self.log_prior(
-            np.concatenate([points[..., :TOLERANCES], np.ones_like(points[..., TOLERANCES:]) * self.tolerances], -1)
-        )
+            block = self.mixture(points[:, rows])
+            best = (evidence.depth(block, totals) + by_total[rows, None]).max(axis=-2)
+            stray = _stray(evidence, block)
+            scores[:, rows] = np.log(np.exp(best.clip(min=TINY)) + stray).sum(axis=-1)
+        return scores + self._mixture_prior(points)
 
     @property
     def tolerances(self) -> Floats:
@@ -167,6 +164,12 @@ class Search:
         found = np.concatenate([np.c_[1 / (1 + cells.clip(-0.5)), copies, points[:, 2:]] for cells, copies in moves])
         low, high = self.limits
         return found[((found >= 0.97 * low) & (found <= 1.03 * high))[:, :2].all(axis=1)].clip(low, high)
+
+
+def _stray(evidence: Evidence, mixture: Mixture) -> Floats:
+    """Generous to short segments, or the waves among them would pass for events at a low purity."""
+    stray: Floats = evidence.stray(mixture) * (STRAY + SHORT_STRAY * evidence.shortness).astype(np.float32)
+    return stray
 
 
 def distinct(points: Floats, scores: Floats, closeness: float = 1) -> list[int]:

@@ -41,7 +41,7 @@ def tilt(fraction: Floats, log_odds: Floats | float) -> Floats:
     return tilted
 
 
-def share_rows(keys: Ints, *columns: Floats) -> tuple[Ints, Floats]:
+def share_rows(keys: Ints, *columns: Floats | Ints) -> tuple[Ints, Floats]:
     """A row number, from 0, for each distinct key; and the mean of each column in each row."""
     counts = np.bincount(keys)
     used = np.flatnonzero(counts)
@@ -109,7 +109,7 @@ class Alleles(ABC):
         return replace(self, at=self.at[snps], rows=self.rows[snps])
 
     def balanced_angle(self, edges: Ints) -> float:
-        """How imbalanced the most balanced quarter of the genome looks, up to what a misfit of the noise can explain."""
+        """How imbalanced the most balanced quarter of the genome looks, up to what misfit noise can explain."""
         angles, precision = peak(ANGLES, self.curves(edges).T).clip(0), self.precision(edges)
         order = np.argsort(angles, kind="stable")
         quartile = angles[order][np.searchsorted(np.cumsum(precision[order]), precision.sum() / 4)]

@@ -11,6 +11,7 @@ from hsegcli.models.states import State, parse_state
 FRACTIONS = np.linspace(0.18, 0.82, 9)  # nearer to either end than this, a mixture passes for clonal
 BANDS = 3  # of FRACTIONS: a change of band is a change of state
 MAX_COLUMNS = 245  # clonal and subclonal states that fit in the kernel beside the amplified ones
+NEUTRAL_LINK = 0.2  # subclonal copy-neutral LOH, against a subclonal gain or loss
 AMPLIFICATION_STEP = 1.45
 MAX_AMPLIFICATION = 250
 
@@ -29,13 +30,15 @@ class Lattice(NamedTuple):
     def mixed(self) -> Floats:
         """Links by FRACTIONS by (major, minor): mean copies when that fraction of cells is in the second state."""
         first, second = (self.copies[self.links[:, end], None] for end in (0, 1))
-        mixed: Floats = first + FRACTIONS[:, None] * (second - first)
-        return mixed
+        return FRACTIONS[:, None] * (second - first) + first
 
     def link_shares(self) -> Floats:
         """States by links: how each state shares its subclonal probability among its links."""
         touches = (self.links[None] == np.arange(len(self.copies))[:, None, None]).any(axis=2)
-        shares: Floats = touches / np.maximum(touches.sum(axis=1, keepdims=True), 1)
+        neutral = self.totals[self.links[:, 0]] == self.totals[self.links[:, 1]]
+        shares: Floats = (
+            touches / np.maximum(touches.sum(axis=1, keepdims=True), 1) * np.where(neutral, NEUTRAL_LINK, 1)
+        )
         return shares
 
     def short_prior(self, shares: Floats) -> Floats:

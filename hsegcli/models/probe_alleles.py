@@ -1,7 +1,7 @@
 """Allelic imbalance from an array's B allele frequencies."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def _cells(baf: Floats) -> Ints:
     return (baf * (CELLS - 1) + 0.5).astype(np.int32)
 
 
-def _coded(baf: Floats, het_prior: Floats) -> dict[str, Floats | Ints]:
+def _coded(baf: Floats, het_prior: Floats) -> dict[str, Any]:
     cells = _cells(baf)
     rows, (cell, het_prior) = share_rows(cells * 6 + (het_prior * 5.99).astype(np.int32), cells, het_prior)
     return {"rows": rows, "cell": cell.round().astype(np.int32), "het_prior": het_prior}

@@ -1,7 +1,7 @@
 """Allelic imbalance from read counts."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -85,7 +85,7 @@ class ReadAlleles(Alleles):
         return replace(centred, spread=few.best_spread(edges, 0.012, 0.12))
 
 
-def _coded(snps: Snps, fraction: Floats) -> dict[str, Floats | Ints]:
+def _coded(snps: Snps, fraction: Floats) -> dict[str, Any]:
     """Rows are a third of a standard deviation wide, in classes of depth and of prior."""
     depth_class = (1.5 * np.log2(snps.depth.clip(1, 2000))).astype(np.int32)
     angle = _angle(fraction, snps.depth)
@@ -96,7 +96,7 @@ def _coded(snps: Snps, fraction: Floats) -> dict[str, Floats | Ints]:
 
 
 def _use_normal(snps: Snps, offset: float, imbalance: Floats, variance: Floats) -> tuple[Floats, float]:
-    """The tumour's fractions less the bias that each site also shows in the normal; and the tumour's share of the normal.
+    """The tumour's fractions less the bias that each site also shows in the normal; and the leak into the normal.
 
     Where the tumour is balanced, the two fractions covary only through the site's bias. Where it is clearly
     imbalanced, a normal that leans the same way holds tumour.

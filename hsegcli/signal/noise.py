@@ -18,10 +18,10 @@ def total_variance(logr: Floats, counting: Floats) -> Floats:
         return counting + np.float32(max(float(logr.var()), 0.01))
     # Next neighbours may share fragments, so compare each observation with the one after the next.
     squares, expected = (
-        thinned((logr[2:] - logr[:-2]) ** 2 / 2, 50_000),
-        thinned(counting[2:] + counting[:-2], 50_000) / 2,
+        thinned((logr[2:] - logr[:-2]) ** 2 / 2),
+        thinned(counting[2:] + counting[:-2]) / 2,
     )
-    groups = np.array_split(np.argsort(expected, kind="stable"), 8)
+    groups = np.array_split(np.argsort(expected), 8)
     x = np.array([quantile(expected[group]) for group in groups])
     y = np.array([quantile(squares[group]) / MEDIAN_OF_SQUARE + MIN_VARIANCE for group in groups])
     slope, capture = 0.0, float(y.mean())

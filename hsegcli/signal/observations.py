@@ -139,13 +139,14 @@ def _pools(pos: Ints, bounds: Ints) -> Ints:
 
 def _pooled_mean(depth: Ints, edges: Ints) -> Floats:
     total = np.cumsum(depth, dtype=np.int64)[edges[1:] - 1]
-    return np.diff(total, prepend=0).astype(np.float32) / np.diff(edges).astype(np.float32)
+    mean: Floats = np.divide(np.diff(total, prepend=0), np.diff(edges), dtype=np.float32)
+    return mean
 
 
 def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], haploid: Mask, contamination: float) -> Observations:
     edges = _pools(loci.sites.pos, np.array([stretch.rows.start for stretch in stretches]))
     *locus_depths, ratio = depths(reads)
-    tumor, reference = (_pooled_mean(depth, edges) + np.float32(0.5) for depth in locus_depths)  # type: ignore[arg-type]
+    tumor, reference = (_pooled_mean(depth, edges) + np.float32(0.5) for depth in locus_depths)
     logr = np.log2(tumor / reference / np.float32(ratio))
     # Loci of a pool share some fragments and not others.
     independent = np.diff(loci.sites.pos[np.stack([edges[:-1], edges[1:] - 1])], axis=0)[0].astype(np.float32) / 400 + 1
@@ -169,7 +170,7 @@ def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], haploid: Mask,
 
 def _reference_shifts(reads: Reads, edges: Ints, reference: Floats, stretches: list[Stretch]) -> tuple[Floats, bool]:
     """How far the sex chromosomes' logR is raised by a reference with fewer than two copies; and if that is a guess."""
-    if reads.reference_depth is None and reads.normal_ref is not None or reads.het is not None:
+    if (reads.reference_depth is None and reads.normal_ref is not None) or reads.het is not None:
         return _haploid_shifts(stretches), False
     if reads.normal_ref is not None and reads.normal_alt is not None:
         # The matched normal, whose copies are known, measures the pool's.

@@ -42,6 +42,8 @@ def check_pair(sample: Loci | Probes) -> Verdict:
         lost = np.mean(np.abs(tumor[het] - 0.5) > 0.4) if het.any() else 0
         opposite = np.mean(tumor[homozygous] < 0.1)
         return Verdict(["swapped" if max(lost, opposite) < 0.02 else "mismatched_normal"], figures)
+    if homozygous.sum() < MIN_SITES and _scattered_losses(tumor[het]):
+        return Verdict(["mismatched_normal"], figures)
     if _normal_is_the_imbalanced_one(genotypes):
         return Verdict(["swapped"], figures)
     if isinstance(sample, Loci) and (share := _contamination(genotypes)) >= MIN_CONTAMINATION:
@@ -64,6 +66,14 @@ def _genotypes(sample: Loci | Probes) -> Genotypes | None:
     depth = alt + np.array([reads.normal_ref[rows], reads.tumor_ref[rows]])
     deep = depth.min(axis=0) >= MIN_DEPTH
     return Genotypes(alt[:, deep] / depth[:, deep], depth[:, deep])
+
+
+def _scattered_losses(fraction: Floats) -> bool:
+    """For tables without homozygous sites. A tumour loses alleles by region; a stranger lacks them here and there."""
+    lost = np.abs(fraction - 0.5) > 0.47
+    if len(lost) < 500 or not 0.25 < (share := lost.mean()) < 0.9:
+        return False
+    return bool(np.mean(lost[3:] != lost[:-3]) > 0.75 * 2 * share * (1 - share))  # next neighbours are in linkage
 
 
 def _normal_is_the_imbalanced_one(genotypes: Genotypes, window: int = 40) -> bool:

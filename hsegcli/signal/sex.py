@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.chromosomes import canonical, is_autosome
-from hsegcli.data import Floats, Loci, Mask, Probes, Sites
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites
 from hsegcli.errors import HsegError
 from hsegcli.options import Sex
 from hsegcli.runs import quantile
@@ -47,7 +47,7 @@ def infer_sex(sample: Loci | Probes, het: Mask) -> Sex | None:
     typed = np.isfinite(sample.baf) if isinstance(sample, Probes) else np.ones(len(sites), bool)
     autosomal = sites.spread([is_autosome(name) for name in sites.names])
     inner = sites.pos[x] > PSEUDOAUTOSOMAL_REACH
-    rate = np.count_nonzero(het & autosomal) / max(1, np.count_nonzero(typed & autosomal))
+    rate = np.count_nonzero(het & autosomal) / (np.count_nonzero(typed & autosomal) + 1)
     expected, seen = rate * np.count_nonzero(typed[x] & inner), np.count_nonzero(het[x] & inner)
     if expected < 10:
         return None
@@ -74,7 +74,7 @@ def stretches(sites: Sites, het: Mask, sex: Sex | None) -> list[Stretch]:
     return [stretch for stretch in found if stretch.rows.start < stretch.rows.stop]
 
 
-def _haploid_rows(pos: Floats, het: Mask, rate: float) -> tuple[int, int]:
+def _haploid_rows(pos: Ints, het: Mask, rate: float) -> tuple[int, int]:
     """A man's X less its pseudoautosomal ends, which are as heterozygous as the autosomes."""
     evidence = np.where(het, np.log(30), -rate)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from hsegcli.outputs.advice import advice
+from hsegcli.outputs.advice import advice, estimates
 from hsegcli.outputs.picture.canvas import drawing
 from hsegcli.outputs.picture.fits import draw_fits
 from hsegcli.outputs.picture.genome import draw_genome
@@ -27,19 +27,10 @@ def _draw_heading(figure: Figure, summary: Summary) -> None:
     name = "".join(letter if letter.isprintable() else " " for letter in summary.sample)
     figure.text(_LEFT, 0.96, name if len(name) <= 80 else f"{name[:79]}…", size=15, weight="bold")
     facts = [
-        _estimate("Purity", summary.purity, summary.purity_interval),
-        _estimate("Ploidy", summary.ploidy, summary.ploidy_interval),
+        *(text[0].upper() + text[1:] for text in estimates(summary)),
         *([f"Sex {summary.sex}"] if summary.sex else []),
         f"{summary.loci['used']:,} loci" if "used" in summary.loci else "",
     ]
     figure.text(_LEFT, 0.925, "     ".join(facts), size=11)
     if notes := textwrap.wrap("  ".join(advice(summary)), 175, break_on_hyphens=False):
         figure.text(_LEFT, 0.907, "\n".join(notes), size=9.5, color="#b2182b", va="top")
-
-
-def _estimate(name: str, value: float | None, interval: tuple[float, float] | None) -> str:
-    if value is None:
-        return f"{name} not estimable"
-    if interval is None or interval[0] == interval[1]:
-        return f"{name} {value:.2f}"
-    return f"{name} {value:.2f} (95% CI {interval[0]:.2f}–{interval[1]:.2f})"
