@@ -9,6 +9,7 @@ from hsegcli.data import Floats, Ints
 from hsegcli.models.alleles import ANGLES, OUTLIERS, Alleles, share_rows, tilt
 from hsegcli.runs import quantile, thinned, to_rows
 
+LONG_RUN = 40  # SNPs; a shorter imbalance may be a paralogue's, which the normal shows too
 ERROR_RATE = 0.001
 STRANGER = {0.0: 0.3, 0.5: 0.45, 1.0: 0.25}  # another person's alt fraction where the patient is heterozygous
 
@@ -73,12 +74,14 @@ class ReadAlleles(Alleles):
 
     def calibrated(self, edges: Ints) -> Self:
         snps = self.snps
-        imbalance = to_rows(ANGLES[self.curves(edges).argmax(axis=1)], np.searchsorted(self.at, edges))
+        snp_edges = np.searchsorted(self.at, edges)
+        imbalance = to_rows(ANGLES[self.curves(edges).argmax(axis=1)], snp_edges)
         variance = 0.25 / snps.depth + self.spread**2
         # Either allele is equally likely to be the major one, so any mean offset is mapping bias.
         weights = (np.abs(snps.fraction - 0.5) < 0.4) / (variance + imbalance**2)
         offset = float((weights * (snps.fraction - 0.5)).sum() / (weights.sum() + 1 / 0.03**2))
-        fraction, leak = _use_normal(snps, offset, imbalance, variance)
+        in_long_run = to_rows(np.diff(snp_edges) >= LONG_RUN, snp_edges)
+        fraction, leak = _use_normal(snps, offset, np.where(in_long_run, imbalance, np.nan), variance)
         bias = 4 * offset - 4 * self.contamination * sum(weight * (f - 0.5) for f, weight in STRANGER.items())
         centred = replace(self, bias=bias, leak=leak, **_coded(snps, fraction))
         few = centred.only(thinned(np.arange(len(self.at)), 100_000))
@@ -107,7 +110,7 @@ def _use_normal(snps: Snps, offset: float, imbalance: Floats, variance: Floats) 
     normal_variance = 0.25 / snps.normal_depth
     lever = np.where(imbalance**2 > 5 * variance, np.sign(tumor) * imbalance / (normal_variance + 1e-3), 0)
     lean, scale = float((lever * normal).sum()), float((lever * tumor).sum())
-    if lean > 4 * np.sqrt(((lever * normal) ** 2).sum()) and lean > 0.03 * scale:
+    if np.count_nonzero(lever) >= LONG_RUN and lean > 4 * np.sqrt(((lever * normal) ** 2).sum()) and lean > 0.03 * scale:
         return snps.fraction, min(lean / scale, 0.6)
     weights = (imbalance**2 < variance) / (variance * normal_variance)
     site_variance = max(0.0, float((weights * tumor * normal).sum() / (weights.sum() + 1)))
