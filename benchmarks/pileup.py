@@ -17,19 +17,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pysam
+from process import measure
 
 FLAGS = ["-g", "-q15", "-Q20", "-P100", "-r25,0"]
 COUNT_FOR_CALL = """
 import sys, pathlib, hsegcli.options, hsegcli.pileup.run
 threads, *paths = sys.argv[1:]
 hsegcli.pileup.run.count_for_call(*map(pathlib.Path, paths), hsegcli.options.Options(threads=int(threads)))
-"""
-# A process inherits its parent's peak memory, so a small one stands between this script and what it measures.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 
 
@@ -38,21 +32,6 @@ class Case(NamedTuple):
     vcf: Path | None
     files: list[Path]
     flags: list[str] = FLAGS
-
-
-def measure(command: list[object], cpus: int) -> np.ndarray:
-    """Seconds, and the MB of the largest process, on that many CPUs."""
-    allowed = sorted(os.sched_getaffinity(0))[:cpus]
-    done = subprocess.run(
-        [sys.executable, "-c", MEASURE, *map(str, command)],
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
-        check=False,
-    )
-    if done.returncode:
-        sys.exit(done.stderr)
-    return np.array(done.stdout.split(), float)
 
 
 def made(path: Path, command: list[object], lines: Iterable[str] = ()) -> Path:

@@ -17,7 +17,7 @@ from hsegcli.runs import edges_at, quantile, to_rows, weighted_means
 DEGREES_OF_FREEDOM = 7
 T_CONSTANT = -0.9545  # log of the t density at 0
 DISTANCES = np.exp2(np.arange(31) + 0.5)
-WAVE_SHARE = 0.5  # the wave has soaked up part of any event that the segments miss
+WAVE_SHARE = 0.3  # the wave has soaked up part of any event that the segments miss
 SUBCLONE_PRIOR = 0.05
 BREAK_REACH = 2000  # observations
 MAX_SUBCLONES = 12  # on one chromosome

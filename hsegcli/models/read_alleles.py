@@ -110,7 +110,11 @@ def _use_normal(snps: Snps, offset: float, imbalance: Floats, variance: Floats) 
     normal_variance = 0.25 / snps.normal_depth
     lever = np.where(imbalance**2 > 5 * variance, np.sign(tumor) * imbalance / (normal_variance + 1e-3), 0)
     lean, scale = float((lever * normal).sum()), float((lever * tumor).sum())
-    if np.count_nonzero(lever) >= LONG_RUN and lean > 4 * np.sqrt(((lever * normal) ** 2).sum()) and lean > 0.03 * scale:
+    if (
+        np.count_nonzero(lever) >= LONG_RUN
+        and lean > 4 * np.sqrt(((lever * normal) ** 2).sum())
+        and lean > 0.03 * scale
+    ):
         return snps.fraction, min(lean / scale, 0.6)
     weights = (imbalance**2 < variance) / (variance * normal_variance)
     site_variance = max(0.0, float((weights * tumor * normal).sum() / (weights.sum() + 1)))

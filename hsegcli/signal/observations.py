@@ -14,7 +14,7 @@ from hsegcli.signal.logr import LOG2_VARIANCE, depths
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
 from hsegcli.signal.sex import Stretch
 
-FRAGMENT_GAP = 200  # loci closer than this share most of their reads
+FRAGMENT_GAP = 150  # loci closer than this share most of their reads
 MAX_POOL = 400
 UNSURE_BASELINE = 0.12  # logR of a sex chromosome whose reference has an unknown number of copies
 

@@ -1,0 +1,74 @@
+"""Scores the default models on the accuracy benchmark, and prints the tables of docs/benchmarks.md.
+
+    python benchmarks/accuracy.py BENCH CASES RESULTS
+
+BENCH is the benchmark's folder, and CASES what its make_cases.py wrote. `hsegcli` must be on the PATH.
+"""
+
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+COLUMNS = "wrong_genome purity_error false_breaks break_recall focal_recall subclone_recall false_subclone"
+DOUBT = "purity_covered interval_width flagged"
+BANDS = (0, 0.8, 0.95, 0.99, 1.01)
+
+
+def score(bench: Path, cases: Path, results: Path, *options: str) -> dict:
+    figures = results / "figures.json"
+    subprocess.run([sys.executable, bench / "score.py", cases, results, "--json", figures, *options], check=True)
+    return json.loads(figures.read_text())
+
+
+def tumour_only(bench: Path, cases: Path, results: Path) -> dict:
+    """The exomes again, with nothing of the normal but its depth."""
+    gc = bench.parent / "data/genome/gc_hg19_10kb.wig.gz"
+    options = ["-o", results, "--gc", gc, "--tumor-only", "--threads", "1", "--no-plot", "--no-tracks"]
+    commands = [["hsegcli", "call", path, *options] for path in cases.glob("exome-*.csv.gz")]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda command: subprocess.run(command, check=True, capture_output=True), commands))
+    return score(bench, cases, results, "--suites", "exome")["exome"]
+
+
+def calibration(cases: Path, results: Path) -> None:
+    """Is a fit right, to 0.1 in purity and 0.3 in ploidy, as often as its probability says?"""
+    found = []
+    for path in sorted(results.glob("*.summary.json")):
+        summary = json.loads(path.read_text())
+        truth = np.load(cases / f"{summary['sample']}.truth.npz")
+        purity, ploidy = (
+            json.loads(str(truth["facts"]))["purity"],
+            (truth["major"] + truth["minor"])[truth["chrom"] < 23],
+        )
+        if summary["purity"] is not None:
+            right = abs(summary["purity"] - (purity or summary["purity"])) <= 0.1
+            found.append((summary["probability"], right and abs(summary["ploidy"] - ploidy.mean()) <= 0.3))
+    probability, right = np.array(found).T
+    print("\n| Stated probability | Fits | Mean stated | Right |\n|---|--:|--:|--:|")
+    for low, high in zip(BANDS, BANDS[1:], strict=False):
+        if (here := (probability >= low) & (probability < high)).any():
+            print(
+                f"| {low} to {min(high, 1)} | {here.sum()} | {probability[here].mean():.3f} | {right[here].mean():.3f} |"
+            )
+
+
+def main() -> None:
+    bench, cases, results = map(Path, sys.argv[1:])
+    ours, peers = score(bench, cases, results, "--run"), json.loads((bench / "peers.json").read_text())
+    ours["exome, tumour only"] = tumour_only(bench, cases, results / "tumour-only")
+    columns = f"{COLUMNS} {DOUBT}".split()
+    print(f"\n| Suite | Program | {' | '.join(columns)} |\n|---|---|{'--:|' * len(columns)}")
+    for suite in sorted(set(ours) - {"qc"}):
+        rows = {"hsegcli": ours[suite]} | {name: row for name, row in peers.get(suite, {}).items() if name != "trial"}
+        for name, row in rows.items():
+            cells = ("" if row.get(column) is None else f"{row[column]:.3f}" for column in columns)
+            print(f"| {suite if name == 'hsegcli' else ''} | {name} | {' | '.join(cells)} |")
+    calibration(cases, results)
+
+
+if __name__ == "__main__":
+    main()
