@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -49,11 +50,10 @@ def calibration(cases: Path, results: Path) -> None:
             found.append((summary["probability"], right and abs(summary["ploidy"] - ploidy.mean()) <= 0.3))
     probability, right = np.array(found).T
     print("\n| Stated probability | Fits | Mean stated | Right |\n|---|--:|--:|--:|")
-    for low, high in zip(BANDS, BANDS[1:], strict=False):
+    for low, high in pairwise(BANDS):
         if (here := (probability >= low) & (probability < high)).any():
-            print(
-                f"| {low} to {min(high, 1)} | {here.sum()} | {probability[here].mean():.3f} | {right[here].mean():.3f} |"
-            )
+            stated = probability[here].mean()
+            print(f"| {low} to {min(high, 1)} | {here.sum()} | {stated:.3f} | {right[here].mean():.3f} |")
 
 
 def main() -> None:

@@ -55,7 +55,7 @@ def simulated(scratch: Path, design: str, loci: int, suffix: str, *options: obje
             loci,
             *options,
         ]
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(list(map(str, command)), check=True, capture_output=True)
     return path
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
 from hsegcli.fit.decode import Decoder
 from hsegcli.fit.evidence import Calibrated
-from hsegcli.fit.labels import Genome, Labels
+from hsegcli.fit.labels import Labels
 from hsegcli.fit.segments import information_criteria, make_segments, mean_ploidy, raw_signal
+from hsegcli.models.genome import Genome
 from hsegcli.models.states import State
 from hsegcli.profile import LocusCalls, Profile, Signal, Summary
 from hsegcli.runs import to_rows
@@ -34,7 +35,7 @@ def assemble(source: Loci | Probes, sample: Calibrated, genome: Genome, labels: 
     ).values()
     if genome.mixture.leak:
         summary.qc["tumor_in_normal"] = genome.mixture.leak * genome.mixture.purity
-    fitted = np.c_[genome.logr(labels) + shifts[labels.edges[:-1]], minor]
+    fitted = np.c_[genome.logr(labels.mean_copies, labels.germline) + shifts[labels.edges[:-1]], minor]
     return Profile(summary, signal, segments, fitted, partial(_calls, decoder, labels, signal, het, edges))
 
 

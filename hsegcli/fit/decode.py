@@ -6,9 +6,10 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints
 from hsegcli.fit.evidence import NO_DNA, Calibrated
-from hsegcli.fit.labels import Genome, Labels
+from hsegcli.fit.labels import Labels
 from hsegcli.models.alleles import ANGLES, minor_of, share_rows
 from hsegcli.models.chain import Chain, Emission, Redraw
+from hsegcli.models.genome import Genome
 from hsegcli.models.lattice import BANDS
 from hsegcli.models.states import mixed_copies
 from hsegcli.parallel import thread_map
@@ -16,15 +17,16 @@ from hsegcli.runs import edges_at, quantile, to_rows, weighted_means
 
 DEGREES_OF_FREEDOM = 7
 T_CONSTANT = -0.9545  # log of the t density at 0
+T_SCALE = 0.85  # the t's squared scale, over the variance that the median of its squares suggests
 DISTANCES = np.exp2(np.arange(31) + 0.5)
 WAVE_SHARE = 0.3  # the wave has soaked up part of any event that the segments miss
-SUBCLONE_PRIOR = 0.05
+SUBCLONE_PRIOR = 0.05  # of each of a chromosome's own states
 BREAK_REACH = 2000  # observations
-MAX_SUBCLONES = 12  # on one chromosome
+MAX_SUBCLONES = 12  # own states on one chromosome
 
 
 class Decoder:
-    """The states are the clonal ones, the amplified ones, and on each chromosome its own subclonal segments."""
+    """The states are the clonal ones, the amplified ones, and on each chromosome its own subclones and amplicons."""
 
     def __init__(self, sample: Calibrated, genome: Genome, labels: Labels) -> None:
         self.genome, self.stretches, self.loci = genome, sample.observations.stretches, sample.observations.loci
@@ -38,7 +40,8 @@ class Decoder:
         self.shared = len(lattice.copies) + len(amplified)
         self.subclone_states = self.shared + np.array([distinct.index(copies) for copies in rounded], int)
         self.copies = np.concatenate([lattice.copies, amplified, np.array(distinct).reshape(-1, 2)])
-        self.depth_rows, values = _depth_rows(sample, labels.edges, genome.logr(labels), float(genome.mixture.floor()))
+        levels = genome.logr(labels.mean_copies, labels.germline)
+        self.depth_rows, values = _depth_rows(sample, labels.edges, levels, float(genome.mixture.floor()))
         self.depth = {germline: self._depth(sample, values, germline) for germline in set(labels.germline.tolist())}
         links = range(len(lattice.copies), len(lattice.copies) + BANDS * len(lattice.links))
         self.priors = {germline: np.delete(genome.prior(germline), links) for germline in self.depth}
@@ -50,9 +53,8 @@ class Decoder:
         totals = self.copies.sum(axis=1)
         level, spread = mixture.logr(totals, germline), mixture.logr_variance(totals, germline)
         spread[len(self.genome.lattice.copies) : self.shared] += self.genome.amplification_blur() ** 2
-        scale = variance * (0.85 * sample.waves.white * sample.noise_factor(level)).astype(np.float32) + spread.astype(
-            np.float32
-        )
+        noise = T_SCALE * sample.waves.white * sample.noise_factor(level)
+        scale = variance * noise.astype(np.float32) + spread.astype(np.float32)
         tail = np.log1p((logr - level.astype(np.float32)) ** 2 / (scale * DEGREES_OF_FREEDOM))
         return Emission.from_log(T_CONSTANT - 0.5 * np.log(scale) - (DEGREES_OF_FREEDOM + 1) / 2 * tail)
 

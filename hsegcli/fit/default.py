@@ -10,11 +10,12 @@ from hsegcli.fit.calibrate import CLEAR_BREAK, LIKELY_BREAK, calibrate
 from hsegcli.fit.decode import Decoder
 from hsegcli.fit.doubt import add_doubt, shows_purity
 from hsegcli.fit.evidence import Calibrated, Evidence, summarise
-from hsegcli.fit.labels import Genome, label_segments
+from hsegcli.fit.labels import label_segments
 from hsegcli.fit.merge import merge_blocks
 from hsegcli.fit.ranking import Fit, rank
 from hsegcli.fit.search import Search, distinct, landscape, peaks, same_fit
 from hsegcli.models.default import SearchModel
+from hsegcli.models.genome import Genome
 from hsegcli.models.lattice import make_lattice
 from hsegcli.models.mixture import Mixture
 from hsegcli.models.states import parse_states

@@ -1,6 +1,5 @@
 """Gives each segment a clonal, subclonal or amplified state by a Markov chain over segments, and joins equal ones."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,20 +7,16 @@ import numpy as np
 from hsegcli.data import Floats, Ints
 from hsegcli.fit.evidence import Calibrated, Evidence, summarise
 from hsegcli.models.chain import Chain, Emission
-from hsegcli.models.default import SearchModel
-from hsegcli.models.lattice import AMPLIFICATION_STEP, BANDS, FRACTIONS, Lattice
-from hsegcli.models.mixture import Mixture
+from hsegcli.models.genome import Genome
+from hsegcli.models.lattice import BANDS, FRACTIONS
 from hsegcli.runs import edges_at
 
-FAINT_ROWS = 200
-SHARP_BREAK = (
-    1e-3  # the most that a break of the shortest segments counts for: each was picked from thousands of places
-)
+FAINT_ROWS = 200  # observations from which a segment's breaks have the model's whole `break_probability`
+SHARP_BREAK = 1e-3  # what those of the shortest have at most, as each was picked from thousands of places
 SHORT_PENALTY = 40.0  # log-likelihood for each tenfold that an event is shorter than the model's `short_event`
-SUBCLONE_PENALTY = 15.0
-SHORT_SUBCLONE = 5.0  # times `short_event`
+SUBCLONE_PENALTY, SHORT_SUBCLONE = 15.0, 5.0  # the same on top for a subclone, and at how many times that length
+NEIGHBOUR_STATES = 6.0  # within this of a long neighbour's best log-likelihood, a state costs a short segment nothing
 PRUNE = 10.0  # log-probability below every segment's best state, at which a state is left out of the chain
-AMPLIFIED_SHARE = 0.03
 
 
 class Labels(NamedTuple):
@@ -33,63 +28,6 @@ class Labels(NamedTuple):
     mean_copies: Floats  # the same over all tumour cells
     cell_fraction: Floats
     posterior: Floats
-
-
-@dataclass(frozen=True)
-class Genome:
-    """One fit: how states look in the sample, and how common each is."""
-
-    mixture: Mixture
-    lattice: Lattice
-    shares: Floats  # of the clonal states
-    model: SearchModel
-    pure: bool  # so that a lost allele looks just like an inherited homozygous run
-
-    def clonal_prior(self, germline: int) -> Floats:
-        shares, (major, minor) = self.shares, self.lattice.copies.T
-        if germline == 1:  # one parent's chromosome takes the copies of either allele
-            either = np.bincount(major, shares) + np.bincount(minor, shares, major.max() + 1)
-            shares = np.where(minor == 0, either[major] / 2 + 1e-4, 1e-200 if (minor == 0).any() else 1)
-        prior: Floats = 0.7 * shares / shares.sum() + 0.3 * self.lattice.short_prior(shares)
-        return prior
-
-    def prior(self, germline: int) -> Floats:
-        clonal, count = self.clonal_prior(germline), len(self.lattice.amplified)
-        possible = (self.lattice.copies[self.lattice.links, 1] == 0).all(axis=1) | (germline == 2)
-        links = self.model.subclonal_share * possible * np.einsum("j,jl->l", clonal, self.lattice.link_shares())
-        prior = (
-            np.concatenate([clonal, np.repeat(links / BANDS, BANDS), np.full(count, AMPLIFIED_SHARE / max(count, 1))])
-            + 1e-250
-        )
-        normalised: Floats = prior / prior.sum()
-        return normalised
-
-    def transitions(self, germline: int, states: Ints) -> Floats:
-        """Among these states. A break mostly changes one allele, and a subclone mostly runs on across it."""
-        lattice = self.lattice
-        between = np.repeat(lattice.copies[lattice.links].mean(axis=1), BANDS, axis=0)
-        amplified = np.c_[lattice.amplified.round(), np.ones_like(lattice.amplified)]
-        major, minor = np.concatenate([lattice.copies, between, amplified])[states].T
-        shared = (
-            (major[:, None] == major)
-            | (minor[:, None] == minor)
-            | (major[:, None] == minor)
-            | (minor[:, None] == major)
-        )
-        subclonal = (major % 1 > 0) | (minor % 1 > 0)
-        moves = self.prior(germline)[states] * np.where(shared, 1, 0.4) * np.where(subclonal[:, None] & subclonal, 8, 1)
-        change = self.model.break_probability
-        transitions: Floats = change * moves / moves.sum(axis=1, keepdims=True) + (1 - change) * np.eye(len(states))
-        return transitions
-
-    def logr(self, labels: Labels) -> Floats:
-        total = labels.mean_copies.sum(axis=1)
-        return np.where(labels.germline == 2, self.mixture.logr(total, 2), self.mixture.logr(total, 1))
-
-    def amplification_blur(self) -> Floats:
-        """Half the gap in logR between two amplified states."""
-        totals = self.lattice.amplified
-        return (self.mixture.logr(totals * AMPLIFICATION_STEP) - self.mixture.logr(totals)) / 2
 
 
 def label_segments(sample: Calibrated, genome: Genome, edges: Ints, passes: int = 10) -> Labels:
@@ -117,9 +55,8 @@ class _SegmentChain:
     def __init__(self, evidence: Evidence, genome: Genome, germline: int) -> None:
         self.evidence, self.genome, self.germline = evidence, genome, germline
         mixture, lattice = genome.mixture, genome.lattice
-        by_fraction = evidence.subclonal(mixture, lattice, germline).reshape(
-            -1, len(FRACTIONS) // BANDS, len(evidence.logr)
-        )
+        shape = -1, len(FRACTIONS) // BANDS, len(evidence.logr)
+        by_fraction = evidence.subclonal(mixture, lattice, germline).reshape(shape)
         top = by_fraction.max(axis=1)
         self.by_fraction = np.exp((by_fraction - top[:, None]).clip(min=-60))
         amplified = evidence.depth(mixture, lattice.amplified[:, None], germline, genome.amplification_blur()[:, None])
@@ -161,26 +98,22 @@ def _against_short_events(loglik: Floats, evidence: Evidence, genome: Genome) ->
 
     Subclones need more still. Homozygous deletions and amplifications are short by nature, and pay nothing.
     """
-    lattice = genome.lattice
-    clonal = SHORT_PENALTY * np.log10(np.maximum(genome.model.short_event / evidence.room, 1))
-    subclonal = clonal + SUBCLONE_PENALTY * np.log10(
-        np.maximum(SHORT_SUBCLONE * genome.model.short_event / evidence.length, 1)
-    )
+    lattice, short_event = genome.lattice, genome.model.short_event
+    clonal = SHORT_PENALTY * np.log10(np.maximum(short_event / evidence.room, 1))
+    subclonal = clonal + SUBCLONE_PENALTY * np.log10(np.maximum(SHORT_SUBCLONE * short_event / evidence.length, 1))
+    deleted = (lattice.totals == 0) & (evidence.logr <= genome.mixture.logr(0.5))[:, None]
     cost = np.zeros_like(loglik)
-    cost[:, : len(lattice.copies)] = clonal[:, None] * (
-        (lattice.totals > 0) | (evidence.logr > genome.mixture.logr(0.5))[:, None]
-    )
+    cost[:, : len(lattice.copies)] = clonal[:, None] * ~deleted
     cost[:, len(lattice.copies) : cost.shape[1] - len(lattice.amplified)] = subclonal[:, None]
     # The breaks of a long, faint segment could lie in many places, which all count in its favour.
     sharp = 2 * np.log((FAINT_ROWS / evidence.rows).clip(max=genome.model.break_probability / SHARP_BREAK).clip(1))
     cost += sharp[:, None]
     short = clonal + sharp > 0
     long = np.flatnonzero(~short)
-    for side in ("left", "right") if len(long) else ():
-        beside = loglik[
-            long[(np.searchsorted(long, np.arange(len(loglik)), side) - (side == "left")).clip(0, len(long) - 1)]
-        ]
-        cost[short[:, None] & (beside > beside.max(axis=1, keepdims=True) - 6)] = 0
+    following = np.searchsorted(long, np.arange(len(loglik)))
+    for neighbour in (following - 1, following) if len(long) else ():
+        beside = loglik[long[neighbour.clip(0, len(long) - 1)]]
+        cost[short[:, None] & (beside > beside.max(axis=1, keepdims=True) - NEIGHBOUR_STATES)] = 0
     return loglik - cost
 
 

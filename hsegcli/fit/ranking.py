@@ -56,7 +56,7 @@ def _likelihoods(search: Search, points: Floats) -> tuple[Floats, Floats, Floats
 
 
 def _say(evidence: Evidence) -> Floats:
-    """Each segment's weight in the choice. Real samples have scores of short artefacts, which finer states fit better."""
+    """Each segment's weight. Real samples have scores of short artefacts, which finer states fit better."""
     short = 1 - evidence.shortness * (1 - min(1, SHORT_SAY / evidence.shortness.sum()))
     return np.where(np.isinf(evidence.room), (evidence.length / FULL_LENGTH).clip(max=1), short)  # a contig is no event
 
