@@ -18,6 +18,7 @@ NO_DNA = 0.7  # copies a cell below which allele fractions are mostly noise
 WIDENING = 0.15
 SHORT = 3e6  # bases, below which segments are mostly focal events and artefacts
 IMPOSSIBLE = 1e-3
+BLUR = 0.33  # of the step between two FRACTIONS: the least that leaves no gap between them
 GENE = 20  # observations in a large gene
 USUAL_TOLERANCE = 0.006
 HOMOZYGOUS_RUN_COST = 6.0  # minus the log of the chance that a given short segment is an inherited run
@@ -111,7 +112,7 @@ class Evidence(Columns):
         """Links by FRACTIONS by segments, each point blurred to meet the next."""
         major, minor = lattice.mixed().reshape(-1, 2).T[:, :, None]
         step = np.repeat(np.diff(lattice.copies[lattice.links], axis=1)[:, 0], len(FRACTIONS), axis=0)
-        major_step, minor_step = step.T[:, :, None] * (FRACTIONS[1] - FRACTIONS[0]) / 2
+        major_step, minor_step = step.T[:, :, None] * (FRACTIONS[1] - FRACTIONS[0]) * BLUR
         total, fractions = major + minor, mixture.minor_fraction(major + major_step, minor + minor_step)
         depth_blur = mixture.logr(total + major_step + minor_step, germline) - mixture.logr(total, germline)
         allelic_blur = angle_of(fractions) - angle_of(mixture.minor_fraction(major, minor))

@@ -8,7 +8,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints
 from hsegcli.models.states import State, parse_state
 
-FRACTIONS = np.linspace(0.18, 0.82, 9)  # nearer to either end than this, a mixture passes for clonal
+FRACTIONS = np.linspace(0.18, 0.82, 12)  # nearer to either end than this, a mixture passes for clonal
 BANDS = 3  # of FRACTIONS: a change of band is a change of state
 MAX_COLUMNS = 245  # clonal and subclonal states that fit in the kernel beside the amplified ones
 NEUTRAL_LINK = 0.2  # subclonal copy-neutral LOH, against a subclonal gain or loss
