@@ -38,7 +38,8 @@ def to_logr(counts: Counts, options: Options | None = None) -> Loci:
 def fit(sample: Counts | Loci | Probes, options: Options | None = None) -> Profile:
     """Sample QC and the fit, without writing a file. A refused sample has a flag in its summary and no segments."""
     options = options or Options()
-    return _fit(sample, choose_model(sample, options), options, "sample")
+    model = choose_model(sample, options)
+    return _fit(to_logr(sample, options) if isinstance(sample, Counts) else sample, model, options, "sample")
 
 
 def call(source: Path | str, out: Path | str, options: Options | None = None) -> list[Summary]:
@@ -77,8 +78,8 @@ def call_each(
         raise HsegError(f"{table}: {failures[0]}" + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
 
 
-def _fit(sample: Counts | Loci | Probes, model: Model, options: Options, name: str) -> Profile:
-    profile = fit_sample(to_logr(sample, options) if isinstance(sample, Counts) else sample, model, options)
+def _fit(sample: Loci | Probes, model: Model, options: Options, name: str) -> Profile:
+    profile = fit_sample(sample, model, options)
     profile.summary.sample = options.sample or (sample.name if isinstance(sample, Probes) else None) or name
     return annotate(profile, options) if profile.segments else profile
 

@@ -79,6 +79,11 @@ class Summary(msgspec.Struct, kw_only=True):
     landscape: Landscape | None = None
     provenance: dict[str, Any] = {}  # version, command, input, options, model
 
+    @property
+    def refused(self) -> bool:
+        """By sample QC, so that there is no profile."""
+        return any(flag in REFUSING_FLAGS for flag in self.flags)
+
 
 class Signal(NamedTuple):
     """The two signals at the used loci, as the fit saw them."""

@@ -29,6 +29,11 @@ def even_edges(bounds: Ints, size: int) -> Ints:
     return np.append(bounds[owner] + rank * sizes[owner] // pieces[owner], bounds[-1])
 
 
+def run_of(rows: Ints, edges: Ints) -> Ints:
+    """The run that holds each row."""
+    return np.searchsorted(edges, rows, "right") - 1
+
+
 def run_sums(values: NDArray[Any], edges: Ints) -> Floats:
     sums: Floats = np.add.reduceat(values, edges[:-1], dtype=np.float64)
     return sums

@@ -31,14 +31,13 @@ def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...
     )
     from hsegcli.api import Options, call_each
     from hsegcli.inputs.samples import kind_of
-    from hsegcli.profile import REFUSING_FLAGS
 
     if kinds and (kind := kind_of(source)) not in kinds:
         raise HsegError(f"{source}: this is {kind} input, and this command takes {kinds[0]} input; use hsegcli call")
     refused = False
     for summary in call_each(source, out, Options(**settings), tell):
-        refused |= bool(set(summary.flags) & set(REFUSING_FLAGS))
-        click.echo("\n".join(_report(summary)), err=summary.ploidy is None)
+        refused |= summary.refused
+        click.echo("\n".join(_report(summary)), err=summary.refused)
     if refused:
         raise SystemExit(3)
 
@@ -60,6 +59,6 @@ def given_purity(purity: float | None, normal_fraction: float | None, band: str 
 def _report(summary: "Summary") -> list[str]:
     from hsegcli.outputs.advice import advice, estimates
 
-    if summary.ploidy is None:
+    if summary.refused:
         return [f"{summary.sample}: {' '.join(advice(summary))}"]
     return [f"{summary.sample}: {', '.join(estimates(summary))}", *(f"  {note}" for note in advice(summary))]

@@ -13,7 +13,7 @@ from hsegcli.models.genome import Genome
 from hsegcli.models.lattice import BANDS
 from hsegcli.models.states import mixed_copies
 from hsegcli.parallel import thread_map
-from hsegcli.runs import edges_at, quantile, to_rows, weighted_means
+from hsegcli.runs import quantile, run_edges, run_of, to_rows, weighted_means
 
 DEGREES_OF_FREEDOM = 7
 T_CONSTANT = -0.9545  # log of the t density at 0
@@ -31,7 +31,7 @@ class Decoder:
     def __init__(self, sample: Calibrated, genome: Genome, labels: Labels) -> None:
         self.genome, self.stretches, self.loci = genome, sample.observations.stretches, sample.observations.loci
         lattice, bounds = genome.lattice, sample.observations.bounds
-        self.owner = np.searchsorted(bounds, labels.edges[:-1], "right") - 1  # each segment's stretch
+        self.owner = run_of(labels.edges[:-1], bounds)  # each segment's stretch
         self.subclones = np.flatnonzero((labels.cell_fraction < 1) | (labels.copies.sum(axis=1) > lattice.totals.max()))
         self.subclones = self.subclones[np.argsort(-np.diff(labels.edges)[self.subclones], kind="stable")]
         amplified = np.c_[lattice.amplified, np.zeros_like(lattice.amplified)]
@@ -89,7 +89,7 @@ class Decoder:
         """Of the runs in the most probable path."""
         paths = thread_map(lambda index: self.chain(index)[0].best_path(), range(len(self.stretches)), threads)
         path = np.concatenate(paths)
-        return edges_at(path[1:] != path[:-1], np.array([stretch.rows.start for stretch in self.stretches]))
+        return run_edges(path, np.array([stretch.rows.start for stretch in self.stretches]))
 
     def centred_breaks(self, labels: Labels) -> Ints:
         """Each break at the median of its posterior, given the states on either side.

@@ -9,7 +9,7 @@ from hsegcli.data import Columns, Floats, Ints
 from hsegcli.models.alleles import ANGLES, angle_of, minor_of, tempering
 from hsegcli.models.lattice import FRACTIONS, Lattice
 from hsegcli.models.mixture import Mixture
-from hsegcli.runs import run_sums
+from hsegcli.runs import run_of, run_sums
 from hsegcli.signal.noise import Waves
 from hsegcli.signal.observations import Observations
 
@@ -125,7 +125,7 @@ def summarise(sample: Calibrated, edges: Ints) -> Evidence:
     alleles, pos = observations.alleles, observations.sites.pos
     weight = run_sums(sample.weights, edges)
     mean = run_sums(sample.weights * sample.robust, edges) / weight
-    stretch = np.searchsorted(observations.bounds, edges[:-1], "right") - 1
+    stretch = run_of(edges[:-1], observations.bounds)
     variance = sample.variance_of_mean(mean, weight, np.diff(edges)) + observations.baseline_sd[stretch] ** 2
     curves = _refined(alleles.curves(edges))
     curves -= curves.max(axis=1, keepdims=True)

@@ -14,7 +14,7 @@ from hsegcli.models.default import SearchModel
 from hsegcli.models.hseghmm import HsegHMM
 from hsegcli.models.mixhmm import MixHMM
 from hsegcli.options import Options
-from hsegcli.profile import REFUSING_FLAGS, Profile, Summary
+from hsegcli.profile import Profile, Summary
 from hsegcli.signal.observations import observe
 from hsegcli.signal.qc import Verdict, check_pair
 from hsegcli.signal.sex import infer_sex, require_heterozygous, rows_of, shows_two_alleles, stretches
@@ -37,7 +37,7 @@ def choose_model(sample: Counts | Loci | Probes, options: Options) -> Model:
 def fit_sample(sample: Loci | Probes, model: Model, options: Options) -> Profile:
     het = require_heterozygous(sample)
     verdict, sex = check_pair(sample), options.sex or infer_sex(sample, het)
-    if set(verdict.flags) & set(REFUSING_FLAGS):
+    if Summary(flags=verdict.flags).refused:
         profile = Profile(Summary(), raw_signal(sample), [], np.empty((0, 2)), lambda: iter(()))
     else:
         profile = _fit(sample, model, replace(options, sex=sex), verdict)

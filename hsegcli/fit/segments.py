@@ -7,7 +7,7 @@ import numpy as np
 from hsegcli.chromosomes import is_autosome
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
 from hsegcli.profile import Segment, Signal
-from hsegcli.runs import run_means
+from hsegcli.runs import run_means, run_of
 from hsegcli.subclones import mean_totals
 
 
@@ -23,7 +23,7 @@ def make_segments(
     """`edges` are rows of the signal; `copies` (major, minor) and the rest have one row a segment."""
     sites, starts = signal.sites, edges[:-1]
     columns = (
-        np.array(sites.names, object)[np.searchsorted(sites.bounds, starts, "right") - 1],
+        np.array(sites.names, object)[run_of(starts, sites.bounds)],
         sites.pos[starts],
         sites.pos[edges[1:] - 1],
         *copies.T,

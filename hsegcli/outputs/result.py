@@ -14,7 +14,7 @@ from hsegcli.errors import HsegError
 from hsegcli.options import Options
 from hsegcli.outputs.commit import SUMMARY, Writer, commit
 from hsegcli.outputs.segments import read_segments, write_bed, write_segments
-from hsegcli.profile import FORMAT_VERSION, REFUSING_FLAGS, Profile, Segment, Summary
+from hsegcli.profile import FORMAT_VERSION, Profile, Segment, Summary
 
 if TYPE_CHECKING:
     from hsegcli.outputs.signal import BinnedSignal
@@ -119,8 +119,7 @@ def read_result(path: Path | str) -> Result:
     """`path` is a NAME.summary.json."""
     path = Path(path)
     summary = read_summary(path)
-    refused = any(flag in REFUSING_FLAGS for flag in summary.flags)
-    return Result(summary, [] if refused else read_segments(_beside(path, "segments.tsv")))
+    return Result(summary, [] if summary.refused else read_segments(_beside(path, "segments.tsv")))
 
 
 def read_signal(path: Path) -> "BinnedSignal":

@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites
 from hsegcli.models.alleles import Alleles
 from hsegcli.models.probe_alleles import ProbeAlleles
 from hsegcli.models.read_alleles import ReadAlleles, Snps
-from hsegcli.runs import best_rows, edges_at, quantile, thinned, to_rows
+from hsegcli.runs import best_rows, edges_at, quantile, run_of, thinned, to_rows
 from hsegcli.signal.logr import LOG2_VARIANCE, depths
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
-from hsegcli.signal.sex import Stretch
+from hsegcli.signal.sex import Stretch, rows_of
 
 FRAGMENT_GAP = 150  # loci closer than this share most of their reads
 MAX_POOL = 400
@@ -76,13 +75,14 @@ def _of_probes(probes: Probes, stretches: list[Stretch], haploid: Mask) -> Obser
     prior = _het_prior(probes.frequency, baf, at, 0.5) if probes.normal_baf is None else np.ones(len(at), np.float32)
     if probes.normal_lrr is not None:
         lrr = lrr - _probe_effects(lrr, probes.normal_lrr, stretches)
-    names = [probes.sites.names[np.searchsorted(probes.sites.bounds, s.rows.start, "right") - 1] for s in stretches]
+    y_rows = rows_of(probes.sites, "Y")
     return Observations(
         sites=probes.sites,
         loci=np.arange(len(lrr) + 1),
         stretches=stretches,
         logr=lrr,
-        shifts=quantile(lrr) + 0.55 * np.array([canonical(name) == "Y" for name in names]),  # Y's reference is men
+        shifts=quantile(lrr)
+        + 0.55 * np.array([stretch.rows == y_rows for stretch in stretches]),  # Y's reference is men
         baseline_sd=np.array([0 if stretch.autosome else UNSURE_BASELINE for stretch in stretches]),
         counting=np.zeros_like(lrr),
         tumor_noise_share=0.5,
@@ -191,7 +191,7 @@ def _snps(loci: Loci, reads: Reads, edges: Ints, haploid: Mask) -> Snps:
         rows = rows[_fair(reads.normal_alt[rows], reads.normal_ref[rows] + reads.normal_alt[rows])]
     elif not matched:
         rows = rows[reads.tumor_alt[rows] > 0.03 * reads.tumor_ref[rows]]
-    pool, depth = np.searchsorted(edges, rows, "right") - 1, reads.tumor_ref[rows] + reads.tumor_alt[rows]
+    pool, depth = run_of(rows, edges), reads.tumor_ref[rows] + reads.tumor_alt[rows]
     best = best_rows(depth, pool)
     rows, fraction = rows[best], reads.tumor_alt[rows[best]] / depth[best]
     if reads.normal_ref is not None and reads.normal_alt is not None:

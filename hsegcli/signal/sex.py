@@ -10,7 +10,7 @@ from hsegcli.errors import HsegError
 from hsegcli.options import Sex
 from hsegcli.runs import quantile
 
-PSEUDOAUTOSOMAL_REACH = 7_000_000  # no mammal studied for cancer has a longer region: the dog's is 6.6 Mb
+PSEUDOAUTOSOMAL_REACH = 7_000_000  # bases from either end of X in which to look; other species' are longer than ours
 HUMAN_X = range(150_000_000, 156_100_000)  # where the last locus of a human X lies
 HUMAN_PAR1_END = 2_699_520  # in hg19, and short of it in hg18 and hg38
 
