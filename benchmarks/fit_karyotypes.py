@@ -1,6 +1,6 @@
-"""Fit the default models' prior on karyotypes, and print it as hsegcli/models/karyotypes.tsv.
+"""Fit the default models' prior on karyotypes, and print it as hsegcli/model/karyotypes.tsv.
 
-    python benchmarks/fit_karyotypes.py KARYOTYPES.tsv.gz > hsegcli/models/karyotypes.tsv
+    python benchmarks/fit_karyotypes.py KARYOTYPES.tsv.gz > hsegcli/model/karyotypes.tsv
 
 The table has the columns tumour, _, start, end, major and minor. The prior is a mixture of Dirichlet
 distributions over the shares of the genome in each state.
@@ -11,7 +11,7 @@ import sys
 import numpy as np
 from scipy.special import digamma, gammaln, logsumexp
 
-from hsegcli.fit.ranking import FULL_LENGTH
+from hsegcli.infer.ranking import FULL_LENGTH
 
 STATES = [(total - minor, minor) for total in range(9) for minor in range(total // 2 + 1)]
 KINDS = 8

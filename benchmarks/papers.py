@@ -26,12 +26,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from hsegcli.data import Probes, Tally
-from hsegcli.fit.mixhmm import fit_mixhmm
-from hsegcli.models.config import load_model
-from hsegcli.models.mixhmm import normal_fraction_from_band
-from hsegcli.models.states import parse_state
+from hsegcli.model.states import parse_state
+from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
 from hsegcli.parallel import available_cpus
+from hsegcli.published.mixhmm import normal_fraction_from_band
+from hsegcli.published.mixhmm_fit import fit_mixhmm
 from hsegcli.simulate.designs import DESIGNS
 from hsegcli.simulate.evaluate import accuracy, compare, copies_at_sites, evaluate, identification, recovery
 from hsegcli.simulate.files import write_inputs

@@ -12,14 +12,14 @@ from pathlib import Path
 
 from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
-from hsegcli.fit.sample import choose_model, fit_sample
+from hsegcli.fitting import choose_model, fit_sample
 from hsegcli.genome.annotate import annotate
 from hsegcli.inputs import samples
-from hsegcli.models.config import Model, load_model
+from hsegcli.model_files.load import Model, load_model
 from hsegcli.options import Options
 from hsegcli.outputs.result import read_result, safe_name, write_result
-from hsegcli.profile import Profile, Summary
 from hsegcli.provenance import describe_run
+from hsegcli.results.profile import Profile, Summary
 from hsegcli.signal import logr
 
 __all__ = ["HsegError", "Options", "call", "call_each", "fit", "read_result", "read_samples", "to_logr", "write_result"]

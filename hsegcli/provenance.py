@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from hsegcli import __version__
-from hsegcli.models.config import find_model
+from hsegcli.model_files.load import find_model
 from hsegcli.options import Options
-from hsegcli.profile import Alternative, Summary
+from hsegcli.results.profile import Alternative, Summary
 
 
 def describe_run(source: Path, options: Options) -> dict[str, Any]:

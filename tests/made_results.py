@@ -5,12 +5,12 @@ import csv
 import numpy as np
 
 from hsegcli.data import Sites
-from hsegcli.fit.segments import mean_ploidy
 from hsegcli.genome.annotate import annotate
 from hsegcli.genome.builds import load_build
 from hsegcli.options import Options
 from hsegcli.outputs.result import write_result
-from hsegcli.profile import Profile, Segment, Signal, Summary
+from hsegcli.results.assembly import mean_ploidy
+from hsegcli.results.profile import Profile, Segment, Signal, Summary
 
 MB = 1_000_000
 

@@ -16,7 +16,7 @@ from hsegcli import __version__
 from hsegcli.cli.main import COMMANDS, cli
 from hsegcli.cli.options import MODELS
 from hsegcli.errors import HsegError
-from hsegcli.models.config import find_model
+from hsegcli.model_files.load import find_model
 
 HEAVY = {"numpy", "scipy", "matplotlib", "pyarrow", "pysam", "tqdm", "yaml", "msgspec"}
 EXAMPLE = Path(__file__).parent.parent / "examples" / "tumour.csv.gz"

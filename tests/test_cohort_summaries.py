@@ -16,7 +16,7 @@ from hsegcli.errors import HsegError
 from hsegcli.genome.builds import Build
 from hsegcli.outputs.result import Result
 from hsegcli.outputs.segments import event_kind
-from hsegcli.profile import Summary
+from hsegcli.results.profile import Summary
 
 
 def loss_of_3p(posterior):

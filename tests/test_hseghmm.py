@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from hsegcli.fit.em import EM
-from hsegcli.fit.hseghmm import fit_hseghmm
 from hsegcli.inputs.samples import read_samples
-from hsegcli.models.config import load_model
-from hsegcli.models.hseghmm import NormalLogR, SquaredLogOR, StudentLogR
-from hsegcli.models.states import State
+from hsegcli.model.states import State
+from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
+from hsegcli.published.em import EM
+from hsegcli.published.hseghmm import NormalLogR, SquaredLogOR, StudentLogR
+from hsegcli.published.hseghmm_fit import fit_hseghmm
 from hsegcli.signal.logr import to_logr
 from hsegcli.simulate.evaluate import copies_at_sites
 from hsegcli.simulate.exome import simulate_exome

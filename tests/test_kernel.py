@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hsegcli.models.chain import Chain, Emission, Redraw
+from hsegcli.model.chain import Chain, Emission, Redraw
 
 
 def random_chain(seed, steps, states, dense):

@@ -8,12 +8,12 @@ from scipy import stats
 
 from hsegcli.api import fit
 from hsegcli.errors import HsegError
-from hsegcli.fit.mixhmm import fit_mixhmm
 from hsegcli.inputs.samples import read_samples
-from hsegcli.models.config import load_model
-from hsegcli.models.mixhmm import Mixture, Readings, Tables, normal_fraction_from_band
-from hsegcli.models.states import parse_states
+from hsegcli.model.states import parse_states
+from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
+from hsegcli.published.mixhmm import Mixture, Readings, Tables, normal_fraction_from_band
+from hsegcli.published.mixhmm_fit import fit_mixhmm
 from hsegcli.simulate.evaluate import copies_at_sites
 from hsegcli.simulate.mixhmm import simulate_mixhmm
 from hsegcli.simulate.study import Study

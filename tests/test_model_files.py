@@ -1,11 +1,11 @@
 import pytest
 
 from hsegcli.errors import HsegError
-from hsegcli.models.config import MAX_BYTES, load_model
-from hsegcli.models.default import SearchModel
-from hsegcli.models.hseghmm import HsegHMM
-from hsegcli.models.mixhmm import MixHMM
+from hsegcli.model.settings import SearchModel
+from hsegcli.model_files.load import MAX_BYTES, load_model
 from hsegcli.options import Options
+from hsegcli.published.hseghmm import HsegHMM
+from hsegcli.published.mixhmm import MixHMM
 
 HSEG = "method: hseghmm\nstates: [A, AB]\n"
 ROW = "{lrr_mean: 0, lrr_sd: 0.2, baf_mean: 0.5, baf_sd: 0.03, mean_length: 1e8, mean_number: 0.8}"

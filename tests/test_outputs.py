@@ -20,7 +20,6 @@ from numpy.testing import assert_allclose
 
 from hsegcli.data import Sites
 from hsegcli.errors import HsegError
-from hsegcli.fit.segments import make_segments
 from hsegcli.options import Options
 from hsegcli.outputs.columns import format_rows
 from hsegcli.outputs.picture import canvas, page
@@ -28,7 +27,8 @@ from hsegcli.outputs.result import read_result, read_signal, safe_name, write_re
 from hsegcli.outputs.segments import event_kind
 from hsegcli.outputs.text import write_table
 from hsegcli.outputs.tracks import write_wig
-from hsegcli.profile import Alternative, Landscape, LocusCalls, Profile, Segment, Signal, Summary
+from hsegcli.results.assembly import make_segments
+from hsegcli.results.profile import Alternative, Landscape, LocusCalls, Profile, Segment, Signal, Summary
 
 COPIES = np.array([[1, 1], [0, 0], [2, 1], [30, 1], [1, 0]])
 QUICK = Options(plot=False, tracks=False)

@@ -6,8 +6,8 @@ from made_results import MB, make_result, segment, whole_genome
 
 from hsegcli.options import Options
 from hsegcli.outputs.report.sample import write_sample_report
-from hsegcli.profile import Alternative, Landscape
 from hsegcli.provenance import describe_run
+from hsegcli.results.profile import Alternative, Landscape
 
 NAME = "</script><img src=x onerror=alert(1)>$title"
 QUIET = "gpu", "quic", "background-networking", "component-update", "sync"

@@ -13,7 +13,7 @@ from hsegcli.cli.simulate import OWN_OPTIONS, command
 from hsegcli.data import Counts, Loci
 from hsegcli.errors import HsegError
 from hsegcli.inputs.samples import read_samples
-from hsegcli.models.states import State
+from hsegcli.model.states import State
 from hsegcli.options import Options
 from hsegcli.outputs.segments import read_segments
 from hsegcli.simulate.array import simulate_array

@@ -1,10 +1,10 @@
 import pytest
 from made_results import MB, make_result, read_rows, segment, whole_genome
 
-from hsegcli.fit.segments import mean_ploidy
 from hsegcli.genome.builds import load_build
 from hsegcli.genome.scores import compute_scores
-from hsegcli.subclones import in_most_cells
+from hsegcli.results.assembly import mean_ploidy
+from hsegcli.results.subclones import in_most_cells
 
 
 @pytest.mark.parametrize(

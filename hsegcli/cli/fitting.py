@@ -10,7 +10,7 @@ from hsegcli.cli.options import Number, together
 from hsegcli.errors import HsegError
 
 if TYPE_CHECKING:
-    from hsegcli.profile import Summary
+    from hsegcli.results.profile import Summary
 
 select = click.option(
     "--select",
@@ -46,7 +46,7 @@ def given_purity(purity: float | None, normal_fraction: float | None, band: str 
     if sum(value is not None for value in (purity, normal_fraction, band)) > 1:
         raise click.UsageError("Give only one of --purity, --normal-fraction and --band.")
     if band is not None:
-        from hsegcli.models.mixhmm import normal_fraction_from_band
+        from hsegcli.published.mixhmm import normal_fraction_from_band
 
         genotype, _, baf = band.partition("=")
         try:

@@ -118,7 +118,7 @@ def _check(design: str, given: dict[str, Any]) -> None:
 
 
 def _study(design: str, given: dict[str, Any], threads: int) -> Any:
-    from hsegcli.models.config import load_model
+    from hsegcli.model_files.load import load_model
     from hsegcli.options import Options
     from hsegcli.simulate.designs import DESIGNS, accepts
     from hsegcli.simulate.inputs import read_karyotype, read_snps

@@ -12,7 +12,7 @@ from hsegcli.data import Floats, Ints
 from hsegcli.genome.builds import Build
 from hsegcli.outputs.result import Result
 from hsegcli.outputs.segments import EVENTS, event_kind
-from hsegcli.subclones import in_most_cells
+from hsegcli.results.subclones import in_most_cells
 
 KINDS = (*EVENTS, "uncertain")
 UNCERTAIN, UNCOVERED = len(EVENTS), len(KINDS)

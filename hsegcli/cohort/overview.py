@@ -11,10 +11,10 @@ from hsegcli.cohort.regression import Term, Unusable, check_covariate, regress
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import Build, build_of, named_build
 from hsegcli.genome.scores import SCORES, compute_scores
-from hsegcli.models.states import mixed_copies
+from hsegcli.model.states import mixed_copies
 from hsegcli.options import Options
 from hsegcli.outputs.result import Result
-from hsegcli.profile import Summary
+from hsegcli.results.profile import Summary
 
 _FIT = ("purity", "purity_low", "purity_high", "ploidy", "ploidy_low", "ploidy_high", "psi", "probability")
 COLUMNS = ("sample", "status", *_FIT, "sex", "genome", "flags", "segments", "loci", *SCORES, "reason")

@@ -13,7 +13,7 @@ from hsegcli.cohort.tasks import Outcome, Task, is_complete, record
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import named_build
 from hsegcli.genome.genes import read_genes
-from hsegcli.models.config import load_model
+from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
 from hsegcli.outputs.result import summary_path
 from hsegcli.provenance import option_files

@@ -7,7 +7,7 @@ import msgspec
 from hsegcli.genome.builds import infer_build, named_build
 from hsegcli.genome.scores import compute_scores
 from hsegcli.options import Options
-from hsegcli.profile import Profile
+from hsegcli.results.profile import Profile
 
 
 def annotate(profile: Profile, options: Options) -> Profile:

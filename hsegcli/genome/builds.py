@@ -10,7 +10,7 @@ from hsegcli.chromosomes import canonical, is_autosome, natural_key
 from hsegcli.errors import HsegError
 from hsegcli.genome.bed import read_regions
 from hsegcli.options import Options
-from hsegcli.profile import Summary
+from hsegcli.results.profile import Summary
 
 SHIPPED = ("hg19", "hg38")
 MIN_CHROMOSOMES = 15

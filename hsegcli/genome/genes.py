@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from hsegcli.chromosomes import canonical, natural_key
 from hsegcli.genome.bed import read_regions
-from hsegcli.models.states import State
+from hsegcli.model.states import State
 from hsegcli.options import Sex
 from hsegcli.outputs.segments import event_kind
 from hsegcli.outputs.text import write_table
-from hsegcli.profile import Profile, Segment
+from hsegcli.results.profile import Profile, Segment
 
 HEADER = "gene chrom start end segments genotype total major minor cell_fraction posterior event min_total max_total"
 MAX_INTRON = 2_000_000

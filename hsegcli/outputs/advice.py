@@ -1,6 +1,6 @@
 """What a user should know about a fit beyond its numbers. The terminal, the picture and the report all say this."""
 
-from hsegcli.profile import Summary
+from hsegcli.results.profile import Summary
 
 TOSS_UP = 0.8  # the probability below which the chosen fit has a real rival
 _FLAGS = {

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from hsegcli.data import Ints
-from hsegcli.models.states import State
+from hsegcli.model.states import State
 from hsegcli.outputs.columns import CHUNK, Labels, chromosome_labels, format_rows, rounded
 from hsegcli.outputs.text import write_bytes
-from hsegcli.profile import Profile
+from hsegcli.results.profile import Profile
 
 
 def write_loci(profile: Profile, path: Path) -> None:

@@ -14,7 +14,7 @@ from hsegcli.errors import HsegError
 from hsegcli.options import Options
 from hsegcli.outputs.commit import SUMMARY, Writer, commit
 from hsegcli.outputs.segments import read_segments, write_bed, write_segments
-from hsegcli.profile import FORMAT_VERSION, Profile, Segment, Summary
+from hsegcli.results.profile import FORMAT_VERSION, Profile, Segment, Summary
 
 if TYPE_CHECKING:
     from hsegcli.outputs.signal import BinnedSignal

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from hsegcli.chromosomes import canonical
 from hsegcli.errors import HsegError
-from hsegcli.models.states import State
+from hsegcli.model.states import State
 from hsegcli.options import Sex
 from hsegcli.outputs.text import write_table
-from hsegcli.profile import Segment
-from hsegcli.subclones import is_single_copy
+from hsegcli.results.profile import Segment
+from hsegcli.results.subclones import is_single_copy
 
 HEADER = "chrom start end genotype total major minor cell_fraction posterior loci hets logr"
 AMPLIFIED = 7  # total copies

@@ -11,7 +11,7 @@ from hsegcli.inputs.sites import site_columns
 from hsegcli.inputs.table import open_table
 from hsegcli.outputs.columns import Labels, format_rows, rounded
 from hsegcli.outputs.text import write_bytes
-from hsegcli.profile import Profile
+from hsegcli.results.profile import Profile
 from hsegcli.runs import run_means
 
 BINS = 18_000

@@ -9,7 +9,7 @@ import numpy as np
 from hsegcli.data import Floats, Sites
 from hsegcli.outputs.columns import rounded, site_rows
 from hsegcli.outputs.text import write_bytes, write_lines
-from hsegcli.profile import Segment
+from hsegcli.results.profile import Segment
 
 MAX_WINDOWS = 400_000
 MAX_SPAN = 100_000

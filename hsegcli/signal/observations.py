@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites
-from hsegcli.models.alleles import Alleles
-from hsegcli.models.probe_alleles import ProbeAlleles
-from hsegcli.models.read_alleles import ReadAlleles, Snps
+from hsegcli.model.alleles import Alleles
+from hsegcli.model.probe_alleles import ProbeAlleles
+from hsegcli.model.read_alleles import ReadAlleles, Snps
 from hsegcli.runs import best_rows, edges_at, quantile, run_of, thinned, to_rows
 from hsegcli.signal.logr import LOG2_VARIANCE, depths
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE

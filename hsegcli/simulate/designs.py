@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from hsegcli.models.config import Model
-from hsegcli.models.default import SearchModel
-from hsegcli.models.mixhmm import MixHMM
+from hsegcli.model.settings import SearchModel
+from hsegcli.model_files.load import Model
+from hsegcli.published.mixhmm import MixHMM
 from hsegcli.simulate.array import simulate_array
 from hsegcli.simulate.exome import simulate_exome
 from hsegcli.simulate.hseghmm import simulate_counts, simulate_mixture, simulate_t

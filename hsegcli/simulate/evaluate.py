@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from hsegcli.api import fit, to_logr
 from hsegcli.data import Counts, Floats, Ints, Sites
 from hsegcli.errors import HsegError
-from hsegcli.fit.hseghmm import fit_hseghmm
-from hsegcli.models.config import load_model
-from hsegcli.models.hseghmm import HsegHMM
-from hsegcli.models.states import MAX_COPIES, State
+from hsegcli.model.states import MAX_COPIES, State
+from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
-from hsegcli.profile import Profile, Segment
+from hsegcli.published.hseghmm import HsegHMM
+from hsegcli.published.hseghmm_fit import fit_hseghmm
+from hsegcli.results.profile import Profile, Segment
 from hsegcli.simulate.designs import Design
 from hsegcli.simulate.study import Region, Simulated, Study
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from hsegcli.data import Counts, Floats, Ints, Loci, Reads, Sites, Tally
-from hsegcli.models.hseghmm import expected_logor, expected_logr
-from hsegcli.models.states import mixed_copies, parse_states
+from hsegcli.model.states import mixed_copies, parse_states
+from hsegcli.published.hseghmm import expected_logor, expected_logr
 from hsegcli.simulate.karyotype import given_karyotype
 from hsegcli.simulate.specimen import copies_at, scatter
 from hsegcli.simulate.study import Region, Simulated, Study, make_sites, path_regions, truth_segments

@@ -10,7 +10,7 @@ from hsegcli.errors import HsegError
 from hsegcli.inputs.markers import read_pfb
 from hsegcli.inputs.sites import CHROM, arrange
 from hsegcli.inputs.table import open_table
-from hsegcli.models.states import MAX_COPIES
+from hsegcli.model.states import MAX_COPIES
 from hsegcli.options import Sex
 from hsegcli.simulate.karyotype import AUTOSOMES, germline
 from hsegcli.simulate.study import Region, make_sites

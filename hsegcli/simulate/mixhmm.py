@@ -6,10 +6,10 @@ from numpy.random import Generator
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Probes, Sites, Tally
 from hsegcli.errors import HsegError
-from hsegcli.models.config import load_model
-from hsegcli.models.mixhmm import BAF_RANGE, LRR_RANGE, MixHMM, Mixture
-from hsegcli.models.states import State, parse_states
+from hsegcli.model.states import State, parse_states
+from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
+from hsegcli.published.mixhmm import BAF_RANGE, LRR_RANGE, MixHMM, Mixture
 from hsegcli.simulate.array import draw_frequencies, draw_snps
 from hsegcli.simulate.karyotype import AUTOSOMES, given_karyotype
 from hsegcli.simulate.study import Region, Simulated, Study, locate, make_sites, path_regions, truth_segments

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from hsegcli.data import Floats
-from hsegcli.models.states import State
+from hsegcli.model.states import State
 from hsegcli.outputs.picture.canvas import drawing
-from hsegcli.profile import Segment
+from hsegcli.results.profile import Segment
 from hsegcli.simulate.evaluate import Outcome, identification, recovery
 
 COLORS = ("#b2182b", "#2166ac", "#1b9e77")

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Mask, Sites
-from hsegcli.models.states import mixed_copies
+from hsegcli.model.states import mixed_copies
 from hsegcli.options import Sex
-from hsegcli.profile import Segment
+from hsegcli.results.profile import Segment
 from hsegcli.simulate.karyotype import arms, draw_karyotype, germline, mean_copies
 from hsegcli.simulate.study import Region, Study, locate, make_sites, truth_segments
 

@@ -7,9 +7,9 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask, Sample, Sites
-from hsegcli.fit.segments import make_segments, mean_ploidy
 from hsegcli.options import Sex
-from hsegcli.profile import Segment, Signal
+from hsegcli.results.assembly import make_segments, mean_ploidy
+from hsegcli.results.profile import Segment, Signal
 from hsegcli.runs import run_edges
 
 Kind = TypeVar("Kind", bound=Sample)

@@ -3,7 +3,7 @@
 from hsegcli.genome.scores import merge_equal
 from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.text import write_table
-from hsegcli.subclones import in_most_cells
+from hsegcli.results.subclones import in_most_cells
 
 HEADER = "sample chr startpos endpos nMajor nMinor"
 

@@ -10,8 +10,8 @@ from hsegcli.inputs.table import Row, Table, open_table
 from hsegcli.inputs.vcf import sample_in_role
 from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.text import write_table
-from hsegcli.profile import Segment, Summary
-from hsegcli.subclones import in_most_cells, is_single_copy
+from hsegcli.results.profile import Segment, Summary
+from hsegcli.results.subclones import in_most_cells, is_single_copy
 
 HEADER = "mutation_id sample_id ref_counts alt_counts major_cn minor_cn normal_cn tumour_content"
 _CHROM, _POS, _REF, _ALT, _FILTER, _FORMAT, _FIRST_SAMPLE = 0, 1, 3, 4, 6, 8, 9

@@ -4,7 +4,7 @@ from hsegcli.chromosomes import canonical
 from hsegcli.genome.scores import merge_equal
 from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.text import write_table
-from hsegcli.subclones import in_most_cells
+from hsegcli.results.subclones import in_most_cells
 
 HEADER = "SampleID Chromosome Start_position End_position total_cn A_cn B_cn ploidy"
 

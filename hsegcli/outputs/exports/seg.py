@@ -4,8 +4,8 @@ import math
 
 from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.text import write_table
-from hsegcli.profile import Segment, Summary
-from hsegcli.subclones import mean_totals
+from hsegcli.results.profile import Segment, Summary
+from hsegcli.results.subclones import mean_totals
 
 HEADER = "ID chrom loc.start loc.end num.mark seg.mean"
 LEAST_COPIES = 1 / 16  # GISTIC2 needs a finite value where no copy is left

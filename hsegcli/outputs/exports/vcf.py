@@ -15,8 +15,8 @@ from hsegcli.outputs.exports.request import Request
 from hsegcli.outputs.result import Result
 from hsegcli.outputs.text import cell, write_lines
 from hsegcli.pileup import bgzf
-from hsegcli.profile import Segment
-from hsegcli.subclones import is_single_copy
+from hsegcli.results.profile import Segment
+from hsegcli.results.subclones import is_single_copy
 
 MAX_SAMPLES = 1000  # each record has a field for each sample, so the file grows with the square of their number
 DEFINITIONS = """\

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from hsegcli.profile import Alternative, Summary
+from hsegcli.results.profile import Alternative, Summary
 
 _LEFT, _WIDTH = 0.822, 0.165
 _CHOSEN = "#d7301f"

@@ -14,7 +14,7 @@ from hsegcli.data import Floats, Ints
 from hsegcli.outputs.picture.raster import density
 from hsegcli.outputs.segments import EVENTS, event_kind
 from hsegcli.outputs.signal import bin_edges, fitted_allelic
-from hsegcli.profile import Profile, Segment
+from hsegcli.results.profile import Profile, Segment
 from hsegcli.runs import run_means
 
 _POINTS = (45, 62, 80)

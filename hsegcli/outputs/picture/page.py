@@ -9,7 +9,7 @@ from hsegcli.outputs.advice import advice, estimates
 from hsegcli.outputs.picture.canvas import drawing
 from hsegcli.outputs.picture.fits import draw_fits
 from hsegcli.outputs.picture.genome import draw_genome
-from hsegcli.profile import Profile, Summary
+from hsegcli.results.profile import Profile, Summary
 
 _LEFT = 0.052
 

@@ -13,8 +13,8 @@ from hsegcli.outputs.advice import advice
 from hsegcli.outputs.report.page import KINDS, write_page
 from hsegcli.outputs.result import Result, read_result, read_signal, safe_name
 from hsegcli.outputs.segments import event_kind
-from hsegcli.profile import Alternative, Summary
 from hsegcli.provenance import refit_command
+from hsegcli.results.profile import Alternative, Summary
 
 COLUMNS = "chrom start end event total major minor cell_fraction posterior loci hets logr"
 MAX_SEGMENTS = 100_000  # keeps the page under 10 MB

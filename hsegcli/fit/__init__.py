@@ -1,1 +1,0 @@
-"""Observations to a profile: the search for purity and ploidy, EM, uncertainty and segments."""

@@ -1,0 +1,1 @@
+"""Inference under the default model: segments, the search, the calls and the doubt."""

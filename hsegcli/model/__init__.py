@@ -1,0 +1,1 @@
+"""The default model: its states, its error terms, its priors, and the one score that joins them."""

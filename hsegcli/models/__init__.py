@@ -1,1 +1,0 @@
-"""States, emissions, transitions, and the YAML that chooses them."""

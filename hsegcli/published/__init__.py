@@ -1,0 +1,1 @@
+"""hsegHMM and MixHMM, as their papers give them."""

@@ -1,0 +1,48 @@
+"""What the two published fits share."""
+
+import math
+from typing import TypeVar
+
+import numpy as np
+
+from hsegcli.chromosomes import canonical
+from hsegcli.data import Floats, Ints, Mask, Sample
+from hsegcli.errors import HsegError
+from hsegcli.options import Sex
+from hsegcli.results.assembly import make_segments
+from hsegcli.results.profile import Z95, Segment, Signal, Summary
+from hsegcli.runs import run_edges, run_means
+
+Kind = TypeVar("Kind", bound=Sample)
+
+
+def diploid_only(sample: Kind, sex: Sex | None) -> Kind:
+    """Both papers give normal cells two copies of every locus, which is false of Y and of a man's X."""
+    left_out = ("X", "Y") if sex == "XY" else ("Y",)
+    unwanted = sample.sites.spread([canonical(name) in left_out for name in sample.sites.names])
+    if unwanted.all():
+        raise HsegError(
+            "the published models leave out Y and a man's X, and nothing else is here; use the default model"
+        )
+    return sample.take(~unwanted) if unwanted.any() else sample
+
+
+def path_segments(signal: Signal, het: Mask, copies: Ints, path: Ints, posterior: Floats) -> tuple[list[Segment], Ints]:
+    """Runs of one state, and the state of each. `copies` has a row for each state."""
+    edges = run_edges(path, signal.sites.bounds)
+    states = path[edges[:-1]]
+    return make_segments(signal, het, edges, copies[states], np.ones(len(states)), run_means(posterior, edges)), states
+
+
+def purity_interval(purity: float, error: float) -> tuple[float, float]:
+    """Symmetric in logit purity, so that it stays between 0 and 1."""
+    if not error:
+        return purity, purity
+    factor = math.exp(min(Z95 * error / (purity * (1 - purity)), 30))
+    return purity / (purity + (1 - purity) * factor), purity / (purity + (1 - purity) / factor)
+
+
+def flag_if_unaltered(summary: Summary, segments: list[Segment]) -> None:
+    if all((segment.major, segment.minor) == (1, 1) for segment in segments):
+        summary.purity = summary.purity_interval = None
+        summary.flags.append("purity_not_estimable")

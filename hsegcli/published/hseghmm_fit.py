@@ -1,0 +1,121 @@
+"""hsegHMM as published: EM from one start, the choice of a model, and the profile."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from msgspec.structs import replace
+
+from hsegcli.data import Floats, Ints, Loci
+from hsegcli.model.states import parse_states
+from hsegcli.options import Options
+from hsegcli.parallel import thread_map
+from hsegcli.published.common import diploid_only, flag_if_unaltered, path_segments, purity_interval
+from hsegcli.published.em import EM, NAMES
+from hsegcli.published.hseghmm import HsegHMM, expected_logor, expected_logr
+from hsegcli.results.assembly import information_criteria, mean_ploidy, raw_signal
+from hsegcli.results.profile import Z95, LocusCalls, Profile, Summary
+
+_PATIENCE = 2  # smaller state spaces to try past the best one
+
+
+def fit_hseghmm(loci: Loci, model: HsegHMM, options: Options) -> Profile:
+    loci = diploid_only(loci, options.sex)
+    fit, selection = _select(loci, model, options) if options.select else (EM(loci, model, options), [])
+    theta, copies, posteriors = fit.parameters, fit.likelihood.copies, fit.posteriors.states
+    signal = raw_signal(loci)
+    path = posteriors.argmax(axis=1)
+    segments, states = path_segments(signal, ~np.isnan(loci.logor), copies, path, posteriors.max(axis=1))
+    summary = _summarise(fit, mean_ploidy(segments), options)
+    summary.selection = selection
+    if options.purity is None and model.max_iter:
+        flag_if_unaltered(summary, segments)
+    logr, logor = expected_logr(copies.sum(axis=1), theta.purity, theta.psi), expected_logor(copies, theta.purity)
+
+    def calls() -> Iterator[LocusCalls]:
+        b_copies = _b_copies(loci, *copies[path].T)
+        for _, rows in loci.sites.chromosomes():
+            yield LocusCalls(rows, _state_names(fit), posteriors[rows], b_copies[rows])
+
+    return Profile(summary, signal, segments, np.column_stack([logr, 1 / (1 + np.exp(logor))])[states], calls)
+
+
+def _state_names(fit: EM) -> tuple[str, ...]:
+    return tuple(state.name for state in parse_states(fit.model.states))
+
+
+def _criteria(fit: EM) -> dict[str, Any]:
+    return information_criteria(fit.history[-1], fit.parameter_count, len(fit.likelihood.logr))
+
+
+def _select(loci: Loci, model: HsegHMM, options: Options) -> tuple[EM, list[dict[str, Any]]]:
+    """The best model by the chosen criterion, and every candidate, best first."""
+    searches = thread_map(partial(_shrink, loci, model, options), ("t", "normal"), options.threads)
+    criterion = str(options.select)
+    best = min((fit for fit, _ in searches), key=lambda fit: _criteria(fit)[criterion])
+    return best, sorted((row for _, rows in searches for row in rows), key=lambda row: row[criterion])
+
+
+def _shrink(
+    loci: Loci, model: HsegHMM, options: Options, emission: Literal["t", "normal"]
+) -> tuple[EM, list[dict[str, Any]]]:
+    """Drops the least used state again and again, and refits from the last estimates."""
+    model, rows, best, failures = replace(model, emission=emission), [], None, 0
+    while model.states and failures < _PATIENCE:
+        fit = EM(loci, model, options)
+        rows.append({"emission": emission, "states": _state_names(fit), **_criteria(fit), "converged": fit.converged})
+        if best is None or rows[-1][str(options.select)] < _criteria(best)[str(options.select)]:
+            best, failures = fit, 0
+        else:
+            failures += 1
+        rarest = fit.posteriors.states.sum(axis=0).argmin()
+        model = replace(model, states=model.states[:rarest] + model.states[rarest + 1 :], start=fit.parameters)
+    assert best is not None
+    return best, rows
+
+
+def _summarise(fit: EM, ploidy: float, options: Options) -> Summary:
+    values = {name: getattr(fit.parameters, name) for name in NAMES if name != "df" or fit.model.emission == "t"}
+    purity = options.purity or values["purity"]
+    chain = {"states": _state_names(fit), "initial": fit.initial.tolist(), "transitions": fit.transitions.tolist()}
+    summary = Summary(
+        purity=purity,
+        ploidy=ploidy,
+        converged=fit.converged,
+        rounds=len(fit.history) - 1,
+        parameters={**values, "purity": purity, "emission": fit.model.emission, **chain},
+        standard_errors=dict.fromkeys(values),
+        **_criteria(fit),
+    )
+    covariance = fit.covariance() if summary.rounds else None
+    if covariance is not None:
+        errors = np.sqrt(np.diag(covariance)).tolist()
+        summary.standard_errors = {name: error or None for name, error in zip(values, errors, strict=False)}
+        if errors[0] or options.purity:
+            summary.purity_interval = purity_interval(purity, errors[0])
+        reach = Z95 * _ploidy_error(values["purity"], values["psi"], covariance[:2, :2])
+        summary.ploidy_interval = max(ploidy - reach, 0.0), ploidy + reach
+    return summary
+
+
+def _ploidy_error(purity: float, psi: float, covariance: Floats) -> float:
+    """The delta method on the tumour's ploidy, 2 + (ψ - 2) / α."""
+    slopes = np.array([(2 - psi) / purity**2, 1 / purity])
+    return math.sqrt(max(slopes @ covariance @ slopes, 0))
+
+
+def _b_copies(loci: Loci, major: Ints, minor: Ints) -> Ints:
+    """A logOR has no agreed sign, so without read counts only balanced heterozygous loci have a known genotype."""
+    het, reads = ~np.isnan(loci.logor), loci.reads
+    known = np.where((major == minor) & (het | (major == 0)), major, -1)
+    if reads is None:
+        return known
+    ref, alt = reads.tumor_ref + 0.5, reads.tumor_alt + 0.5
+    if reads.normal_ref is not None and reads.normal_alt is not None:
+        normal_odds = (reads.normal_alt + 0.5) / (reads.normal_ref + 0.5)
+        clear = np.abs(np.log(normal_odds)) > math.log(9)
+        known = np.where(~het & clear, (major + minor) * (normal_odds > 1), known)
+        ref = ref * normal_odds
+    return np.where(het, np.where(alt > ref, major, minor), known)

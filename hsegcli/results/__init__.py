@@ -1,0 +1,1 @@
+"""The result of a fit: its types, and how it is stored and read back."""
