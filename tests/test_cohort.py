@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import pytest
 from made_results import read_rows
 
-from hsegcli.cohort.cluster import Batch, open_queue
+from hsegcli.cohort.cluster import Batch, open_queue, scheduler_host
 from hsegcli.cohort.members import find_members
 from hsegcli.cohort.sheet import read_sheet
 from hsegcli.cohort.tasks import is_complete
@@ -174,6 +174,22 @@ def test_dask_survives_a_killed_worker_and_gives_the_pools_results(sheet, pooled
     assert contents(tmp_path / "out") == contents(pooled)
 
 
+# Loaded by every Python process of a run. It notes each address, and ends before any call off the loopback.
+WATCH_SOCKETS = """
+import os, sys
+
+def watch(event, arguments):
+    if event in ("socket.bind", "socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+        with open(os.path.join(os.path.dirname(__file__), "sockets.log"), "a") as log:
+            print(os.getpid(), event, repr(host), file=log)
+        if host not in ("127.0.0.1", "::1"):
+            os._exit(70)
+
+sys.addaudithook(watch)
+"""
+
+
 @pytest.fixture
 def slurm(tmp_path):
     """The environment of a machine whose sbatch runs a job here, and keeps its script."""
@@ -186,7 +202,53 @@ def slurm(tmp_path):
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
     quick = {"DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT": "100ms"}
-    return os.environ | quick | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    (tmp_path / "sitecustomize.py").write_text(WATCH_SOCKETS)
+    paths = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": str(tmp_path)}
+    return os.environ | quick | paths
+
+
+def listening(process):
+    return [one.laddr.ip for one in process.net_connections() if one.status == "LISTEN"]
+
+
+@pytest.mark.parametrize("told_by", ["--host", "jobqueue.yaml"])
+def test_every_process_of_a_queue_listens_where_told_and_probes_nothing(sheet, slurm, tmp_path, told_by):
+    options = ["--cluster", "slurm", "--jobs", 1]
+    if told_by == "--host":
+        options += ["--host", "127.0.0.1"]
+    else:
+        (tmp_path / "jobqueue.yaml").write_text("jobqueue: {slurm: {interface: lo}}\n")
+        slurm["DASK_CONFIG"] = str(tmp_path / "jobqueue.yaml")
+    with stuck_on_last_sample(sheet, tmp_path / "out", *options, env=slurm) as driver:
+        worker = waiting_worker(int((tmp_path / "job").read_text().split()[-1]))
+        scheduler, nanny = type(worker)(driver.pid), worker.parent()
+        assert listening(scheduler) == ["127.0.0.1"] * 2  # Dask's port, and HTTP
+        assert listening(worker) == ["127.0.0.1"] * 2
+        assert listening(nanny) == ["127.0.0.1"]
+    assert driver.returncode == 0, driver.complaints
+    calls = [line.split() for line in (tmp_path / "sockets.log").read_text().splitlines()]
+    assert {int(pid) for pid, event, _ in calls if event == "socket.bind"} >= {scheduler.pid, nanny.pid, worker.pid}
+    assert {host for _, event, host in calls if event != "socket.bind"} == {"'127.0.0.1'"}
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "0", "[::]", ":8786", "tls://0.0.0.0:8786"])
+def test_a_host_that_means_every_interface_is_refused(host):
+    pytest.importorskip("dask_jobqueue")
+    with pytest.raises(HsegError, match="every interface"):
+        scheduler_host(Batch(system="slurm", host=host))
+
+
+def test_the_schedulers_host_comes_from_the_option_then_dasks_settings_then_the_name(monkeypatch):
+    dask = pytest.importorskip("dask")
+    monkeypatch.setattr("socket.gethostname", lambda: "127.0.0.4")
+    assert scheduler_host(Batch(system="pbs")) == "127.0.0.4"
+    with dask.config.set({"jobqueue.pbs.interface": "lo"}):
+        assert scheduler_host(Batch(system="pbs")) == "127.0.0.1"
+        with dask.config.set({"jobqueue.pbs.scheduler-options": {"host": "127.0.0.2"}}):
+            assert scheduler_host(Batch(system="pbs")) == "127.0.0.2"
+            assert scheduler_host(Batch(system="pbs", host="127.0.0.3:8786")) == "127.0.0.3:8786"
+    with dask.config.set({"jobqueue.pbs.interface": "absent0"}), pytest.raises(HsegError, match="absent0"):
+        scheduler_host(Batch(system="pbs"))
 
 
 def test_a_job_queue_replaces_a_job_that_ends(hsegcli, sheet, pooled, slurm, tmp_path):

@@ -1,6 +1,7 @@
 """Runs samples on Dask: a scheduler that is already up, or workers submitted to a batch queue."""
 
 import asyncio
+import ipaddress
 import logging
 import shlex
 import shutil
@@ -15,6 +16,8 @@ from hsegcli.cohort.tasks import KILLED, Outcome, Task, run_task
 from hsegcli.errors import HsegError, describe
 
 EXTRA = "this needs Dask; install hsegcli with its `cluster` extra"
+LOOPBACK = "127.0.0.1:0"
+WORKER = "hsegcli.cohort.worker.Worker"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,9 +103,40 @@ def _closable(job: Any) -> Any:
     return Job
 
 
+def scheduler_host(batch: Batch) -> str:
+    """Where the scheduler listens: `--host`, else what jobqueue.yaml gives, else this machine's name.
+
+    It is never a wildcard, with which Dask would learn its own address from the route to a public one.
+    """
+    from distributed.comm import parse_host_port
+
+    host = batch.host or _configured_host(batch.system) or socket.gethostname()
+    try:
+        name, _ = parse_host_port(host, default_port=0)
+        addresses = [found[4][0] for found in socket.getaddrinfo(name or None, 0, flags=socket.AI_PASSIVE)]
+    except (OSError, ValueError) as error:
+        raise HsegError(f"cannot listen on {host!r} ({error}); give this machine's address with --host") from error
+    if any(ipaddress.ip_address(address).is_unspecified for address in addresses):
+        raise HsegError(f"{host!r} means every interface; give --host the one address that the compute nodes reach")
+    return host
+
+
+def _configured_host(system: str) -> str | None:
+    import dask
+    from distributed.utils import get_ip_interface
+
+    own = dask.config.get(f"jobqueue.{system}.scheduler-options", None) or {}
+    interface = own.get("interface") or dask.config.get(f"jobqueue.{system}.interface", None)
+    try:
+        return own.get("host") or (interface and get_ip_interface(interface))
+    except ValueError as error:
+        raise HsegError(f"jobqueue.yaml: {error}; give this machine's address with --host") from error
+
+
 def _settings(batch: Batch, threads: int, logs: Path) -> dict[str, Any]:
-    # Without a host, Dask would listen on every interface and probe a public address to learn its own.
-    scheduler = {"host": batch.host or socket.gethostname(), "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    # A scheduler or worker serves HTTP even with no dashboard, and by default on every interface.
+    scheduler = {"host": scheduler_host(batch), "dashboard": False, "dashboard_address": LOOPBACK}
+    worker = ["--nthreads", "1", "--worker-class", WORKER, "--no-dashboard", "--dashboard-address", LOOPBACK]
     return {
         "job_name": "hsegcli",
         "cores": threads,
@@ -111,10 +145,11 @@ def _settings(batch: Batch, threads: int, logs: Path) -> dict[str, Any]:
         "queue": batch.queue,
         "walltime": batch.walltime,
         "job_extra_directives": list(batch.directives) or None,
-        "worker_extra_args": ["--nthreads", "1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+        "worker_extra_args": worker,
         "log_directory": str(logs),
         "shared_temp_directory": str(logs),
         "security": True,
+        "protocol": "tls",  # dask-jobqueue's own "tls://" is not a name that a worker knows
         "scheduler_options": scheduler,
         "silence_logs": logging.CRITICAL,
     }
