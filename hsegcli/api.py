@@ -17,9 +17,10 @@ from hsegcli.genome.annotate import annotate
 from hsegcli.inputs import samples
 from hsegcli.model_files.load import Model, load_model
 from hsegcli.options import Options
-from hsegcli.outputs.result import read_result, safe_name, write_result
+from hsegcli.outputs.result import write_result
 from hsegcli.provenance import describe_run
 from hsegcli.results.profile import Profile, Summary
+from hsegcli.results.store import read_result, safe_name
 from hsegcli.signal import logr
 
 __all__ = ["HsegError", "Options", "call", "call_each", "fit", "read_result", "read_samples", "to_logr", "write_result"]

@@ -9,15 +9,20 @@ from hsegcli.genome.annotate import annotate
 from hsegcli.genome.builds import load_build
 from hsegcli.options import Options
 from hsegcli.outputs.result import write_result
-from hsegcli.results.assembly import mean_ploidy
 from hsegcli.results.profile import Profile, Segment, Signal, Summary
+from hsegcli.results.segments import mean_ploidy
 
 MB = 1_000_000
 
 
-def segment(chrom, start, end, major, minor, posterior=1.0, cell_fraction=1.0, loci=20):
-    logr = float(np.log2((0.7 * (major + minor) + 0.6) / 2))
-    return Segment(chrom, start, end, major, minor, cell_fraction, posterior, loci, loci, logr)
+def segment(chrom, start, end, major, minor, posterior=1.0, cell_fraction=1.0, loci=20, other=(1, 1), known=True):
+    """`other` is the state of the remaining cells of a subclone."""
+    subclonal = cell_fraction < 1
+    other = other if subclonal else (major, minor)
+    copies = cell_fraction * (major + minor) + (1 - cell_fraction) * sum(other)
+    measured = loci, loci * known, float(np.log2((0.7 * copies + 0.6) / 2))
+    call = major, minor, cell_fraction, posterior
+    return Segment(chrom, start, end, *call, *measured, *other, int(subclonal), copies, known)
 
 
 def whole_genome(*events, build="hg19", base=(1, 1), prefix=""):

@@ -14,9 +14,8 @@ from hsegcli.cohort.regression import Unusable, check_covariate, regress
 from hsegcli.cohort.summaries import summarise
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import Build
-from hsegcli.outputs.result import Result
-from hsegcli.outputs.segments import event_kind
-from hsegcli.results.profile import Summary
+from hsegcli.results.profile import Result, Summary
+from hsegcli.results.segments import event_kind
 
 
 def loss_of_3p(posterior):

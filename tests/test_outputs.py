@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from made_results import segment
 from matplotlib.image import imread
 from numpy.testing import assert_allclose
 
@@ -23,12 +24,14 @@ from hsegcli.errors import HsegError
 from hsegcli.options import Options
 from hsegcli.outputs.columns import format_rows
 from hsegcli.outputs.picture import canvas, page
-from hsegcli.outputs.result import read_result, read_signal, safe_name, write_result
-from hsegcli.outputs.segments import event_kind
-from hsegcli.outputs.text import write_table
+from hsegcli.outputs.result import write_result
+from hsegcli.outputs.signal import read_signal
 from hsegcli.outputs.tracks import write_wig
-from hsegcli.results.assembly import make_segments
-from hsegcli.results.profile import Alternative, Landscape, LocusCalls, Profile, Segment, Signal, Summary
+from hsegcli.results.assembly import Calls, make_segments
+from hsegcli.results.profile import Alternative, Landscape, LocusCalls, Profile, Signal, Summary
+from hsegcli.results.segments import event_kind
+from hsegcli.results.store import read_result, safe_name
+from hsegcli.text import write_table
 
 COPIES = np.array([[1, 1], [0, 0], [2, 1], [30, 1], [1, 0]])
 QUICK = Options(plot=False, tracks=False)
@@ -41,8 +44,13 @@ def make_profile(kind="logor", size=100, **facts):
     sites = Sites(("chr2", "chrX"), np.array([0, 3 * size, count]), np.arange(1, count + 1, dtype=np.int32) * 1000)
     allelic = np.where(np.arange(count) % 2, np.nan, random.random(count)).astype(np.float32)
     signal = Signal(sites, random.normal(size=count).astype(np.float32), allelic, kind)
-    shares = np.array([1, 1, 0.4, 1, 1]), np.full(5, 0.987654)
-    segments = make_segments(signal, ~np.isnan(allelic), np.arange(6) * size, COPIES, *shares)
+    subclonal = np.arange(5) == 2
+    called = Calls.clonal(COPIES, np.full(5, 0.987654), COPIES.sum(axis=1) + 0.125)._replace(
+        other_state=np.where(subclonal[:, None], [2, 2], COPIES),
+        cell_fraction=np.where(subclonal, 0.4, 1),
+        clone=subclonal.astype(int),
+    )
+    segments = make_segments(signal, ~np.isnan(allelic), np.arange(6) * size, called)
     fitted = np.array([[0, 0.5], [-2, 0.5], [0.3, 0.4], [3.5, 0], [-0.8, np.nan]])
     b_copies = np.repeat([1, -1, 2, -1, 0], size)
 
@@ -123,7 +131,7 @@ def test_wig_holds_copies_and_imbalance(written):
 @given(st.lists(st.integers(1, 10**4) | st.integers(1, 10**8), min_size=1, max_size=12))
 def test_wig_has_one_span_and_no_overlap(tmp_path_factory, lengths):
     path, ends = tmp_path_factory.mktemp("wig") / "w", np.cumsum([0, *lengths]).tolist()
-    segments = [Segment("1", a + 1, b, n, 0, 1, 1, 1, 0, 0) for n, (a, b) in enumerate(pairwise(ends))]
+    segments = [segment("1", a + 1, b, n, 0) for n, (a, b) in enumerate(pairwise(ends))]
     write_wig(segments, lambda segment: segment.total, "title", path)
     blocks, (span,) = wig_windows(path)
     assert all(left[2] < right[1] for left, right in pairwise(blocks))
@@ -181,7 +189,7 @@ def test_values_that_json_lacks_do_not_spoil_a_summary(tmp_path):
 @pytest.mark.parametrize(
     ("suffix", "damage", "message"),
     [
-        ("summary.json", lambda text: text.replace('version": 1', 'version": 2'), "has format 2"),
+        ("summary.json", lambda text: text.replace('version": 2', 'version": 3'), "has format 3"),
         ("summary.json", lambda text: text[:100], "not a summary"),
         ("summary.json", lambda text: "{}", "not a summary"),
         ("segments.tsv", lambda text: text[:-3], "not a whole segments table"),
@@ -220,7 +228,7 @@ def test_tables_keep_text_as_text(tmp_path):
 )
 def test_events_are_judged_against_the_germline(chrom, sex, kinds):
     copies = (0, 0), (1, 0), (2, 0), (1, 1), (3, 0), (2, 2), (6, 1)
-    assert [event_kind(Segment(chrom, 1, 2, *pair, 1, 1, 1, 0, 0), sex) for pair in copies] == kinds.split()
+    assert [event_kind(segment(chrom, 1, 2, *pair), sex) for pair in copies] == kinds.split()
 
 
 @pytest.mark.parametrize("kind", ["logor", "baf"])

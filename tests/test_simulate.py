@@ -15,7 +15,7 @@ from hsegcli.errors import HsegError
 from hsegcli.inputs.samples import read_samples
 from hsegcli.model.states import State
 from hsegcli.options import Options
-from hsegcli.outputs.segments import read_segments
+from hsegcli.results.tables import read_segments
 from hsegcli.simulate.array import simulate_array
 from hsegcli.simulate.designs import DESIGNS
 from hsegcli.simulate.evaluate import compare, copies_at_sites, evaluate, identification, recovery

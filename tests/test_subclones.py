@@ -3,32 +3,7 @@ from made_results import MB, make_result, read_rows, segment, whole_genome
 
 from hsegcli.genome.builds import load_build
 from hsegcli.genome.scores import compute_scores
-from hsegcli.results.assembly import mean_ploidy
-from hsegcli.results.subclones import in_most_cells
-
-
-@pytest.mark.parametrize(
-    ("base", "chrom", "subclone", "others"),
-    [
-        ((1, 1), "1", (2, 1), (1, 1)),
-        ((1, 1), "1", (1, 0), (1, 1)),
-        ((1, 1), "1", (2, 0), (1, 1)),
-        ((1, 1), "1", (0, 0), (1, 0)),
-        ((1, 1), "1", (2, 2), (2, 1)),
-        ((1, 1), "1", (3, 0), (2, 0)),
-        ((2, 2), "1", (2, 1), (2, 2)),
-        ((2, 2), "1", (2, 0), (2, 1)),
-        ((2, 2), "1", (3, 1), (2, 1)),
-        ((1, 1), "X", (2, 0), (1, 0)),
-        ((1, 1), "Y", (0, 0), (1, 0)),
-        ((2, 2), "X", (1, 0), (2, 0)),
-    ],
-)
-def test_the_other_cells_are_one_event_nearer_to_the_base(base, chrom, subclone, others):
-    for fraction, expected in ((0.3, others), (0.7, subclone)):
-        genome = whole_genome(segment(chrom, 1, 50 * MB, *subclone, cell_fraction=fraction), base=base)
-        (found,) = (one for one in in_most_cells(genome, "XY") if one.chrom == chrom)
-        assert (found.major, found.minor, found.cell_fraction) == (*expected, pytest.approx(0.7))
+from hsegcli.results.segments import mean_ploidy
 
 
 def test_ploidy_is_the_mean_over_all_tumour_cells():

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints
 from hsegcli.genome.builds import Build
-from hsegcli.outputs.result import Result
-from hsegcli.outputs.segments import EVENTS, event_kind
-from hsegcli.results.subclones import in_most_cells
+from hsegcli.outputs.events import EVENTS
+from hsegcli.results.profile import Result
+from hsegcli.results.segments import event_kind, in_most_cells
 
 KINDS = (*EVENTS, "uncertain")
 UNCERTAIN, UNCOVERED = len(EVENTS), len(KINDS)
@@ -49,7 +49,7 @@ class Frequencies:
     def add(self, sample: str, result: Result) -> None:
         """A region takes the kind that confident segments give to more than half of its covered bases."""
         rows = [(0, 0, UNCERTAIN)]  # so that a segment starts at or before every edge
-        for segment in in_most_cells(result.segments, result.summary.sex):
+        for segment in in_most_cells(result.segments):
             chrom = canonical(segment.chrom)
             if segment.start <= (end := min(segment.end, self.lengths.get(chrom, 0))):
                 kind = event_kind(segment, result.summary.sex) if segment.posterior > self.threshold else "uncertain"

@@ -11,9 +11,9 @@ from hsegcli.chromosomes import natural_key
 from hsegcli.cohort.tasks import FAILED, Outcome
 from hsegcli.errors import HsegError, describe
 from hsegcli.outputs.advice import advice
-from hsegcli.outputs.commit import SUMMARY
-from hsegcli.outputs.result import Result, read_result
-from hsegcli.outputs.text import write_bytes
+from hsegcli.results.profile import Result
+from hsegcli.results.store import SUMMARY, read_result
+from hsegcli.text import write_bytes
 
 MANIFEST = "cohort.json"
 

@@ -13,8 +13,7 @@ from hsegcli.genome.builds import Build, build_of, named_build
 from hsegcli.genome.scores import SCORES, compute_scores
 from hsegcli.model.states import mixed_copies
 from hsegcli.options import Options
-from hsegcli.outputs.result import Result
-from hsegcli.results.profile import Summary
+from hsegcli.results.profile import Result, Summary
 
 _FIT = ("purity", "purity_low", "purity_high", "ploidy", "ploidy_low", "ploidy_high", "psi", "probability")
 COLUMNS = ("sample", "status", *_FIT, "sex", "genome", "flags", "segments", "loci", *SCORES, "reason")

@@ -9,8 +9,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hsegcli.cohort.frequency import GAINS, LOSSES, Frequencies
 from hsegcli.data import Floats, Ints
+from hsegcli.outputs.events import EVENTS
 from hsegcli.outputs.picture.canvas import drawing
-from hsegcli.outputs.segments import EVENTS
 
 
 def draw_distributions(histograms: dict[str, tuple[Ints, Floats]], path: Path) -> None:

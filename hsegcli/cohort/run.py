@@ -15,8 +15,8 @@ from hsegcli.genome.builds import named_build
 from hsegcli.genome.genes import read_genes
 from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
-from hsegcli.outputs.result import summary_path
 from hsegcli.provenance import option_files
+from hsegcli.results.store import summary_path
 
 Runner = Callable[[list[Task]], Generator[Outcome, None, None]]
 

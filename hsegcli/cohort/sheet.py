@@ -9,7 +9,7 @@ from hsegcli.errors import HsegError
 from hsegcli.inputs.blocks import is_alignments
 from hsegcli.inputs.table import MISSING, Row, Table, open_table
 from hsegcli.options import Options
-from hsegcli.outputs.result import safe_name
+from hsegcli.results.store import safe_name
 
 MAX_SAMPLES = 200_000
 MAX_COVARIATES = 2000

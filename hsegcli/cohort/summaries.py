@@ -13,7 +13,7 @@ from hsegcli.cohort.pictures import draw_distributions, draw_frequencies
 from hsegcli.cohort.regression import Term
 from hsegcli.data import Floats, Ints
 from hsegcli.outputs.commit import Writer
-from hsegcli.outputs.text import write_table
+from hsegcli.text import write_table
 
 _OPTIONAL = ("cytobands.tsv", "cytobands.png", "arms.tsv", "regression.tsv")
 

@@ -7,9 +7,9 @@ import msgspec
 
 from hsegcli.errors import HsegError, describe
 from hsegcli.options import Options
-from hsegcli.outputs.result import read_result, safe_name, summary_path
-from hsegcli.outputs.text import write_bytes
 from hsegcli.provenance import describe_run
+from hsegcli.results.store import read_result, safe_name, summary_path
+from hsegcli.text import write_bytes
 
 FAILED = "failed.json"
 KILLED = "its worker was killed each time it ran; if it ran out of memory, give it more or lower --jobs"

@@ -10,9 +10,9 @@ from hsegcli.chromosomes import canonical, natural_key
 from hsegcli.genome.bed import read_regions
 from hsegcli.model.states import State
 from hsegcli.options import Sex
-from hsegcli.outputs.segments import event_kind
-from hsegcli.outputs.text import write_table
 from hsegcli.results.profile import Profile, Segment
+from hsegcli.results.segments import event_kind
+from hsegcli.text import write_table
 
 HEADER = "gene chrom start end segments genotype total major minor cell_fraction posterior event min_total max_total"
 MAX_INTRON = 2_000_000

@@ -7,7 +7,7 @@ from operator import attrgetter
 from hsegcli.chromosomes import canonical, is_autosome
 from hsegcli.genome.builds import Build
 from hsegcli.results.profile import Segment
-from hsegcli.results.subclones import in_most_cells, is_doubled
+from hsegcli.results.segments import in_most_cells, is_doubled
 
 MIN_LOH = 15_000_000
 LST_SIDE = 10_000_000

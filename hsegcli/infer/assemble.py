@@ -11,9 +11,10 @@ from hsegcli.infer.evidence import Calibrated
 from hsegcli.infer.labels import Labels
 from hsegcli.model.genome import Genome
 from hsegcli.model.states import State
-from hsegcli.results.assembly import information_criteria, make_segments, mean_ploidy, raw_signal
+from hsegcli.results.assembly import Calls, information_criteria, make_segments, own_clones, raw_signal
 from hsegcli.results.profile import LocusCalls, Profile, Signal, Summary
-from hsegcli.runs import to_rows
+from hsegcli.results.segments import mean_ploidy
+from hsegcli.runs import run_means, to_rows
 
 SEGMENT_PARAMETERS = 2  # for AIC and BIC: a segment's state and where it starts
 
@@ -25,10 +26,15 @@ def assemble(source: Loci | Probes, sample: Calibrated, genome: Genome, labels: 
     edges = observations.loci[decoder.centred_breaks(labels)]
     minor = np.where(labels.germline == 2, genome.mixture.minor_fraction(*labels.mean_copies.T), np.nan)
     het = _heterozygous(signal, minor, edges)
-    segments = make_segments(signal, het, edges, labels.copies, labels.cell_fraction, labels.posterior)
+    clone, clones = own_clones(labels.cell_fraction)
+    level = run_means(signal.logr, edges) - shifts[labels.edges[:-1]]
+    copies = np.where(labels.germline == 2, genome.mixture.total(level), genome.mixture.total(level, 1))
+    known = np.ones(len(copies), bool)
+    calls = Calls(labels.copies, labels.other_copies, labels.cell_fraction, clone, labels.posterior, copies, known)
+    segments = make_segments(signal, het, edges, calls)
 
     parameters = _parameters(sample, genome)
-    summary = Summary(ploidy=mean_ploidy(segments), parameters=parameters)
+    summary = Summary(ploidy=mean_ploidy(segments), clones=clones, parameters=parameters)
     count = len(parameters) + SEGMENT_PARAMETERS * len(segments)
     summary.loglik, summary.aic, summary.bic = information_criteria(
         decoder.loglik(threads), count, len(shifts)
@@ -36,7 +42,7 @@ def assemble(source: Loci | Probes, sample: Calibrated, genome: Genome, labels: 
     if genome.mixture.leak:
         summary.qc["tumor_in_normal"] = genome.mixture.leak * genome.mixture.purity
     fitted = np.c_[genome.logr(labels.mean_copies, labels.germline) + shifts[labels.edges[:-1]], minor]
-    return Profile(summary, signal, segments, fitted, partial(_calls, decoder, labels, signal, het, edges))
+    return Profile(summary, signal, segments, fitted, partial(_calls, decoder, labels, signal, het, edges), [])
 
 
 def _heterozygous(signal: Signal, minor: Floats, edges: Ints) -> Mask:

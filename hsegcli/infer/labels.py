@@ -9,6 +9,7 @@ from hsegcli.infer.evidence import Calibrated, Evidence, summarise
 from hsegcli.model.chain import Chain, Emission
 from hsegcli.model.genome import Genome
 from hsegcli.model.lattice import BANDS, FRACTIONS
+from hsegcli.model.states import is_doubled
 from hsegcli.runs import edges_at
 
 FAINT_ROWS = 200  # observations from which a segment's breaks have the model's whole `break_probability`
@@ -25,6 +26,7 @@ class Labels(NamedTuple):
     edges: Ints
     germline: Ints
     copies: Ints  # (major, minor) as reported
+    other_copies: Ints  # in the rest of the tumour cells
     mean_copies: Floats  # the same over all tumour cells
     cell_fraction: Floats
     posterior: Floats
@@ -70,8 +72,8 @@ class _SegmentChain:
         self.chain, self.steps = _chain(loglik[:, self.states], evidence.stretch, prior[self.states], transitions)
         self.state = self.states[self.chain.best_path()[self.steps]]
 
-    def describe(self) -> tuple[Ints, Floats, Floats, Floats]:
-        """Each segment's copies, mean copies, cell fraction and posterior."""
+    def describe(self) -> tuple[Ints, Ints, Floats, Floats, Floats]:
+        """Each segment's copies, other copies, mean copies, cell fraction and posterior."""
         genome, lattice, state = self.genome, self.genome.lattice, self.state
         first, second = np.repeat(lattice.copies[lattice.links], BANDS, axis=0).transpose(1, 0, 2)
         altered_end = _alteration(second, genome, self.germline) >= _alteration(first, genome, self.germline)
@@ -90,7 +92,9 @@ class _SegmentChain:
         cell_fraction[rows] = np.where(altered_end[band], fraction, 1 - fraction)
         if high.any():
             mean_copies[high] = copies[high] = _amplified_copies(self.evidence.take(high), genome, self.germline)
-        return copies, mean_copies, cell_fraction, posterior
+        other_copies = copies.copy()
+        other_copies[rows] = np.where(altered_end[band, None], first[band], second[band])
+        return copies, other_copies, mean_copies, cell_fraction, posterior
 
 
 def _against_short_events(loglik: Floats, evidence: Evidence, genome: Genome) -> Floats:
@@ -130,7 +134,7 @@ def _chain(loglik: Floats, stretch: Ints, prior: Floats, transitions: Floats) ->
 
 def _alteration(copies: Ints, genome: Genome, germline: int) -> Floats:
     """Distance from the genome's balanced base. A subclone is named after the end of its link that lies further."""
-    doubled = genome.shares[genome.lattice.copies[:, 0] >= 2].sum() > 0.5
+    doubled = is_doubled(genome.lattice.copies[:, 0], genome.shares)
     base = np.array([1, germline - 1]) * (1 + doubled)
     distance: Floats = np.abs(copies - base).sum(axis=1)
     return distance

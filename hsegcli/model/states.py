@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from hsegcli.data import Floats, Ints
 from hsegcli.errors import HsegError
 
 MAX_STATES = 200  # the kernel's back-pointers are bytes, and the default models add some states of their own
@@ -47,6 +48,11 @@ def parse_states(names: list[str] | tuple[str, ...]) -> list[State]:
         if state in states[:index]:
             raise HsegError(f"the state {names[index]} is listed twice")
     return states
+
+
+def is_doubled(major: Ints | Floats, lengths: Ints | Floats) -> bool:
+    """Whether the major copies are 2 or more over more than half of the length. Give the autosomes only."""
+    return bool(2 * lengths[major >= 2].sum() > lengths.sum())
 
 
 def mixed_copies(copies: Any, purity: Any, germline: Any = 2) -> Any:

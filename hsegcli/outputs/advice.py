@@ -2,7 +2,6 @@
 
 from hsegcli.results.profile import Summary
 
-TOSS_UP = 0.8  # the probability below which the chosen fit has a real rival
 _FLAGS = {
     "purity_not_estimable": "No event carries purity: the sample holds little tumour, or its genome is flat.",
     "contaminated": "Contaminated: {contamination:.1%} of the DNA is another person's.",
@@ -22,7 +21,7 @@ def advice(summary: Summary) -> list[str]:
         notes.append(f"The segments average {summary.ploidy:.2f} copies: the given ploidy of {given:g} fits poorly.")
     if summary.converged is False:
         notes.append("The fit stopped at its cap on rounds (--max-iter) before it converged.")
-    if summary.alternatives and summary.probability is not None and summary.probability < TOSS_UP:
+    if summary.alternatives and summary.toss_up:
         rival = summary.alternatives[0]
         notes.append(
             f"Toss-up: this fit has probability {summary.probability:.2f}. Its rival (probability "

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hsegcli.errors import HsegError
+from hsegcli.results.store import SUMMARY
 
 Writer = Callable[[Path], object]
-SUMMARY = "summary.json"
 
 
 def commit(out: Path, name: str, writers: Mapping[str, Writer], stale: Iterable[str]) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from hsegcli.data import Ints
 from hsegcli.model.states import State
 from hsegcli.outputs.columns import CHUNK, Labels, chromosome_labels, format_rows, rounded
-from hsegcli.outputs.text import write_bytes
 from hsegcli.results.profile import Profile
+from hsegcli.text import write_bytes
 
 
 def write_loci(profile: Profile, path: Path) -> None:

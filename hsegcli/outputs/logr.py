@@ -6,7 +6,7 @@ from pathlib import Path
 from hsegcli.data import Loci
 from hsegcli.inputs.logr import EXTRAS, READS
 from hsegcli.outputs.columns import site_rows
-from hsegcli.outputs.text import write_bytes
+from hsegcli.text import write_bytes
 
 
 def write_logr(loci: Loci, path: Path, threads: int = 1) -> None:

@@ -10,9 +10,10 @@ from hsegcli.inputs.columns import Column, Reader
 from hsegcli.inputs.sites import site_columns
 from hsegcli.inputs.table import open_table
 from hsegcli.outputs.columns import Labels, format_rows, rounded
-from hsegcli.outputs.text import write_bytes
 from hsegcli.results.profile import Profile
+from hsegcli.results.store import beside
 from hsegcli.runs import run_means
+from hsegcli.text import write_bytes
 
 BINS = 18_000
 
@@ -67,8 +68,9 @@ def _first_of_bin(values: Floats, wanted: np.ndarray, edges: Ints) -> Floats:
     return np.where(first < edges[1:], values[np.minimum(first, len(values) - 1)], np.nan)
 
 
-def read_binned(path: Path) -> BinnedSignal:
-    table = open_table(path, ("chrom", "pos"))
+def read_signal(summary: Path) -> BinnedSignal:
+    """`summary` is the NAME.summary.json of a sample that was not refused."""
+    table = open_table(beside(summary, "signal.tsv.gz"), ("chrom", "pos"))
     kind: Literal["logor", "baf"] = "logor" if table.find("baf") is None else "baf"
     names = "logr", kind, "fitted_logr", f"fitted_{kind}"
     reader = Reader(table, site_columns(table) | {name: Column(table.require(name), "real") for name in names})

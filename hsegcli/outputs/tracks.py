@@ -8,8 +8,8 @@ import numpy as np
 
 from hsegcli.data import Floats, Sites
 from hsegcli.outputs.columns import rounded, site_rows
-from hsegcli.outputs.text import write_bytes, write_lines
 from hsegcli.results.profile import Segment
+from hsegcli.text import write_bytes, write_lines
 
 MAX_WINDOWS = 400_000
 MAX_SPAN = 100_000

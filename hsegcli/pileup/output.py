@@ -9,13 +9,13 @@ import numpy as np
 from hsegcli.errors import HsegError
 from hsegcli.files import replacing
 from hsegcli.inputs.blocks import is_alignments
-from hsegcli.outputs.text import cell
 from hsegcli.pileup import bgzf
 from hsegcli.pileup._count import Counter
 from hsegcli.pileup._rows import Formatter
 from hsegcli.pileup.account import Account
 from hsegcli.pileup.plan import Target
 from hsegcli.pileup.settings import Settings
+from hsegcli.text import cell
 
 
 def check_output(out: Path, inputs: Sequence[Path | None]) -> None:

@@ -1,15 +1,14 @@
 """What the two published fits share."""
 
 import math
+from collections.abc import Callable
 from typing import TypeVar
-
-import numpy as np
 
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Mask, Sample
 from hsegcli.errors import HsegError
 from hsegcli.options import Sex
-from hsegcli.results.assembly import make_segments
+from hsegcli.results.assembly import Calls, make_segments
 from hsegcli.results.profile import Z95, Segment, Signal, Summary
 from hsegcli.runs import run_edges, run_means
 
@@ -27,11 +26,15 @@ def diploid_only(sample: Kind, sex: Sex | None) -> Kind:
     return sample.take(~unwanted) if unwanted.any() else sample
 
 
-def path_segments(signal: Signal, het: Mask, copies: Ints, path: Ints, posterior: Floats) -> tuple[list[Segment], Ints]:
-    """Runs of one state, and the state of each. `copies` has a row for each state."""
+def path_segments(
+    signal: Signal, het: Mask, copies: Ints, path: Ints, posterior: Floats, total_at: Callable[[Floats], Floats]
+) -> tuple[list[Segment], Ints]:
+    """Runs of one state, and the state of each. `copies` has a row a state; `total_at` turns logR into copies."""
     edges = run_edges(path, signal.sites.bounds)
     states = path[edges[:-1]]
-    return make_segments(signal, het, edges, copies[states], np.ones(len(states)), run_means(posterior, edges)), states
+    measured = total_at(run_means(signal.logr, edges))
+    calls = Calls.clonal(copies[states], run_means(posterior, edges), measured)
+    return make_segments(signal, het, edges, calls), states
 
 
 def purity_interval(purity: float, error: float) -> tuple[float, float]:

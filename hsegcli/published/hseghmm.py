@@ -49,6 +49,11 @@ def expected_logr(total: Ints | Floats, purity: float, psi: float) -> Floats:
     return np.log2(mixed_copies(total, min(purity, MAX_PURITY)) / psi)
 
 
+def measured_total(logr: Floats, purity: float, psi: float) -> Floats:
+    """C_T = (ψ 2^μ - (1 - α) 2) / α: equation 1 solved for the copies, which are at least 0."""
+    return np.maximum((psi * 2**logr - 2 * (1 - purity)) / purity, 0)
+
+
 def expected_logor(copies: Ints | Floats, purity: float) -> Floats:
     """ζ = log[((1 - α) + α m) / ((1 - α) + α p)] for rows of (m, p), equation 2."""
     major, minor = mixed_copies(copies, min(purity, MAX_PURITY), 1).T

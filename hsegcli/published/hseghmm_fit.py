@@ -14,9 +14,10 @@ from hsegcli.options import Options
 from hsegcli.parallel import thread_map
 from hsegcli.published.common import diploid_only, flag_if_unaltered, path_segments, purity_interval
 from hsegcli.published.em import EM, NAMES
-from hsegcli.published.hseghmm import HsegHMM, expected_logor, expected_logr
-from hsegcli.results.assembly import information_criteria, mean_ploidy, raw_signal
+from hsegcli.published.hseghmm import HsegHMM, expected_logor, expected_logr, measured_total
+from hsegcli.results.assembly import information_criteria, raw_signal
 from hsegcli.results.profile import Z95, LocusCalls, Profile, Summary
+from hsegcli.results.segments import mean_ploidy
 
 _PATIENCE = 2  # smaller state spaces to try past the best one
 
@@ -27,7 +28,8 @@ def fit_hseghmm(loci: Loci, model: HsegHMM, options: Options) -> Profile:
     theta, copies, posteriors = fit.parameters, fit.likelihood.copies, fit.posteriors.states
     signal = raw_signal(loci)
     path = posteriors.argmax(axis=1)
-    segments, states = path_segments(signal, ~np.isnan(loci.logor), copies, path, posteriors.max(axis=1))
+    total_at = partial(measured_total, purity=theta.purity, psi=theta.psi)
+    segments, states = path_segments(signal, ~np.isnan(loci.logor), copies, path, posteriors.max(axis=1), total_at)
     summary = _summarise(fit, mean_ploidy(segments), options)
     summary.selection = selection
     if options.purity is None and model.max_iter:

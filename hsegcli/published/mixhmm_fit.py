@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from hsegcli.parallel import thread_map
 from hsegcli.published.common import diploid_only, flag_if_unaltered, path_segments, purity_interval
 from hsegcli.published.mixhmm import MAX_MIXED_PURITY, MIN_PURITY, MixHMM, Readings, Tables
 from hsegcli.published.quasi_newton import Climber, covariance
-from hsegcli.results.assembly import information_criteria, mean_ploidy, raw_signal
+from hsegcli.results.assembly import information_criteria, raw_signal
 from hsegcli.results.profile import LocusCalls, Profile, Summary
+from hsegcli.results.segments import mean_ploidy
 
 _POLISHING_PROBES, _BLOCK = 15_000, 250
 _BASELINES = np.arange(-1.2, 0.61, 0.1)  # from the median LRR
@@ -45,12 +47,14 @@ def fit_mixhmm(probes: Probes, model: MixHMM, options: Options, estimated: froze
     path, posterior, classes = (np.concatenate([part[column] for part in parts]) for column in (1, 2, 3))
     signal = raw_signal(probes)
     germline_het = np.isin(classes, (1, 2)) & (tables.mixture.baf_mean[1] > tables.mixture.baf_mean[0])[path]
-    segments, states = path_segments(signal, germline_het, tables.copies, path, posterior)
+    levels = tables.mixture.lrr_mean + estimate.lrr_baseline
+    total_at = partial(_measured_total, levels, tables.copies.sum(axis=1))
+    segments, states = path_segments(signal, germline_het, tables.copies, path, posterior, total_at)
     criteria = information_criteria(sum(part.loglik for part in parts), len(estimated), len(path))
     summary = _summarise(estimate, estimated, mean_ploidy(segments), criteria)
     if "purity" in estimated:
         flag_if_unaltered(summary, segments)
-    fitted = np.column_stack([tables.mixture.lrr_mean + estimate.lrr_baseline, tables.mixture.baf_mean[1]])
+    fitted = np.column_stack([levels, tables.mixture.baf_mean[1]])
 
     def calls() -> Iterator[LocusCalls]:
         names, (major, minor) = tuple(state.name for state in parse_states(model.states)), tables.copies.T
@@ -61,6 +65,12 @@ def fit_mixhmm(probes: Probes, model: MixHMM, options: Options, estimated: froze
             )
 
     return Profile(summary, signal, segments, fitted[states], calls)
+
+
+def _measured_total(levels: Floats, totals: Ints, lrr: Floats) -> Floats:
+    """The model has a level of LRR for each state and no formula, so copies are interpolated between the levels."""
+    order = np.argsort(levels)
+    return np.interp(lrr, levels[order], totals[order])
 
 
 def _readings(probes: Probes) -> Iterator[Readings]:

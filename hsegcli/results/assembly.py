@@ -1,14 +1,30 @@
 """From each locus's state to segments, and the figures that every fit reports from them."""
 
 import math
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from hsegcli.chromosomes import is_autosome
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
-from hsegcli.results.profile import Segment, Signal
-from hsegcli.results.subclones import mean_totals
+from hsegcli.results.profile import Clone, Segment, Signal
 from hsegcli.runs import run_means, run_of
+
+
+class Calls(NamedTuple):
+    """What a fit says of its segments, one row each. `Segment` explains the fields."""
+
+    state: Ints  # (major, minor)
+    other_state: Ints
+    cell_fraction: Floats
+    clone: Ints
+    posterior: Floats
+    copies: Floats
+    alleles_known: Mask
+
+    @classmethod
+    def clonal(cls, state: Ints, posterior: Floats, copies: Floats) -> Self:
+        count = len(state)
+        return cls(state, state, np.ones(count), np.zeros(count, int), posterior, copies, np.ones(count, bool))
 
 
 def raw_signal(sample: Loci | Probes) -> Signal:
@@ -17,29 +33,32 @@ def raw_signal(sample: Loci | Probes) -> Signal:
     return Signal(sample.sites, sample.lrr, sample.baf, "baf")
 
 
-def make_segments(
-    signal: Signal, het: Mask, edges: Ints, copies: Ints, cell_fraction: Floats, posterior: Floats
-) -> list[Segment]:
-    """`edges` are rows of the signal; `copies` (major, minor) and the rest have one row a segment."""
+def make_segments(signal: Signal, het: Mask, edges: Ints, calls: Calls) -> list[Segment]:
+    """`edges` are rows of the signal."""
     sites, starts = signal.sites, edges[:-1]
     columns = (
         np.array(sites.names, object)[run_of(starts, sites.bounds)],
         sites.pos[starts],
         sites.pos[edges[1:] - 1],
-        *copies.T,
-        cell_fraction,
-        posterior,
+        *calls.state.T,
+        calls.cell_fraction,
+        calls.posterior,
         np.diff(edges),
         np.add.reduceat(het, starts, dtype=np.int32),
         run_means(signal.logr, edges),
+        *calls.other_state.T,
+        calls.clone,
+        calls.copies,
+        calls.alleles_known,
     )
     return [Segment(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def mean_ploidy(segments: list[Segment]) -> float:
-    """Mean total copies over all tumour cells and the autosomes, weighted by length."""
-    counted = [segment for segment in segments if is_autosome(segment.chrom)] or segments
-    return float(np.average(mean_totals(counted), weights=[segment.length for segment in counted]))
+def own_clones(cell_fraction: Floats) -> tuple[Ints, list[Clone]]:
+    """Each segment's `clone`, and the clones: one for each distinct fraction under 1, the largest first."""
+    fractions = np.unique(np.append(cell_fraction, 1.0))
+    numbers = len(fractions) - 1 - np.searchsorted(fractions, cell_fraction)
+    return numbers, [Clone(fraction) for fraction in fractions[-2::-1].tolist()]
 
 
 def information_criteria(loglik: float, parameters: int, observations: int) -> dict[str, float]:

@@ -9,13 +9,22 @@ import msgspec
 from hsegcli.data import Floats, Ints, Sites
 from hsegcli.options import Sex
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Z95 = 1.959964  # standard errors on each side of a 95% interval
 REFUSING_FLAGS = ("swapped", "mismatched_normal")
+DOUBTING_FLAGS = ("poor_fit", "noisy")
+TOSS_UP = 0.8  # the probability below which the chosen fit has a real rival
+
+Verdict = Literal["refused", "manual", "doubtful", "no_tumour_seen", "sound"]
+InheritedKind = Literal["deletion", "duplication", "homozygous_run", "mosaic"]
 
 
 class Segment(NamedTuple):
-    """Runs from its first locus to its last: 1-based, inclusive."""
+    """Runs from its first locus to its last: 1-based, inclusive.
+
+    A share `cell_fraction` of the tumour cells has `major` + `minor`, the state further from the genome's base.
+    The rest have `other_major` + `other_minor`, which is the same state where the segment is clonal.
+    """
 
     chrom: str
     start: int
@@ -27,6 +36,11 @@ class Segment(NamedTuple):
     loci: int
     hets: int
     logr: float
+    other_major: int
+    other_minor: int
+    clone: int  # 0 when clonal, else the place in `Summary.clones`, counted from 1
+    copies: float  # the total that the depth measures, unrounded
+    alleles_known: bool  # if not, `major` and `minor` are only the likeliest split of the total
 
     @property
     def total(self) -> int:
@@ -36,6 +50,40 @@ class Segment(NamedTuple):
     def length(self) -> int:
         return self.end - self.start + 1
 
+    @property
+    def mean_total(self) -> float:
+        """In the average tumour cell."""
+        other_total = self.other_major + self.other_minor
+        return other_total + self.cell_fraction * (self.total - other_total)
+
+    def in_other_cells(self) -> "Segment":
+        """The same segment, with its two states exchanged."""
+        return self._replace(
+            major=self.other_major,
+            minor=self.other_minor,
+            other_major=self.major,
+            other_minor=self.minor,
+            cell_fraction=1 - self.cell_fraction,
+        )
+
+
+class Inherited(NamedTuple):
+    """An event that is not the tumour's, from its first locus to its last: 1-based, inclusive."""
+
+    chrom: str
+    start: int
+    end: int
+    total: int  # copies in the cells that have it
+    kind: InheritedKind
+    loci: int
+
+
+class Clone(msgspec.Struct):
+    """A share of the tumour cells that has events of its own."""
+
+    cell_fraction: float
+    interval: tuple[float, float] | None = None
+
 
 class Alternative(msgspec.Struct):
     purity: float
@@ -44,7 +92,7 @@ class Alternative(msgspec.Struct):
 
 
 class Landscape(msgspec.Struct):
-    """`score[i][j]` is the log-likelihood at `purity[i]` and `ploidy[j]`, less the best one."""
+    """`score[i][j]` is the log-posterior at `purity[i]` and `ploidy[j]`, less the best. The steps may be uneven."""
 
     purity: list[float]
     ploidy: list[float]
@@ -64,7 +112,8 @@ class Summary(msgspec.Struct, kw_only=True):
     sex: Sex | None = None
     flags: list[str] = []
     alternatives: list[Alternative] = []
-    qc: dict[str, float] = {}
+    clones: list[Clone] = []
+    qc: dict[str, float] = {}  # misfit, logr_noise, depth, hets, and the measurements behind the flags
     scores: dict[str, bool | int | float | None] = {}
     genome: str | None = None
     loglik: float | None = None
@@ -83,6 +132,21 @@ class Summary(msgspec.Struct, kw_only=True):
     def refused(self) -> bool:
         """By sample QC, so that there is no profile."""
         return any(flag in REFUSING_FLAGS for flag in self.flags)
+
+    @property
+    def toss_up(self) -> bool:
+        return self.probability is not None and self.probability < TOSS_UP
+
+    @property
+    def verdict(self) -> Verdict:
+        """One word for sorting samples, and for the top of every page."""
+        if self.refused:
+            return "refused"
+        if "manual_fit" in self.flags:
+            return "manual"
+        if self.toss_up or any(flag in DOUBTING_FLAGS for flag in self.flags):
+            return "doubtful"
+        return "no_tumour_seen" if "purity_not_estimable" in self.flags else "sound"
 
 
 class Signal(NamedTuple):
@@ -112,3 +176,16 @@ class Profile:
     segments: list[Segment]  # in genome order; their `loci` add up to the signal's length
     fitted: Floats  # segments by 2: the expected logR, and the expected fraction of the minor allele (NaN if haploid)
     calls: Callable[[], Iterator[LocusCalls]]  # computed on demand: a genome's posteriors do not fit in memory at once
+    germline: list[Inherited] | None = None  # which the segments run on across; None if the model does not look
+
+
+@dataclass(frozen=True)
+class Result:
+    """A stored fit. It unpacks as `summary, segments`."""
+
+    summary: Summary
+    segments: list[Segment]  # none if sample QC refused the sample
+    germline: list[Inherited] | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.summary, self.segments))

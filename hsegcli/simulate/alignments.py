@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from hsegcli.data import Ints, Sample, Sites, Tally
 from hsegcli.files import replacing
 from hsegcli.genome.builds import load_build
-from hsegcli.outputs.text import write_bytes, write_lines
 from hsegcli.simulate.array import draw_frequencies
 from hsegcli.simulate.exome import ERROR_RATE, FRAGMENT, TARGET_SPACING, Targets, capture, draw_targets
 from hsegcli.simulate.specimen import Specimen, draw_pair, seeded_karyotype
 from hsegcli.simulate.study import Simulated, Study
+from hsegcli.text import write_bytes, write_lines
 
 SHRINK = 100
 _READ = FRAGMENT // 2

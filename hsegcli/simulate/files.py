@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsegcli.data import Counts, Floats, Loci, Probes, Sites
+from hsegcli.options import Sex
 from hsegcli.outputs.columns import CHUNK, Labels, chromosome_labels, format_rows
 from hsegcli.outputs.logr import write_logr
-from hsegcli.outputs.segments import write_segments
-from hsegcli.outputs.text import write_bytes
+from hsegcli.results.tables import write_segments
 from hsegcli.simulate.study import Simulated
+from hsegcli.text import write_bytes
 
 _PILEUP_HEADER = "Chromosome,Position,Ref,Alt,File1R,File1A,File1E,File1D,File2R,File2A,File2E,File2D\n"
 _REPORT_HEADER = """[Header]
@@ -26,8 +27,8 @@ SNP Name\tSample ID\tChr\tPosition\tLog R Ratio\tB Allele Freq
 """
 
 
-def write_truth(simulated: Simulated[Any], out: Path, name: str) -> None:
-    write_segments(simulated.truth, out / f"{name}.truth.tsv")
+def write_truth(simulated: Simulated[Any], sex: Sex, out: Path, name: str) -> None:
+    write_segments(simulated.truth, sex, out / f"{name}.truth.tsv")
     figures = {"purity": simulated.purity, "ploidy": simulated.ploidy, **simulated.parameters}
     write_bytes(out / f"{name}.truth.json", [msgspec.json.format(msgspec.json.encode(figures)), b"\n"])
 

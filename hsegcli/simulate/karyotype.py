@@ -13,7 +13,7 @@ from hsegcli.errors import HsegError
 from hsegcli.genome.builds import load_build
 from hsegcli.options import Sex
 from hsegcli.runs import run_edges
-from hsegcli.simulate.study import Region, Study
+from hsegcli.simulate.study import Region, Study, base_state
 
 AUTOSOMES = tuple(str(number) for number in range(1, 23))
 _ACROCENTRIC = ("13", "14", "15", "21", "22")
@@ -64,13 +64,6 @@ def given_karyotype(regions: Sequence[Region], sex: Sex) -> list[Region]:
     ends = {region.chrom: region.end for region in below}
     inside = (region._replace(end=min(region.end, ends[region.chrom])) for region in given)
     return overlay(below, [region for region in inside if region.start <= region.end])
-
-
-def base_state(regions: Sequence[Region]) -> tuple[int, int]:
-    """What the tumour cells outside a subclone have: 1+1, or 2+2 where most of the genome has a doubled haplotype."""
-    clonal = [region for region in regions if region.cell_fraction == 1]
-    doubled = sum((region.end - region.start) * (1 if region.major >= 2 else -1) for region in clonal) > 0
-    return (2, 2) if doubled else (1, 1)
 
 
 def mean_copies(regions: Sequence[Region]) -> Floats:

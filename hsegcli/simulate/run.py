@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from hsegcli.outputs.result import safe_name
-from hsegcli.outputs.text import write_table
 from hsegcli.parallel import thread_map
+from hsegcli.results.store import safe_name
 from hsegcli.simulate.designs import DESIGNS
 from hsegcli.simulate.evaluate import Accuracy, Outcome, Recovery, accuracy, evaluate, recovery
 from hsegcli.simulate.files import write_inputs, write_truth
 from hsegcli.simulate.study import Study
+from hsegcli.text import write_table
 
 
 class Report(NamedTuple):
@@ -62,7 +62,7 @@ class Simulation:
         else:
             simulated = DESIGNS[self.design].draw(self.study, self.seed, replicate)
             files = write_inputs(simulated, self.out, name)
-        write_truth(simulated, self.out, name)
+        write_truth(simulated, self.study.sex, self.out, name)
         return files, evaluate(simulated, DESIGNS[self.design], self.study) if self.evaluate else None
 
     def _report(self, files: dict[str, Path], outcomes: Sequence[Outcome]) -> Report:

@@ -8,8 +8,9 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask, Sample, Sites
 from hsegcli.options import Sex
-from hsegcli.results.assembly import make_segments, mean_ploidy
+from hsegcli.results.assembly import Calls, make_segments, own_clones
 from hsegcli.results.profile import Segment, Signal
+from hsegcli.results.segments import mean_ploidy
 from hsegcli.runs import run_edges
 
 Kind = TypeVar("Kind", bound=Sample)
@@ -69,6 +70,13 @@ class Simulated(Generic[Kind]):
         return replace(self.sample, gc=self.gc, frequency=self.frequency)
 
 
+def base_state(regions: Sequence[Region]) -> tuple[int, int]:
+    """What the tumour cells outside a subclone have: 1+1, or 2+2 where most of the genome has a doubled haplotype."""
+    clonal = [region for region in regions if region.cell_fraction == 1]
+    doubled = sum((region.end - region.start) * (1 if region.major >= 2 else -1) for region in clonal) > 0
+    return (2, 2) if doubled else (1, 1)
+
+
 def locate(regions: Sequence[Region], sites: Sites) -> Ints:
     """The region of each site, given sorted regions that cover the sites."""
     found = np.empty(len(sites), np.int64)
@@ -85,7 +93,11 @@ def truth_segments(regions: Sequence[Region], sites: Sites, logr: Floats, het: M
     held = [regions[index] for index in found[edges[:-1]]]
     copies = np.array([(region.major, region.minor) for region in held])
     fractions = np.array([region.cell_fraction for region in held])
-    segments = make_segments(Signal(sites, logr, logr, "logor"), het, edges, copies, fractions, np.ones(len(held)))
+    others = np.where(fractions[:, None] < 1, base_state(regions), copies)
+    totals = fractions * copies.sum(axis=1) + (1 - fractions) * others.sum(axis=1)
+    sure = np.ones(len(held))
+    calls = Calls(copies, others, fractions, own_clones(fractions)[0], sure, totals, sure > 0)
+    segments = make_segments(Signal(sites, logr, logr, "logor"), het, edges, calls)
     return [row._replace(start=region.start, end=region.end) for row, region in zip(segments, held, strict=True)]
 
 

@@ -2,8 +2,8 @@
 
 from hsegcli.genome.scores import merge_equal
 from hsegcli.outputs.exports.request import Request
-from hsegcli.outputs.text import write_table
-from hsegcli.results.subclones import in_most_cells
+from hsegcli.results.segments import in_most_cells
+from hsegcli.text import write_table
 
 HEADER = "sample chr startpos endpos nMajor nMinor"
 
@@ -12,6 +12,6 @@ def export(request: Request) -> None:
     rows = (
         (summary.sample, segment.chrom, segment.start, segment.end, segment.major, segment.minor)
         for summary, segments in request.results()
-        for segment in merge_equal(in_most_cells(segments, summary.sex))
+        for segment in merge_equal(in_most_cells(segments))
     )
     write_table(request.out, HEADER.split(), rows)

@@ -6,7 +6,7 @@ import msgspec
 
 from hsegcli.cohort.overview import describe_fit
 from hsegcli.outputs.exports.request import Request
-from hsegcli.outputs.text import write_bytes
+from hsegcli.text import write_bytes
 
 _SHARE = {"min": 0, "max": 1, "format": "{:.2f}"}
 HEADERS: dict[str, dict[str, Any]] = {

@@ -9,9 +9,9 @@ from hsegcli.genome.genes import SegmentIndex
 from hsegcli.inputs.table import Row, Table, open_table
 from hsegcli.inputs.vcf import sample_in_role
 from hsegcli.outputs.exports.request import Request
-from hsegcli.outputs.text import write_table
 from hsegcli.results.profile import Segment, Summary
-from hsegcli.results.subclones import in_most_cells, is_single_copy
+from hsegcli.results.segments import in_most_cells, is_single_copy
+from hsegcli.text import write_table
 
 HEADER = "mutation_id sample_id ref_counts alt_counts major_cn minor_cn normal_cn tumour_content"
 _CHROM, _POS, _REF, _ALT, _FILTER, _FORMAT, _FIRST_SAMPLE = 0, 1, 3, 4, 6, 8, 9
@@ -28,7 +28,7 @@ def export(request: Request) -> None:
 def _rows(table: Table, request: Request) -> Iterator[tuple[Any, ...]]:
     """Reads the VCF once, however many samples it has."""
     samples = [
-        (_column(table, summary, request), summary, SegmentIndex(in_most_cells(segments, summary.sex)))
+        (_column(table, summary, request), summary, SegmentIndex(in_most_cells(segments)))
         for summary, segments in request.results()
     ]
     tally: Counter[str] = Counter()

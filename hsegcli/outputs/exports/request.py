@@ -1,13 +1,13 @@
 """What an export is asked for, and the results that it goes through."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hsegcli.chromosomes import canonical
 from hsegcli.cohort.members import Cohort, failure_of
 from hsegcli.errors import HsegError
-from hsegcli.outputs.result import Result
+from hsegcli.results.profile import Result
 
 
 @dataclass
@@ -34,6 +34,6 @@ class Request:
             count += 1
             names = {s.chrom: spellings.setdefault(canonical(s.chrom), s.chrom) for s in result.segments}
             segments = [s if names[s.chrom] == s.chrom else s._replace(chrom=names[s.chrom]) for s in result.segments]
-            yield Result(result.summary, segments)
+            yield replace(result, segments=segments)
         if not count:
             raise HsegError(f"nothing to export: {problem}")

@@ -3,9 +3,8 @@
 import math
 
 from hsegcli.outputs.exports.request import Request
-from hsegcli.outputs.text import write_table
-from hsegcli.results.profile import Segment, Summary
-from hsegcli.results.subclones import mean_totals
+from hsegcli.results.profile import Segment
+from hsegcli.text import write_table
 
 HEADER = "ID chrom loc.start loc.end num.mark seg.mean"
 LEAST_COPIES = 1 / 16  # GISTIC2 needs a finite value where no copy is left
@@ -15,7 +14,7 @@ def export(request: Request) -> None:
     rows = (
         (summary.sample, *segment[:3], segment.loci, value)
         for summary, segments in request.results()
-        for segment, value in zip(segments, _values(segments, summary, request.adjusted), strict=True)
+        for segment, value in zip(segments, _values(segments, request.adjusted), strict=True)
     )
     write_table(request.out, HEADER.split(), rows)
     request.notes.append(
@@ -25,7 +24,7 @@ def export(request: Request) -> None:
     )
 
 
-def _values(segments: list[Segment], summary: Summary, adjusted: bool) -> list[float]:
+def _values(segments: list[Segment], adjusted: bool) -> list[float]:
     if not adjusted:
         return [segment.logr for segment in segments]
-    return [round(math.log2(max(total, LEAST_COPIES)) - 1, 4) for total in mean_totals(segments, summary.sex)]
+    return [round(math.log2(max(segment.mean_total, LEAST_COPIES)) - 1, 4) for segment in segments]

@@ -12,11 +12,10 @@ from hsegcli.errors import HsegError
 from hsegcli.files import replacing
 from hsegcli.genome.builds import build_of
 from hsegcli.outputs.exports.request import Request
-from hsegcli.outputs.result import Result
-from hsegcli.outputs.text import cell, write_lines
 from hsegcli.pileup import bgzf
-from hsegcli.results.profile import Segment
-from hsegcli.results.subclones import is_single_copy
+from hsegcli.results.profile import Result, Segment
+from hsegcli.results.segments import is_single_copy
+from hsegcli.text import cell, write_lines
 
 MAX_SAMPLES = 1000  # each record has a field for each sample, so the file grows with the square of their number
 DEFINITIONS = """\

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from hsegcli.outputs.picture.raster import encode_png
-from hsegcli.outputs.text import write_bytes
+from hsegcli.text import write_bytes
 
 _STYLE = {
     "font.size": 10,

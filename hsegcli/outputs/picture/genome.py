@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from hsegcli.data import Floats, Ints
+from hsegcli.outputs.events import EVENTS
 from hsegcli.outputs.picture.raster import density
-from hsegcli.outputs.segments import EVENTS, event_kind
 from hsegcli.outputs.signal import bin_edges, fitted_allelic
 from hsegcli.results.profile import Profile, Segment
+from hsegcli.results.segments import event_kind
 from hsegcli.runs import run_means
 
 _POINTS = (45, 62, 80)

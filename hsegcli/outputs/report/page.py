@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from hsegcli import __version__
-from hsegcli.outputs.segments import EVENTS
-from hsegcli.outputs.text import write_bytes
+from hsegcli.outputs.events import EVENTS
+from hsegcli.text import write_bytes
 
 KINDS = [{"name": name, "label": event.label, "colour": event.color} for name, event in EVENTS.items()]
 

@@ -11,10 +11,11 @@ from hsegcli.data import Floats, Ints
 from hsegcli.inputs.blocks import is_alignments
 from hsegcli.outputs.advice import advice
 from hsegcli.outputs.report.page import KINDS, write_page
-from hsegcli.outputs.result import Result, read_result, read_signal, safe_name
-from hsegcli.outputs.segments import event_kind
+from hsegcli.outputs.signal import read_signal
 from hsegcli.provenance import refit_command
-from hsegcli.results.profile import Alternative, Summary
+from hsegcli.results.profile import Alternative, Result, Summary
+from hsegcli.results.segments import event_kind
+from hsegcli.results.store import read_result, safe_name
 
 COLUMNS = "chrom start end event total major minor cell_fraction posterior loci hets logr"
 MAX_SEGMENTS = 100_000  # keeps the page under 10 MB

@@ -1,0 +1,39 @@
+"""The kinds of event with their colours, and the segments as a BED in those colours."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from hsegcli.options import Sex
+from hsegcli.results.profile import Segment
+from hsegcli.results.segments import event_kind
+from hsegcli.text import write_table
+
+
+class Event(NamedTuple):
+    label: str
+    color: str
+
+
+EVENTS = {
+    "homozygous_deletion": Event("homozygous deletion", "#08306b"),
+    "loss": Event("loss", "#4292c6"),
+    "neutral_loh": Event("copy-neutral LOH", "#1b9e77"),
+    "normal": Event("normal", "#d0d0d0"),
+    "balanced_gain": Event("balanced gain", "#f3d08a"),
+    "gain": Event("gain", "#ee7f3b"),
+    "gain_loh": Event("gain with LOH", "#9970ab"),
+    "amplification": Event("amplification", "#a50f15"),
+}
+
+
+def write_bed(segments: Iterable[Segment], sex: Sex | None, path: Path) -> None:
+    """BED9: 0-based, half-open, with no track line. The score is the posterior in thousandths."""
+
+    def row(s: Segment) -> tuple[object, ...]:
+        kind = event_kind(s, sex)
+        color = ",".join(map(str, bytes.fromhex(EVENTS[kind].color[1:])))
+        span = s.start - 1, s.end
+        return s.chrom, *span, f"{kind}:{s.major}+{s.minor}", round(1000 * s.posterior), ".", *span, color
+
+    write_table(path, None, map(row, segments))
