@@ -33,3 +33,14 @@ def hsegcli():
         return done
 
     return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Spaces stand for tabs, and `~` for a space."""
+
+    def save(*lines, name="input"):
+        (tmp_path / name).write_text("".join(line.replace(" ", "\t").replace("~", " ") + "\n" for line in lines))
+        return tmp_path / name
+
+    return save

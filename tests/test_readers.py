@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from tables import VCF, listed, one, places
 
 from hsegcli.data import Loci, Reads, Sites, Tally
 from hsegcli.errors import HsegError
@@ -20,32 +21,7 @@ from hsegcli.outputs.logr import write_logr
 
 NAN = np.nan
 PILEUP = "Chromosome Position Ref Alt " + " ".join(f"File{file}{base}" for file in (1, 2, 3) for base in "RAED")
-VCF = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT"
 SIGNAL = ["Name Chr Position s.1.LRR s.1.BAF", "c 2 5 0.25 1", "a 1 10 -0.5 0.5", "b 1 20 0.125 0"]
-
-
-@pytest.fixture
-def write(tmp_path):
-    """Spaces stand for tabs, and `~` for a space."""
-
-    def save(*lines, name="input"):
-        (tmp_path / name).write_text("".join(line.replace(" ", "\t").replace("~", " ") + "\n" for line in lines))
-        return tmp_path / name
-
-    return save
-
-
-def one(path, **options):
-    (sample,) = read_samples(path, Options(**options))
-    return sample
-
-
-def places(sample):
-    return list(zip(sample.sites.spread(sample.sites.names).tolist(), sample.sites.pos.tolist(), strict=True))
-
-
-def listed(reads):
-    return {name: values.tolist() for name, values in vars(reads).items() if values is not None}
 
 
 def pileup_row(chrom, pos, alt=2):

@@ -64,3 +64,9 @@ def to_numpy(array: Any) -> NDArray[Any]:
     if not array.null_count:
         return values
     return np.where(np.unpackbits(np.frombuffer(valid, np.uint8), bitorder="little")[rows], values, np.nan)
+
+
+def from_numpy(values: NDArray[Any], valid: NDArray[np.bool_]) -> Any:
+    """Whole numbers, null where not `valid`; likewise without pandas."""
+    buffers = np.packbits(valid, bitorder="little"), values.astype(np.int64)
+    return pa.Array.from_buffers(pa.int64(), len(values), [pa.py_buffer(buffer) for buffer in buffers])
