@@ -12,21 +12,24 @@ from hsegcli.cli import options as shared
 from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH, Number
 
-_TUMOUR = ("sex", "doubled", "subclones", "contamination", "tumor_in_normal")
+_DRAWN = ("doubled", "subclones", "altered_subclones", "clones")
+_NOT_TUMOUR = ("contamination", "tumor_in_normal", "inherited_cnvs", "blood_clone", "paralogues", "depth_bias")
+_TUMOUR = ("sex", *_DRAWN, *_NOT_TUMOUR)
 OWN_OPTIONS = {
     "hseg-t": (),
     "hseg-mixture": (),
     "hseg-counts": ("depth", "normal_depth", "coverage", "event"),
     "mixhmm": ("region_snps", "pfb"),
     "exome": (*_TUMOUR, "depth", "normal_depth", "unmatched_normal", "bam"),
-    "array": (*_TUMOUR, "normal_array", "pfb"),
+    "array": (*_TUMOUR, "normal_array", "pfb", "baf_compression", "lrr_compression"),
 }
 _CONFLICTS = (
     ("purity", "normal_fraction"),
     ("loci", "pfb"),
     ("bam", "evaluate"),
     ("unmatched_normal", "tumor_in_normal"),
-    *(("segments", name) for name in ("doubled", "subclones", "event", "region_snps")),
+    ("unmatched_normal", "blood_clone"),
+    *(("segments", name) for name in (*_DRAWN, "event", "region_snps")),
 )
 _BAM_DEFAULTS = {"loci": 6000, "depth": 40}
 _BAM_LIMITS = {"loci": 60_000, "depth": 1000, "normal_depth": 1000}
@@ -59,7 +62,15 @@ _DEPTH = Number(1, 100_000)
 @click.option("--pfb", type=PATH, metavar="FILE", help="mixhmm, array: use this PFB's positions and frequencies.")
 @click.option("--sex", type=click.Choice(["XX", "XY"], case_sensitive=False), metavar="XX|XY", help="[XX]")
 @click.option("--doubled", is_flag=True, help="exome, array: the genome has doubled.")
-@click.option("--subclones", type=click.IntRange(0, 6), metavar="N", help="exome, array: subclonal events.  [0]")
+@click.option("--subclones", type=click.IntRange(0, 12), metavar="N", help="exome, array: subclonal events.  [0]")
+@click.option("--altered-subclones", type=click.IntRange(0, 12), metavar="N", help="More of them, on altered states.")
+@click.option("--clones", type=Number(0.01, 0.99), multiple=True, metavar="P", help="A clone's share; one for each.")
+@click.option("--inherited-cnvs", type=click.IntRange(0, 200), metavar="N", help="Deletions and duplications.  [0]")
+@click.option("--blood-clone", type=Number(0, 1), metavar="P", help="Share of the normal's cells with an arm event.")
+@click.option("--paralogues", type=click.IntRange(0, 200), metavar="N", help="Clusters of false heterozygotes.  [0]")
+@click.option("--depth-bias", type=Number(0, 1), metavar="SD", help="Of each chromosome's log2 depth.  [0]")
+@click.option("--baf-compression", type=Number(0.3, 1), metavar="X", help="array: the BAF from AA to BB.  [1]")
+@click.option("--lrr-compression", type=Number(0.1, 1.5), metavar="X", help="array: the LRR of a doubling.  [0.5-0.75]")
 @click.option("--contamination", type=Number(0, 0.5), metavar="P", help="Another person's share of the tumour's DNA.")
 @click.option("--tumor-in-normal", type=Number(0, 1), metavar="P", help="Share of tumour cells in the normal.")
 @click.option("--unmatched-normal", is_flag=True, help="exome: the normal is another person's.")
@@ -80,7 +91,7 @@ def command(design: str, out: Path, seed: int, replicates: int, threads: int, **
     Example:
       hsegcli simulate exome -o study --seed 1 --purity 0.3 --depth 60 --replicates 20 --evaluate
     """
-    given = {name: value for name, value in others.items() if value is not None and value is not False}
+    given = {name: value for name, value in others.items() if value not in (None, ()) and value is not False}
     _check(design, given)
     from hsegcli.simulate.run import Simulation
 
@@ -113,8 +124,11 @@ def _check(design: str, given: dict[str, Any]) -> None:
     for first, second in _CONFLICTS:
         if first in given and second in given:
             raise click.UsageError(f"Give {_flag(first)} or {_flag(second)}, not both.")
-    if design == "array" and "tumor_in_normal" in given and "normal_array" not in given:
-        raise click.UsageError("On an array, --tumor-in-normal needs --normal-array.")
+    for name in ("tumor_in_normal", "blood_clone"):
+        if design == "array" and name in given and "normal_array" not in given:
+            raise click.UsageError(f"On an array, {_flag(name)} needs --normal-array.")
+    if len(given.get("clones", ())) > given.get("subclones", 0) + given.get("altered_subclones", 0):
+        raise click.UsageError("Each of --clones needs an event; give as many --subclones or --altered-subclones.")
 
 
 def _study(design: str, given: dict[str, Any], threads: int) -> Any:

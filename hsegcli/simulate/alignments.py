@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pysam
@@ -75,9 +76,17 @@ def write_alignments(
     write_lines(files["vcf"], genome.vcf())
     for role, specimen, fragments in zip(suffixes, pair[:2], capture(study, targets, pair, rng), strict=False):
         _write_bam(files[role], genome, f"{name}-{role}", _reads(genome, genome.haplotypes(specimen), fragments, rng))
-    truth = [row._replace(start=(row.start - 2) // SHRINK + 2, end=(row.end - 1) // SHRINK + 1) for row in pair.truth]
+    shrunk = pair._replace(
+        truth=[row._replace(**_shrunk(row.start, row.end)) for row in pair.truth],
+        germline=[row._replace(**_shrunk(row.start, row.end)) for row in pair.germline],
+        paralogues=[(chrom, start // SHRINK, end // SHRINK) for chrom, start, end in pair.paralogues],
+    )
     sample = Sample(sites=genome.sites, tally=Tally(study.loci, {}))
-    return Simulated(sample=sample, truth=truth, purity=study.purity, parameters={}), files
+    return shrunk.with_sample(sample, study.purity, None, None), files
+
+
+def _shrunk(start: int, end: int) -> dict[str, Any]:
+    return {"start": (start - 2) // SHRINK + 2, "end": (end - 1) // SHRINK + 1}
 
 
 def _reads(genome: _Genome, haplotypes: NDArray[np.uint8], fragments: Ints, rng: Generator) -> Iterator[str]:

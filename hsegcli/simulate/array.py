@@ -17,27 +17,21 @@ def simulate_array(study: Study, seed: int, replicate: int = 0) -> Simulated[Pro
     gc = isochores(sites, rng).round(3)
     pair = draw_pair(study, sites, np.nan_to_num(frequency), rng, karyotype)
     compression, dye = rng.uniform(0.5, 0.75), rng.uniform(1.02, 1.12)
+    compression = study.lrr_compression or compression
     on_y = sites.spread([canonical(name) == "Y" for name in sites.names])
 
     def hybridise(specimen: Specimen) -> tuple[Floats, Floats]:
         total = specimen.amount.sum(axis=0) * (1 + on_y)  # Y's clusters come from men
         wave = rng.normal(0, 0.6) * (gc - 0.44) + 0.14 * rng.standard_t(7, len(sites))
         lrr = compression * np.log2((total + _BACKGROUND) / (1 + _BACKGROUND)) + rng.normal(0, 0.04)
-        baf = np.where(np.isnan(frequency), np.nan, _draw_baf(specimen, dye, study.noise, rng))
+        baf = np.where(np.isnan(frequency), np.nan, _draw_baf(specimen, dye, study, rng))
         return (lrr + study.noise * wave).round(4).astype(np.float32), baf.round(4).astype(np.float32)
 
     lrr, baf = hybridise(pair.tumor)
     normal_lrr, normal_baf = hybridise(pair.normal) if study.normal_array else (None, None)
     tally = Tally(len(sites), {})
     probes = Probes(sites=sites, tally=tally, name=None, lrr=lrr, baf=baf, normal_lrr=normal_lrr, normal_baf=normal_baf)
-    return Simulated(
-        sample=probes,
-        truth=pair.truth,
-        purity=study.purity,
-        parameters={},
-        gc=gc.astype(np.float32),
-        frequency=frequency,
-    )
+    return pair.with_sample(probes, study.purity, gc.astype(np.float32), frequency)
 
 
 def draw_snps(study: Study, rng: Generator) -> tuple[Sites, Floats]:
@@ -52,12 +46,13 @@ def draw_frequencies(count: int, rng: Generator) -> Floats:
     return rng.beta(1.1, 1.1, count).clip(0.01, 0.99).round(3).astype(np.float32)
 
 
-def _draw_baf(specimen: Specimen, dye: float, noise: float, rng: Generator) -> Floats:
+def _draw_baf(specimen: Specimen, dye: float, study: Study, rng: Generator) -> Floats:
     total = specimen.amount.sum(axis=0)
     b_signal = dye * (specimen.amount * specimen.alt).sum(axis=0)
     a_signal = (specimen.amount * ~specimen.alt).sum(axis=0)
     dark = _BACKGROUND * np.exp(-total / (3 * _BACKGROUND))  # genotype clusters absorb it at usual intensities
     mean = (b_signal + dark) / (a_signal + b_signal + 2 * dark)
     spread = (0.012 + 0.072 * mean * (1 - mean)) / np.sqrt(np.clip(total, 0.02, 1))
+    compressed = study.baf_compression * mean + (1 - study.baf_compression) / 2
     wild = rng.random(len(mean)) < 0.002
-    return np.where(wild, rng.random(len(mean)), rng.normal(mean, noise * spread).clip(0, 1))
+    return np.where(wild, rng.random(len(mean)), rng.normal(compressed, study.noise * spread).clip(0, 1))

@@ -36,14 +36,9 @@ def simulate_exome(study: Study, seed: int, replicate: int = 0) -> Simulated[Cou
     tumor_ref, tumor_alt = _count(targets, tumor, pair.tumor, rng)
     normal_ref, normal_alt = _count(targets, normal, pair.normal, rng)
     reads = Reads(tumor_ref=tumor_ref, tumor_alt=tumor_alt, normal_ref=normal_ref, normal_alt=normal_alt)
-    return Simulated(
-        sample=Counts(sites=targets.sites, tally=Tally(len(targets.sites), {}), reads=reads),
-        truth=pair.truth,
-        purity=study.purity,
-        parameters={},
-        gc=targets.gc[targets.target].astype(np.float32),
-        frequency=frequency.astype(np.float32),
-    )
+    counts = Counts(sites=targets.sites, tally=Tally(len(targets.sites), {}), reads=reads)
+    gc = targets.gc[targets.target]
+    return pair.with_sample(counts, study.purity, gc.astype(np.float32), frequency.astype(np.float32))
 
 
 def draw_targets(study: Study, spacing: int, rng: Generator) -> Targets:

@@ -13,7 +13,7 @@ from hsegcli.data import Counts, Floats, Loci, Probes, Sites
 from hsegcli.options import Sex
 from hsegcli.outputs.columns import CHUNK, Labels, chromosome_labels, format_rows
 from hsegcli.outputs.logr import write_logr
-from hsegcli.results.tables import write_segments
+from hsegcli.results.tables import write_germline, write_segments
 from hsegcli.simulate.study import Simulated
 from hsegcli.text import write_bytes
 
@@ -29,7 +29,12 @@ SNP Name\tSample ID\tChr\tPosition\tLog R Ratio\tB Allele Freq
 
 def write_truth(simulated: Simulated[Any], sex: Sex, out: Path, name: str) -> None:
     write_segments(simulated.truth, sex, out / f"{name}.truth.tsv")
-    figures = {"purity": simulated.purity, "ploidy": simulated.ploidy, **simulated.parameters}
+    if simulated.germline:
+        write_germline(simulated.germline, out / f"{name}.truth.germline.tsv")
+    else:
+        (out / f"{name}.truth.germline.tsv").unlink(missing_ok=True)
+    figures: dict[str, Any] = {"purity": simulated.purity, "ploidy": simulated.ploidy, **simulated.parameters}
+    figures |= {key: value for key in ("clones", "paralogues") if (value := getattr(simulated, key))}
     write_bytes(out / f"{name}.truth.json", [msgspec.json.format(msgspec.json.encode(figures)), b"\n"])
 
 

@@ -9,7 +9,7 @@ from hsegcli.data import Sample, Tally
 from hsegcli.errors import HsegError
 from hsegcli.inputs.markers import read_pfb
 from hsegcli.inputs.sites import CHROM, arrange
-from hsegcli.inputs.table import open_table
+from hsegcli.inputs.table import Row, Table, open_table
 from hsegcli.model.states import MAX_COPIES
 from hsegcli.options import Sex
 from hsegcli.simulate.karyotype import AUTOSOMES, germline
@@ -28,15 +28,15 @@ def read_karyotype(path: Path, sex: Sex) -> list[Region]:
     """A segments table of ours, or any table with its columns chrom, start, end, major and minor."""
     table = open_table(path, (*CHROM, *(name for names in _NUMBERS for name in names)))
     chrom, numbers = table.require(*CHROM), [table.require(*names) for names in _NUMBERS]
-    fraction, known = table.find("cell_fraction"), {region.chrom for region in germline(sex)}
+    known = {region.chrom for region in germline(sex)}
     found: list[tuple[Region, int]] = []
     for row in table.rows():
         name, (start, end, *copies) = canonical(row.fields[chrom]), (table.whole(row, column) for column in numbers)
-        share = math.nan if fraction is None else table.number(row, fraction)
-        region = Region(name, max(start, 1), end, max(copies), min(copies), 1.0 if math.isnan(share) else share)
+        region = Region(name, max(start, 1), end, max(copies), min(copies), *_subclone(table, row))
         if name not in known:
             raise table.error(row.line, f"a simulated {sex} genome has no chromosome {name[:40]!r}; remove the row")
-        if region.start > end or sum(copies) > MAX_COPIES or not 0 < region.cell_fraction <= 1:
+        most = max(sum(copies), sum(region.other or ()))
+        if region.start > end or most > MAX_COPIES or not 0 < region.cell_fraction <= 1:
             limits = f"start <= end, at most {MAX_COPIES} copies and a cell_fraction above 0 and up to 1"
             raise table.error(row.line, f"a segment needs {limits}")
         if len(found) == MAX_REGIONS:
@@ -44,10 +44,22 @@ def read_karyotype(path: Path, sex: Sex) -> list[Region]:
         found.append((region, row.line))
     if not found:
         raise HsegError(f"{path}: the table has no segment")
-    for (before, _), (after, line) in pairwise(sorted(found)):
+    for (before, _), (after, line) in pairwise(sorted(found, key=lambda pair: pair[0][:3])):
         if before.chrom == after.chrom and after.start <= before.end:
             raise table.error(line, "this segment overlaps another; give one tumour's, 1-based and inclusive")
     return [region for region, _ in found]
+
+
+def _subclone(table: Table, row: Row) -> tuple[float, tuple[int, int] | None]:
+    """The row's cell fraction and the state of its other cells, as far as the table gives them."""
+    column = table.find("cell_fraction")
+    fraction = math.nan if column is None else table.number(row, column)
+    if math.isnan(fraction) or fraction == 1:
+        return 1.0, None
+    if table.find("other_major", "other_minor") is None:
+        return fraction, None
+    copies = [table.whole(row, table.require(name)) for name in ("other_major", "other_minor")]
+    return fraction, (max(copies), min(copies))
 
 
 def read_snps(path: Path, sex: Sex, threads: int) -> Sample:

@@ -1,14 +1,14 @@
 """A person's genome, and the karyotype of a plausible tumour in it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from hsegcli.chromosomes import canonical
-from hsegcli.data import Floats, Ints
+from hsegcli.data import Ints
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import load_build
 from hsegcli.options import Sex
@@ -63,14 +63,15 @@ def given_karyotype(regions: Sequence[Region], sex: Sex) -> list[Region]:
         raise HsegError(f"the karyotype has chromosome {unknown[0][:40]}, which a simulated {sex} genome lacks")
     ends = {region.chrom: region.end for region in below}
     inside = (region._replace(end=min(region.end, ends[region.chrom])) for region in given)
-    return overlay(below, [region for region in inside if region.start <= region.end])
+    whole = overlay(below, [region for region in inside if region.start <= region.end])
+    base, _ = base_state(whole)
+    return [_on_one_haplotype(region, base) for region in whole] if sex == "XY" else whole
 
 
-def mean_copies(regions: Sequence[Region]) -> Floats:
-    """Regions by 2: copies of the major and the minor haplotype in the average tumour cell."""
-    fraction = np.array([[region.cell_fraction] for region in regions])
-    copies = np.array([(region.major, region.minor) for region in regions])
-    return fraction * copies + (1 - fraction) * np.array(base_state(regions))
+def _on_one_haplotype(region: Region, base: int) -> Region:
+    """Outside a subclone on a man's X or Y, the cells have one inherited copy, or its double."""
+    haploid = region.chrom in ("X", "Y") and region.minor == 0
+    return region._replace(other=(base, 0)) if haploid and region.cell_fraction < 1 and not region.other else region
 
 
 def draw_karyotype(study: Study, rng: Generator) -> list[Region]:
@@ -80,7 +81,7 @@ def draw_karyotype(study: Study, rng: Generator) -> list[Region]:
     scale = 2 if study.doubled else 1
     below = [region._replace(major=scale * region.major, minor=scale * region.minor) for region in germline(study.sex)]
     regions = overlay(below, list(_Evolution.start(study.sex, rng).run(study.doubled)))
-    return overlay(regions, _subclones(regions, study.subclones, rng))
+    return overlay(regions, _subclones(regions, study, rng))
 
 
 class _Evolution(NamedTuple):
@@ -138,15 +139,28 @@ class _Evolution(NamedTuple):
                 yield Region(name, first * _BIN + 1, end, int(major[first]), int(minor[first]))
 
 
-def _subclones(regions: list[Region], count: int, rng: Generator) -> list[Region]:
-    """One subclone gains or loses a copy over long stretches that are otherwise unaltered."""
-    major, minor = base_state(regions)
-    plain = [region for region in regions if region[3:5] == (major, minor) and region.chrom in AUTOSOMES]
-    plain = sorted(plain, key=lambda region: region.start - region.end)[: 2 * count]
-    fraction = round(rng.uniform(0.35, 0.65), 2)
+def _subclones(regions: list[Region], study: Study, rng: Generator) -> list[Region]:
+    """Each gains or loses one copy over a long stretch. The clones take the events in turn."""
+    base = base_state(regions)
+    autosomal = [region for region in regions if region.chrom in AUTOSOMES]
+    plain = [region for region in autosomal if region[3:5] == base]
+    altered = [region for region in autosomal if region[3:5] != base and region.major]
+    drawn = round(rng.uniform(0.35, 0.65), 2)
+    fractions = cycle(study.clones or [drawn])
     events = []
-    for index in rng.permutation(len(plain))[:count]:
-        name, start, end = plain[index][:3]
-        state = (major, minor - 1) if rng.random() < 0.5 else (major + 1, minor)
-        events.append(Region(name, start, min(end, start + int(rng.uniform(40e6, 120e6))), *state, fraction))
+    for stretches, count in ((plain, study.subclones), (altered, study.altered_subclones)):
+        longest = sorted(stretches, key=lambda region: region.start - region.end)[: 2 * count]
+        if len(longest) < count:
+            raise HsegError(f"this tumour has room for {len(longest)} such subclonal events, not {count}")
+        for index in rng.permutation(len(longest))[:count]:
+            events.append(_subclone(longest[index], next(fractions), rng))
     return events
+
+
+def _subclone(region: Region, fraction: float, rng: Generator) -> Region:
+    """A gain is of the major haplotype, and a loss of the minor one where there is one. The last copy stays."""
+    name, start, end, major, minor = region[:5]
+    lost = (major, minor - 1) if minor else (major - 1, 0)
+    state = lost if rng.random() < 0.5 and any(lost) else (major + 1, minor)
+    end = min(end, start + int(rng.uniform(40e6, 120e6)))
+    return Region(name, start, end, *state, fraction, (major, minor))

@@ -6,13 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Mask, Sites
 from hsegcli.model.states import mixed_copies
 from hsegcli.options import Sex
-from hsegcli.results.profile import Segment
-from hsegcli.simulate.karyotype import arms, draw_karyotype, germline, mean_copies
-from hsegcli.simulate.study import Region, Study, locate, make_sites, truth_segments
+from hsegcli.results.profile import Inherited, Segment
+from hsegcli.simulate import artefacts
+from hsegcli.simulate.karyotype import arms, draw_karyotype, germline
+from hsegcli.simulate.study import (
+    Kind,
+    Region,
+    Simulated,
+    Span,
+    Study,
+    clone_fractions,
+    locate,
+    make_sites,
+    mean_copies,
+    truth_segments,
+)
 
 
 class Specimen(NamedTuple):
@@ -21,33 +32,78 @@ class Specimen(NamedTuple):
     amount: Floats  # the haplotypes of a site with average depth add up to 1
     alt: Mask
 
+    def scaled(self, factor: float | Floats | Mask) -> "Specimen":
+        return Specimen(self.amount * factor, self.alt)
+
+    def plus(self, other: "Specimen") -> "Specimen":
+        return Specimen(np.vstack([self.amount, other.amount]), np.vstack([self.alt, other.alt]))
+
 
 class Pair(NamedTuple):
     normal: Specimen
     tumor: Specimen
     truth: list[Segment]
+    clones: list[float]
+    germline: list[Inherited]
+    paralogues: Sequence[Span]
+
+    def with_sample(self, sample: Kind, purity: float, gc: Floats | None, frequency: Floats | None) -> Simulated[Kind]:
+        return Simulated(
+            sample=sample,
+            truth=self.truth,
+            purity=purity,
+            parameters={},
+            gc=gc,
+            frequency=frequency,
+            clones=self.clones,
+            germline=self.germline,
+            paralogues=self.paralogues,
+        )
 
 
 def draw_pair(study: Study, sites: Sites, frequency: Floats, rng: Generator, karyotype: Sequence[Region]) -> Pair:
-    inherited = copies_at(germline(study.sex), sites)
+    """Each artefact has a random stream of its own, so that adding one changes no genotype and no other artefact."""
+    cnv_rng, blood_rng, paralogue_rng, bias_rng = rng.spawn(4)
+    usual = copies_at(germline(study.sex), sites)
     somatic = copies_at(karyotype, sites)
-    somatic = np.where(inherited[1] > 0, somatic, [[1], [0]] * somatic.sum(axis=0))
+    somatic = np.where(usual[1] > 0, somatic, [[1], [0]] * somatic.sum(axis=0))
     patient, stranger, donor = (rng.random((2, len(sites))) < frequency for _ in range(3))
-    for chrom, start, end in study.homozygous_runs:
-        run = sites.spread(np.array(sites.names) == canonical(chrom)) & (sites.pos >= start) & (sites.pos <= end)
-        patient[1, run] = patient[0, run]
+    for run in study.homozygous_runs:
+        rows = artefacts.within(sites, run)
+        patient[1, rows] = patient[0, rows]
+    cnvs, blood = artefacts.inherited_cnvs(study, sites, cnv_rng), artefacts.blood_clone(study, blood_rng)
+    inherited = artefacts.haplotype_factors(cnvs, sites)
 
-    cells = mixed_copies(somatic, study.purity, inherited)
-    tumor = Specimen(_shares(cells), patient)
-    logr = np.log2(np.maximum(tumor.amount.sum(axis=0) / _shares(inherited).sum(axis=0), 2.0**-10))
+    cells = mixed_copies(somatic, study.purity, usual)
+    tumor = Specimen(_shares(cells * inherited), patient)
     if share := study.contamination:
-        amount = np.vstack([(1 - share) * tumor.amount, share * _shares(inherited)])
-        tumor = Specimen(amount, np.vstack([patient, stranger]))
-    normal = Specimen(_shares(mixed_copies(somatic, study.tumor_in_normal, inherited)), patient)
+        tumor = tumor.scaled(1 - share).plus(Specimen(share * _shares(usual), stranger))
+    blood_cells = usual * artefacts.haplotype_factors(blood, sites)
+    normal = Specimen(_shares(mixed_copies(somatic, study.tumor_in_normal, blood_cells) * inherited), patient)
     if study.unmatched_normal:
-        normal = Specimen(_shares(inherited), donor)
-    het = (patient[0] != patient[1]) & (inherited[1] > 0)
-    return Pair(normal, tumor, truth_segments(karyotype, sites, logr, het))
+        normal = Specimen(_shares(usual), donor)
+    clusters, normal, tumor = _with_paralogues(study, sites, normal, tumor, paralogue_rng)
+    tumor = tumor.scaled(artefacts.depth_bias(study.depth_bias, sites, bias_rng))
+
+    logr = np.log2(np.maximum(_shares(cells).sum(axis=0) / _shares(usual).sum(axis=0), 2.0**-10))
+    het = (patient[0] != patient[1]) & (usual * inherited > 0).all(axis=0)
+    truth = truth_segments(karyotype, sites, logr, het)
+    events = artefacts.true_germline(cnvs, blood, study, sites)
+    return Pair(normal, tumor, truth, clone_fractions(karyotype), events, clusters)
+
+
+def _with_paralogues(
+    study: Study, sites: Sites, normal: Specimen, tumor: Specimen, rng: Generator
+) -> tuple[Sequence[Span], Specimen, Specimen]:
+    """In a cluster both samples have average depth and the same alleles, whatever the tumour's state."""
+    clusters = study.paralogues
+    if isinstance(clusters, int):
+        clusters = list(artefacts.draw_spans(sites, clusters, artefacts.CLUSTER_LENGTHS, rng))
+    if not clusters:
+        return clusters, normal, tumor
+    collapsed = Specimen(*artefacts.draw_paralogues(clusters, sites, rng))
+    outside = collapsed.amount[0] == 0
+    return clusters, normal.scaled(outside).plus(collapsed), tumor.scaled(outside).plus(collapsed)
 
 
 def copies_at(regions: Sequence[Region], sites: Sites) -> Floats:

@@ -7,17 +7,19 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask, Sample, Sites
+from hsegcli.model.states import is_doubled
 from hsegcli.options import Sex
 from hsegcli.results.assembly import Calls, make_segments, own_clones
-from hsegcli.results.profile import Segment, Signal
+from hsegcli.results.profile import Inherited, Segment, Signal
 from hsegcli.results.segments import mean_ploidy
 from hsegcli.runs import run_edges
 
 Kind = TypeVar("Kind", bound=Sample)
+Span = tuple[str, int, int]  # chromosome, start, end
 
 
 class Region(NamedTuple):
-    """A stretch of a karyotype: 1-based, inclusive. The other tumour cells are 1+1, or 2+2 after a doubling."""
+    """A stretch of a karyotype: 1-based, inclusive. A share `cell_fraction` of the cells has `major` + `minor`."""
 
     chrom: str
     start: int
@@ -25,6 +27,7 @@ class Region(NamedTuple):
     major: int
     minor: int
     cell_fraction: float = 1.0
+    other: tuple[int, int] | None = None  # the remaining cells' state; unless given 1+1, or 2+2 after a doubling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,12 +42,20 @@ class Study:
     karyotype: Sequence[Region] | None = None  # drawn at random, unless given; what it leaves out is unaltered
     sex: Sex = "XX"
     doubled: bool = False
-    subclones: int = 0  # events that only some tumour cells have
+    subclones: int = 0  # events that only some tumour cells have, on stretches that are otherwise unaltered
+    altered_subclones: int = 0  # the same, on stretches where all tumour cells already have an event
+    clones: Sequence[float] = ()  # cell fractions, which the subclonal events take in turn; unless given, one is drawn
     contamination: float = 0  # share of the tumour sample's DNA that is another person's
     tumor_in_normal: float = 0  # share of the normal sample's cells that are tumour cells
     unmatched_normal: bool = False
     normal_array: bool = False
-    homozygous_runs: Sequence[tuple[str, int, int]] = ()  # inherited: chromosome, start, end
+    homozygous_runs: Sequence[Span] = ()  # inherited
+    inherited_cnvs: int | Sequence[Region] = 0  # how many to draw, or which
+    blood_clone: float | Sequence[Region] = 0  # in the normal alone: the cell fraction of one to draw, or its events
+    paralogues: int | Sequence[Span] = 0  # clusters: how many to draw, or where
+    depth_bias: float = 0  # SD of each chromosome's error in log2 depth
+    baf_compression: float = 1  # the distance between an array's two homozygous clusters
+    lrr_compression: float | None = None  # the LRR gained when the DNA doubles; drawn, unless given
     model: str | None = None
     coverage: Literal["even", "skewed"] = "even"
     event: Literal["none", "short", "wide"] = "none"
@@ -60,6 +71,9 @@ class Simulated(Generic[Kind]):
     parameters: dict[str, float]  # true values of the fit's other parameters, where the design has them
     gc: Floats | None = None
     frequency: Floats | None = None
+    clones: Sequence[float] = ()  # the cell fractions that the truth's `clone` counts through
+    germline: Sequence[Inherited] = ()
+    paralogues: Sequence[Span] = ()
 
     @property
     def ploidy(self) -> float:
@@ -71,10 +85,31 @@ class Simulated(Generic[Kind]):
 
 
 def base_state(regions: Sequence[Region]) -> tuple[int, int]:
-    """What the tumour cells outside a subclone have: 1+1, or 2+2 where most of the genome has a doubled haplotype."""
-    clonal = [region for region in regions if region.cell_fraction == 1]
-    doubled = sum((region.end - region.start) * (1 if region.major >= 2 else -1) for region in clonal) > 0
-    return (2, 2) if doubled else (1, 1)
+    """1+1, or 2+2 after a doubling. It is that of the cells outside the subclones, where their state is given."""
+    known = [region for region in regions if region.cell_fraction == 1 or region.other]
+    major = np.array([region.other[0] if region.other else region.major for region in known])
+    lengths = np.array([region.end - region.start + 1 for region in known])
+    return (2, 2) if is_doubled(major, lengths) else (1, 1)
+
+
+def both_states(regions: Sequence[Region]) -> tuple[Ints, Ints, Floats]:
+    """Each region's state, that of its other cells, and the share of the first."""
+    base = base_state(regions)
+    state = np.array([(region.major, region.minor) for region in regions])
+    other = np.array([region.other or base for region in regions])
+    fraction = np.array([region.cell_fraction for region in regions], float)
+    return state, np.where(fraction[:, None] < 1, other, state), fraction
+
+
+def mean_copies(regions: Sequence[Region]) -> Floats:
+    """Regions by 2: copies of the major and the minor haplotype in the average tumour cell."""
+    state, other, fraction = both_states(regions)
+    return fraction[:, None] * state + (1 - fraction[:, None]) * other
+
+
+def clone_fractions(regions: Sequence[Region]) -> list[float]:
+    _, clones = own_clones(np.array([region.cell_fraction for region in regions]))
+    return [clone.cell_fraction for clone in clones]
 
 
 def locate(regions: Sequence[Region], sites: Sites) -> Ints:
@@ -90,15 +125,27 @@ def truth_segments(regions: Sequence[Region], sites: Sites, logr: Floats, het: M
     """The regions that hold a site. `logr` is each site's expected value."""
     found = locate(regions, sites)
     edges = run_edges(found, sites.bounds)
-    held = [regions[index] for index in found[edges[:-1]]]
-    copies = np.array([(region.major, region.minor) for region in held])
-    fractions = np.array([region.cell_fraction for region in held])
-    others = np.where(fractions[:, None] < 1, base_state(regions), copies)
-    totals = fractions * copies.sum(axis=1) + (1 - fractions) * others.sum(axis=1)
-    sure = np.ones(len(held))
-    calls = Calls(copies, others, fractions, own_clones(fractions)[0], sure, totals, sure > 0)
+    held = found[edges[:-1]]
+    calls = Calls._make(column[held] for column in _true_calls(regions))
     segments = make_segments(Signal(sites, logr, logr, "logor"), het, edges, calls)
-    return [row._replace(start=region.start, end=region.end) for row, region in zip(segments, held, strict=True)]
+    places = (regions[index] for index in held)
+    return [row._replace(start=place.start, end=place.end) for row, place in zip(segments, places, strict=True)]
+
+
+def _true_calls(regions: Sequence[Region]) -> Calls:
+    """As in a fit, a subclone's first state is the one further from the genome's base."""
+    state, other, fraction = both_states(regions)
+    base = np.array(base_state(regions))
+    further = np.abs(state - base).sum(axis=1) >= np.abs(other - base).sum(axis=1)
+    return Calls(
+        state=np.where(further[:, None], state, other),
+        other_state=np.where(further[:, None], other, state),
+        cell_fraction=np.where(further, fraction, 1 - fraction),
+        clone=own_clones(fraction)[0],
+        posterior=np.ones(len(regions)),
+        copies=mean_copies(regions).sum(axis=1),
+        alleles_known=np.ones(len(regions), bool),
+    )
 
 
 def path_regions(sites: Sites, copies: Ints, path: Ints) -> list[Region]:
