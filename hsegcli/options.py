@@ -4,9 +4,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from hsegcli.checks import Choice, Range, Rule, Several, check_fields, text
 from hsegcli.parallel import available_cpus
 
 Sex = Literal["XX", "XY"]
+
+# For Python, the command line and the sample sheet alike. Any other field has the rule of its type.
+RULES: dict[str, Rule] = {
+    "states": Several(text),
+    "max_iter": Range(0, whole=True),
+    "select": Choice(("aic", "bic")),
+    "purity": Range(0, 1, open_below=True),
+    "ploidy": Range(0.5, 16),
+    "lrr_baseline": Range(-5, 5),
+    "sex": Choice(("XX", "XY")),
+    "genome": Choice(("hg19", "hg38")),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,3 +55,6 @@ class Options:
     loci: bool = False
     plot: bool = True
     tracks: bool = True
+
+    def __post_init__(self) -> None:
+        check_fields(self, RULES)

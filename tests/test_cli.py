@@ -82,6 +82,29 @@ def test_wrong_usage_is_status_2_and_writes_nothing(hsegcli, tmp_path, line):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("name", COMMANDS)
+def test_no_option_drops_a_value_for_a_later_one(name):
+    for param in cli.get_command(None, name).params:
+        if isinstance(param, click.Option) and not (param.is_flag or param.multiple):
+            with pytest.raises(click.UsageError, match="takes one value, but is given '1' and '2'"):
+                cli.main([name, param.opts[0], "1", "x", param.opts[-1], "2"], standalone_mode=False)
+
+
+@pytest.mark.parametrize(
+    ("line", "refused"),
+    [
+        ("call --tumor a.bam --no-plot --tumor=b.bam -o out", True),
+        ("pileup -gq15 s.vcf out a.bam -Aq 20", True),
+        ("call x.csv --threads 2 --threads 2 --no-plot --no-plot -o out", False),
+        ("call --sample --sample -o out -- --sample", False),
+        ("cohort x.csv -o out --cluster slurm --directive=-o --directive -o=b", False),
+    ],
+)
+def test_a_second_value_in_each_spelling(hsegcli, tmp_path, line, refused):
+    said = hsegcli(*line.split(), status=2 if refused else 1, cwd=tmp_path).stderr
+    assert ("takes one value" in said) == refused
+
+
 def test_an_error_is_one_line_unless_debugging(hsegcli, tmp_path):
     arguments = ("call", tmp_path / "absent.csv", "-o", tmp_path)
     (line,) = hsegcli(*arguments, status=1).stderr.splitlines()

@@ -304,7 +304,7 @@ def test_a_bad_sheet_is_refused_before_any_work(hsegcli, tmp_path, rows, message
         ("sample,age\na,3", "needs a column 'input'"),
         ("name,input\na,a.bam", "'sample' is missing"),
         ("sample,normal,tumor\na,a.bam,", "either 'input' or 'tumor'"),
-        ("sample,input,fix_purity\na,sheet.csv,70", "fix_purity is '70' but must be from 0.01 to 1"),
+        ("sample,input,fix_purity\na,sheet.csv,70", "fix_purity is '70' but must be a number above 0 and at most 1"),
         ("sample,input,fix_sex\na,sheet.csv,1", "XX, XY, female or male"),
     ],
 )

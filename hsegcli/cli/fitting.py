@@ -6,21 +6,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hsegcli.cli.notes import tell
-from hsegcli.cli.options import Number, together
+from hsegcli.cli.options import Number, ruled, together
 from hsegcli.errors import HsegError
 
 if TYPE_CHECKING:
     from hsegcli.results.profile import Summary
 
-select = click.option(
-    "--select",
-    type=click.Choice(["aic", "bic"], case_sensitive=False),
-    help="Choose hsegHMM's emission and smallest adequate state space.",
-)
+select = ruled("--select", "aic|bic", "Choose hsegHMM's emission and smallest adequate state space.")
 mixhmm = together(
     click.option("--normal-fraction", type=Number(0, 1, max_open=True), metavar="P", help="Arrays: 1 - purity."),
     click.option("--band", metavar="A=0.25", help="Arrays: take the normal fraction from this genotype's BAF band."),
-    click.option("--lrr-baseline", type=Number(-5, 5), metavar="LRR", help="Arrays: the LRR of two copies."),
+    ruled("--lrr-baseline", "LRR", "Arrays: the LRR of two copies."),
 )
 
 

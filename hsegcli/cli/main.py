@@ -41,9 +41,32 @@ class Commands(click.Group):
             command.params.append(DEBUG)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            refuse_second_values(click.Context(command, ctx, name), words)
+        return name, command, words
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+
+def refuse_second_values(ctx: click.Context, words: list[str]) -> None:
+    """Click keeps only the last value of an option. A copy of the command that keeps all finds them."""
+    options = [param for param in ctx.command.params if isinstance(param, click.Option) and not param.is_flag]
+    copies: list[click.Parameter] = [
+        click.Option([*option.opts, str(option.name)], multiple=True, nargs=option.nargs) for option in options
+    ]
+    collector = click.Command(None, params=copies, add_help_option=False)
+    given = collector.make_context(None, list(words), resilient_parsing=True, ignore_unknown_options=True).params
+    for option in options:
+        values = list(dict.fromkeys(given.get(str(option.name)) or ()))
+        if len(values) > 1 and not option.multiple:
+            flag = max(option.opts, key=len)
+            raise click.UsageError(f"{flag} takes one value, but is given {values[0]!r} and {values[1]!r}.", ctx)
 
 
 DEBUG = click.Option(["--debug"], is_flag=True, expose_value=False, help="Show a traceback on errors.")

@@ -8,12 +8,43 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
+from hsegcli import checks
+from hsegcli.options import RULES
 from hsegcli.parallel import available_cpus
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)  # the readers report a missing file, as bad input
-POSITIVE = click.IntRange(min=1)
 MODELS = ("hseg", "hseg-t", "hseg-n", "mixhmm", "FM20_0.hmm", "FM09_0.hmm")
+
+
+class Checked(click.ParamType):
+    """Turns a word into a value, and leaves its judgement to the rule that Python's callers also meet."""
+
+    name = "value"
+
+    def __init__(self, rule: checks.Rule) -> None:
+        self.rule = rule
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(self.rule, checks.Range):
+            value = (click.INT if self.rule.whole else click.FLOAT)(value, param, ctx)
+        try:
+            return self.rule(value)
+        except checks.Unfit as wanted:
+            self.fail(f"{value!r} must be {wanted}.", param, ctx)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+        words = self.rule.words if isinstance(self.rule, checks.Choice) else ()
+        return [CompletionItem(word) for word in words if word.lower().startswith(incomplete.lower())]
+
+
+POSITIVE = Checked(checks.POSITIVE)
+
+
+def ruled(flag: str, metavar: str, text: str) -> Decorator:
+    """An option whose field has a rule of its own."""
+    rule = RULES[flag.removeprefix("--").replace("-", "_")]
+    return click.option(flag, type=Checked(rule), metavar=metavar, help=text)
 
 
 class Number(click.FloatRange):
@@ -31,10 +62,6 @@ def together(*options: Decorator) -> Decorator:
         return function
 
     return decorate
-
-
-def _split(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[str, ...] | None:
-    return None if text is None else tuple(text.split(","))
 
 
 def _skip(name: str, text: str) -> Decorator:
@@ -73,14 +100,14 @@ fitting = together(
     click.option(
         "--model", shell_complete=complete_model, metavar="NAME_OR_FILE", help=f"{', '.join(MODELS)}, or YAML."
     ),
-    click.option("--states", callback=_split, metavar="A,AB,...", help="Use these states instead of the model's."),
-    click.option("--max-iter", type=click.IntRange(min=0), metavar="N", help="Cap on rounds; 0 reports the start."),
-    click.option("--purity", type=Number(0, 1, min_open=True), metavar="P", help="Fix the purity."),
-    click.option("--ploidy", type=Number(0.5, 16), metavar="P", help="Fix the tumour's ploidy."),
-    click.option("--sex", type=click.Choice(["XX", "XY"], case_sensitive=False), metavar="XX|XY", help="[inferred]"),
+    ruled("--states", "A,AB,...", "Use these states instead of the model's."),
+    ruled("--max-iter", "N", "Cap on rounds; 0 reports the start."),
+    ruled("--purity", "P", "Fix the purity: above 0, and at most 1."),
+    ruled("--ploidy", "P", "Fix the tumour's ploidy."),
+    ruled("--sex", "XX|XY", "[inferred]"),
 )
 build = together(
-    click.option("--genome", type=click.Choice(["hg19", "hg38"]), help="The build.  [inferred where positions allow]"),
+    ruled("--genome", "hg19|hg38", "The build.  [inferred where positions allow]"),
     click.option("--cytobands", type=PATH, metavar="FILE", help="UCSC cytoBand table of any other build."),
 )
 genome = together(

@@ -4,8 +4,9 @@ from typing import Any
 import click
 
 from hsegcli.cli import options
+from hsegcli.pileup import settings
 
-COUNT = click.IntRange(0, 2**31 - 1)
+COUNT = options.Checked(settings.COUNT)
 
 
 def _counts(ctx: click.Context, param: click.Parameter, text: str) -> tuple[int, ...]:
@@ -47,13 +48,12 @@ def command(vcf: Path, out: Path, alignments: tuple[Path, ...], gzip: bool, verb
     """
     from hsegcli.pileup.output import check_output
     from hsegcli.pileup.run import pileup
-    from hsegcli.pileup.settings import Settings
 
-    settings = Settings(**fields)
+    chosen = settings.Settings(**fields)
     if verbose:
-        click.echo(settings, err=True)
+        click.echo(chosen, err=True)
     if gzip and out.suffix != ".gz":
         check_output(out, [vcf, *alignments])
         out = Path(f"{out}.gz")
-    for line in pileup(vcf, out, alignments, settings).lines():
+    for line in pileup(vcf, out, alignments, chosen).lines():
         click.echo(line, err=True)

@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hsegcli.checks import Unfit
 from hsegcli.cohort.tasks import Task
 from hsegcli.errors import HsegError
 from hsegcli.inputs.blocks import is_alignments
 from hsegcli.inputs.table import MISSING, Row, Table, open_table
-from hsegcli.options import Options
+from hsegcli.options import RULES, Options
 from hsegcli.results.store import safe_name
 
 MAX_SAMPLES = 200_000
@@ -24,7 +25,6 @@ _COLUMNS = {
 }
 _RESERVED = ("cohort.cytobands", "cohort.distributions")
 _SEXES = {"XX": "XX", "F": "XX", "FEMALE": "XX", "XY": "XY", "M": "XY", "MALE": "XY"}
-_RANGES = {"purity": (0.01, 1), "ploidy": (0.5, 16)}
 
 
 class Sheet(NamedTuple):
@@ -49,7 +49,7 @@ class Sheet(NamedTuple):
         if source is None or (given and tumor):
             raise self.table.error(row.line, f"{sample!r} needs a file under either 'input' or 'tumor', and only one")
         vcf = options.vcf if is_alignments(source) else None
-        fixed = {name: self._fixed(row, name) for name in ("sex", *_RANGES) if self._cell(row, name)}
+        fixed = {name: self._fixed(row, name) for name in ("sex", "purity", "ploidy") if self._cell(row, name)}
         options = replace(options, sample=sample, normal=normal, vcf=vcf, **fixed)
         return Task(sample, source, out, options)
 
@@ -78,10 +78,10 @@ class Sheet(NamedTuple):
             if cell.upper() not in _SEXES:
                 raise self.table.value_error(row.line, column, repr(cell[:40]), "XX, XY, female or male")
             return _SEXES[cell.upper()]
-        (low, high), value = _RANGES[name], self.table.number(row, column)
-        if not low <= value <= high:
-            raise self.table.value_error(row.line, column, repr(cell[:40]), f"from {low} to {high}")
-        return value
+        try:
+            return RULES[name](self.table.number(row, column))
+        except Unfit as wanted:
+            raise self.table.value_error(row.line, column, repr(cell[:40]), str(wanted)) from None
 
 
 def read_sheet(path: Path) -> Sheet:

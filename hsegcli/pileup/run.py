@@ -30,12 +30,14 @@ Item = TypeVar("Item")
 MIN_NORMAL_READS = 3  # only sheds stray reads: the limits that matter follow from the data, in the next stage
 
 
-def pileup(vcf: Path, out: Path, alignments: Sequence[Path], settings: Settings | None = None) -> Account:
+def pileup(
+    vcf: Path | str, out: Path | str, alignments: Sequence[Path | str], settings: Settings | None = None
+) -> Account:
     """Counts the alleles at the SNPs of `vcf` in each BAM or CRAM file, and writes snp-pileup's table to `out`.
 
     `out` is compressed if its name ends in `.gz`, and appears only when it is whole. Bad input raises HsegError.
     """
-    return _count(Account(alignments, vcf), out, settings or Settings())
+    return _count(Account([Path(file) for file in alignments], Path(vcf)), Path(out), settings or Settings())
 
 
 def count_for_call(normal: Path | None, tumor: Path, counts: Path, options: Options) -> Account:

@@ -3,7 +3,17 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hsegcli.checks import Range, Rule, Several, check_fields
 from hsegcli.parallel import available_cpus
+
+COUNT = Range(0, 2**31 - 1, whole=True)
+_RULES: dict[str, Rule] = {
+    "min_map_quality": COUNT,
+    "min_base_quality": COUNT,
+    "min_read_counts": Several(COUNT),
+    "max_depth": COUNT,
+    "pseudo_snps": COUNT,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,3 +30,6 @@ class Settings:
     regions: str | None = None
     reference: Path | None = None
     threads: int = field(default_factory=available_cpus)
+
+    def __post_init__(self) -> None:
+        check_fields(self, _RULES)
