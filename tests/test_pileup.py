@@ -136,6 +136,14 @@ def test_the_depth_cap_keeps_the_allele_fraction_and_the_next_amplicon(count):
     assert count(reads, sites, max_depth=0)[0] == "chr1,5,A,C,600,300,0,90"
 
 
+def test_every_read_counts_unless_a_cap_is_given(hsegcli, count, tmp_path):
+    assert count([read("chr1", 0)] * 4500) == ["chr1,5,A,C,4500,0,0,0"]
+    for flags, depth in ([], 4500), (["-d", 4000], 4000):
+        said = hsegcli("pileup", *flags, tmp_path / "s.vcf", tmp_path / "o.csv", tmp_path / "a.bam").stderr
+        assert rows(tmp_path / "o.csv") == [f"chr1,5,A,C,{depth},0,0,0"]
+        assert ("thinned" in said) == bool(flags)
+
+
 def test_reads_without_bases_or_qualities_and_with_equals_signs(count):
     reads = [read("chr1", 0, bases=""), read("chr1", 0, bases="C" * 10, quality=[]), read("chr1", 0, bases="=" * 10)]
     unmapped = [read("chr1", 0, flag=4), read(None, -1, flag=4)]

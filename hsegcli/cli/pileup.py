@@ -22,7 +22,7 @@ def _counts(ctx: click.Context, param: click.Parameter, text: str) -> tuple[int,
 @click.option(
     "-r", "--min-read-counts", callback=_counts, default="0", metavar="N,N", help="Least depth in each file.  [0]"
 )
-@click.option("-d", "--max-depth", type=COUNT, default=4000, metavar="N", help="Thin deeper sites; 0: never.  [4000]")
+@click.option("-d", "--max-depth", type=COUNT, default=0, metavar="N", help="Thin deeper sites to N.  [never]")
 @click.option("-P", "--pseudo-snps", type=COUNT, default=0, metavar="N", help="Also give the depth every N bases.")
 @click.option("-A", "--count-orphans", is_flag=True, help="Count paired reads that are not in a proper pair.")
 @click.option("-x", "--ignore-overlaps", is_flag=True, help="Count both mates where they overlap.")
@@ -40,7 +40,7 @@ def _counts(ctx: click.Context, param: click.Parameter, text: str) -> tuple[int,
 def command(vcf: Path, out: Path, alignments: tuple[Path, ...], gzip: bool, verbose: bool, **fields: Any) -> None:
     """Count the alleles at the SNPs of a VCF or BCF in sorted BAM or CRAM files, the normal first.
 
-    The arguments, flags and output are those of FACETS' snp-pileup.
+    The arguments, flags and output are those of FACETS' snp-pileup, but every read counts unless -d is given.
 
     \b
     Example:

@@ -50,7 +50,6 @@ def count_for_call(normal: Path | None, tumor: Path, counts: Path, options: Opti
         min_map_quality=15,
         min_base_quality=20,
         min_read_counts=(MIN_NORMAL_READS,) if normal else (),
-        max_depth=0,
         pseudo_snps=100,
         reference=options.reference,
         threads=options.threads,

@@ -23,7 +23,7 @@ class Settings:
     min_map_quality: int = 0
     min_base_quality: int = 0
     min_read_counts: tuple[int, ...] = ()  # one a file; 0 for the files beyond it
-    max_depth: int = 4000  # 0 for no cap
+    max_depth: int = 0  # 0 for no cap
     pseudo_snps: int = 0
     count_orphans: bool = False
     ignore_overlaps: bool = False
