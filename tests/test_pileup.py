@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reads import as_bcf, bgzf, mates, plain_count, random_reads, read, rows, write_bam, write_vcf
 
+from hsegcli.errors import HsegError
 from hsegcli.inputs.blocks import is_alignments
 from hsegcli.pileup import plan
 from hsegcli.pileup.run import pileup
@@ -230,6 +231,28 @@ def test_regions(count, tmp_path, regions, expected):
     bed.write_text("track name=x\n2\t4\t5\n1\t5\t1000\n1\t7\t9\nother\t0\t9\n")
     found = count([*READS, read("chr1", 990)], pseudo_snps=100, regions=regions.format(bed=bed))
     assert [row.rsplit(",", 6)[0] for row in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("regions", "expected"),
+    [
+        ("HLA-A*01:01:01:02,a:7", ["HLA-A*01:01:01:02,5", "HLA-A*01:01:01:02,8", "a,8"]),
+        ("HLA-A*01:01:01:02:6-9", ["HLA-A*01:01:01:02,8"]),
+        ("b:9-3", ["b:9-3,5", "b:9-3,8"]),
+        ("{a:6}", ["a:6,5", "a:6,8"]),
+        ("{a}:6,{a:6}:1-5", ["a,8", "a:6,5"]),
+        ("a:6:6", ["a:6,8"]),
+        ("a:6", None),
+    ],
+)
+def test_regions_on_contigs_with_colons(count, regions, expected):
+    contigs = dict.fromkeys(["HLA-A*01:01:01:02", "a", "a:6", "b:9-3"], 99)
+    given = [read(name, 0) for name in contigs], [(name, at, "A", "C") for name in contigs for at in (5, 8)], contigs
+    if expected:
+        assert [row.rsplit(",", 6)[0] for row in count(*given, regions=regions)] == expected
+    else:
+        with pytest.raises(HsegError, match=r"write \{a:6\} or \{a\}:6"):
+            count(*given, regions=regions)
 
 
 def test_the_index_skips_what_no_site_needs(tmp_path):

@@ -7,7 +7,7 @@ import socket
 
 import pysam
 import pytest
-from reads import bgzf, random_bases, random_reads, rows, write_bam, write_cram, write_fasta, write_vcf
+from reads import bgzf, random_bases, random_reads, read, rows, write_bam, write_cram, write_fasta, write_vcf
 
 from hsegcli.errors import HsegError
 from hsegcli.pileup import plan
@@ -127,3 +127,12 @@ def test_no_address_is_ever_contacted(case, hsegcli, monkeypatch):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_contigs_whose_names_look_like_regions(tmp_path):
+    genome = {"a": "A" * 50, "a:6": "C" * 50, "a:1-9": "G" * 50}
+    reads = [read(name, 0, bases=bases[:10]) for name, bases in genome.items()]
+    bam, fasta = write_bam(tmp_path / "a.bam", dict.fromkeys(genome, 50), reads), write_fasta(tmp_path / "a.fa", genome)
+    vcf = write_vcf(tmp_path / "s.vcf", [(name, 3, "A", "C") for name in genome])
+    pileup(vcf, tmp_path / "o.csv", [write_cram(bam, fasta, "multi_seq_per_slice=1")], Settings(reference=fasta))
+    assert rows(tmp_path / "o.csv") == ["a,3,A,C,1,0,0,0", "a:6,3,A,C,0,1,0,0", "a:1-9,3,A,C,0,0,1,0"]

@@ -43,7 +43,9 @@ class Account:
                 raise HsegError(f"{cause}; give the VCF of the reads' genome build")
             self.notes.append(f"Warning: {cause}; is it of the reads' genome build?")
         if thinned := tally["thinned"]:
-            self.notes.append(f"Warning: {thinned:,} rows were thinned to --max-depth, which flattens logR; leave -d out")
+            self.notes.append(
+                f"Warning: {thinned:,} rows were thinned to --max-depth, which flattens logR; leave -d out"
+            )
         if not (self.vcf or tally["homozygous"]):
             remedy = "give --reference or --vcf"
             self.notes.append(f"Warning: without homozygous SNPs, sample QC cannot see another person's DNA; {remedy}")

@@ -33,7 +33,7 @@ class Regions(NamedTuple):
 def read_regions(text: str, names: Names) -> dict[str, Regions]:
     is_file = os.path.exists(text) and names.find(text) is None  # noqa: PTH110 (a long list is no error)
     spans = defaultdict(list)
-    for name, start, end, *_ in bed.read_regions(Path(text)) if is_file else _read_list(text):
+    for name, start, end, *_ in bed.read_regions(Path(text)) if is_file else _read_list(text, names):
         if own := names.find(name):
             spans[own].append((start, end))
         elif not is_file:
@@ -45,10 +45,17 @@ def read_regions(text: str, names: Names) -> dict[str, Regions]:
     return {name: Regions(rows[:, 0].copy(), np.maximum.accumulate(rows[:, 1])) for name, rows in tables.items()}
 
 
-def _read_list(text: str) -> Iterator[tuple[str, int, int]]:
-    """As in samtools, a start without an end runs to the end of the contig."""
+def _read_list(text: str, names: Names) -> Iterator[tuple[str, int, int]]:
+    """As in samtools, a start without an end runs to the end of the contig, and braces mark where a name ends."""
     for region in _REGION.finditer("".join(text.split())):
+        whole, name = region[0].rstrip(","), region[1]
+        if names.find(whole):  # such as HLA-A*01:01:01:01, whose last number is no start
+            if whole != name and names.find(name):
+                remedy = f"write {{{whole}}} or {{{name}}}{whole.removeprefix(name)}"
+                raise HsegError(f"--regions: {whole} is both a contig and a part of {name}; {remedy}")
+            yield whole, 0, MAX_WHOLE
+            continue
         start, end = int((region[2] or "1").replace(",", "")), int((region[4] or str(MAX_WHOLE)).replace(",", ""))
         if end < start:
-            raise HsegError(f"--regions: {region[0].rstrip(',')} ends before it starts; swap the numbers")
-        yield region[1], max(start - 1, 0), end
+            raise HsegError(f"--regions: {whole} ends before it starts; swap the numbers")
+        yield name.removeprefix("{").removesuffix("}"), max(start - 1, 0), end
