@@ -103,6 +103,28 @@ def test_found_snps_depend_on_no_cut_index_or_format(patient, tmp_path, monkeypa
         assert out.read_bytes() == expected.read_bytes()
 
 
+def with_equals(bam, fasta, path, tagged):
+    """As `samtools calmd -e` writes it."""
+    path.write_bytes(pysam.calmd("-b", "-e", str(bam), str(fasta)))
+    if not tagged:
+        path.write_bytes(pysam.view("-b", "-x", "MD", str(path)))
+    return path
+
+
+def test_equals_signs_are_the_references_bases(patient, tmp_path):
+    expected, out, fasta = tmp_path / "expected.gz", tmp_path / "out.gz", patient.fasta
+    count_for_call(patient.normal, patient.tumor, expected, Options(reference=fasta))
+    tagged = with_equals(patient.normal, fasta, tmp_path / "tagged.bam", True)
+    bare = with_equals(patient.normal, fasta, tmp_path / "bare.bam", False)
+    tumor = with_equals(patient.tumor, fasta, tmp_path / "tumor.bam", True)
+    for normal, reference in (tagged, None), (bare, fasta):
+        count_for_call(normal, tumor, out, Options(reference=reference))
+        assert snps(out) == snps(expected)
+    for pair, at_fault in ((bare, patient.tumor), "bare"), ((patient.normal, tumor), "tumor"):
+        with pytest.raises(HsegError, match=f"{at_fault}.bam: its reads have = .* give --reference"):
+            count_for_call(*pair, out, Options())
+
+
 def test_what_is_no_snp_of_the_normal(tmp_path):
     def pairs(start, base, number, shift=0):
         both = (

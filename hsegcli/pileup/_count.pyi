@@ -8,4 +8,5 @@ from hsegcli.pileup.settings import Settings
 class Counter(Sink):
     counts: Ints
     fates: list[int]
+    met_equals: bool
     def __init__(self, settings: Settings, positions: Ints, alleles: NDArray[uint8], previous: int) -> None: ...

@@ -90,6 +90,7 @@ cdef class Counter(Sink):
 
     cdef readonly object counts
     cdef readonly int64_t[FATES] fates
+    cdef readonly bint met_equals  # a base written as `=`
     cdef const int32_t[::1] positions
     cdef const uint8_t[::1] alleles
     cdef int32_t[:, ::1] table
@@ -143,6 +144,7 @@ cdef class Counter(Sink):
                     if self.positions[site] >= shared:
                         call.follows_gap = self.positions[site] == gap_end
                         self.meet(read, fragment, site, &call)
+                    self.met_equals |= call.base == 0
                     self.table[site, <int>DEPTH] += 1
                     self.count(site, call, 1)
                     site += 1

@@ -8,5 +8,6 @@ from hsegcli.pileup.settings import Settings
 class Finder(Sink):
     judged: int
     unlike_reference: int
+    knew_reference: bool
     def __init__(self, settings: Settings, start: int, end: int, reference: bytes | None) -> None: ...
     def finish(self) -> tuple[Ints, NDArray[uint8]]: ...

@@ -18,17 +18,19 @@ from hsegcli.pileup._sites import CODES
 
 cdef enum:
     SKIP = 3
+    SAME = 4  # the place of `=`, which stands for the reference's base
     MIN_DEPTH = 8
     MIN_MINOR_READS = 3
     MIN_MINOR_PERCENT = 20
     MIN_CLEAN_PERCENT = 90  # of the reads must show the one or two alleles
 
 cdef struct Pile:
-    uint32_t[4] bases
+    uint32_t[5] bases
     uint8_t reference  # as an MD tag has told it, or 0
 
-# From the code of a base to its place in ACGT; any other base adds 0 to A.
-cdef uint8_t[16] PLACE = [0, 0, 1, 0, 2, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 0]
+# From the code of a base to its place in ACGT=; any other base adds 0 to A.
+cdef uint8_t[16] PLACE = [SAME, 0, 1, 0, 2, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 0]
+cdef uint8_t[16] IS_PILED = [1, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
 cdef uint8_t[16] IS_PLAIN = [0, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
 cdef uint8_t[256] codes = list(CODES)
 
@@ -38,6 +40,7 @@ cdef class Finder(Sink):
     """`reference` is the window's sequence as codes of bases. Without it, the reads' MD tags stand in for it."""
 
     cdef readonly int64_t judged, unlike_reference
+    cdef readonly bint knew_reference  # at some position that it judged
     cdef const uint8_t[::1] reference
     cdef bint has_reference
     cdef Pile* piles  # of the positions from `origin` to `reach`; zero beyond
@@ -112,7 +115,7 @@ cdef class Finder(Sink):
         cdef int base, least = self.min_base_quality
         for at in range(start + shift, end + shift):
             base = base_at(&own, at)
-            piles[at - origin].bases[PLACE[base]] += IS_PLAIN[base] & (own.qualities[at] >= least)
+            piles[at - origin].bases[PLACE[base]] += IS_PILED[base] & (own.qualities[at] >= least)
 
     cdef int judge_up_to(self, int64_t position) except -1 nogil:
         cdef int64_t at, done = min(position, self.reach) - self.origin, kept = self.reach - self.origin - done
@@ -138,13 +141,18 @@ cdef class Finder(Sink):
 
     cdef inline int judge(self, int64_t position, Pile* pile) except -1 nogil:
         cdef uint32_t* reads = pile.bases
-        cdef int64_t depth = <int64_t>reads[0] + reads[1] + reads[2] + reads[3], minor_reads
+        cdef int64_t depth = <int64_t>reads[0] + reads[1] + reads[2] + reads[3] + reads[<int>SAME], minor_reads
         cdef int base, major = 0, minor, reference
         if depth < MIN_DEPTH:
             return 0
+        reference = self.reference[position - self.start] if self.has_reference else pile.reference
+        if IS_PLAIN[reference]:
+            reads[PLACE[reference]] += reads[<int>SAME]
+            self.knew_reference = True
+        elif reads[<int>SAME]:
+            return 0
         for base in range(1, 4):
             major = base if reads[base] > reads[major] else major
-        reference = self.reference[position - self.start] if self.has_reference else pile.reference
         self.judged += 1
         if 100 * <int64_t>reads[major] >= MIN_CLEAN_PERCENT * depth:
             if not IS_PLAIN[reference] or reference == 1 << major:

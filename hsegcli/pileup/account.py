@@ -22,6 +22,8 @@ class Account:
         self.snps = self.pseudo_snps = 0  # rows written
         self.dropped = Counter[str]()  # records of the VCF, or SNPs found in the normal
         self.notes: list[str] = []
+        self.knows_reference = vcf is not None  # which allele of a SNP it is
+        self.with_equals: set[int] = set()  # the files that write the reference's bases as `=`
 
     def lines(self) -> Iterator[str]:
         for path, (used, *dropped) in zip(self.alignments, self.reads.tolist(), strict=True):
@@ -36,6 +38,9 @@ class Account:
         self.snps, self.pseudo_snps = tally["snps"], tally["pseudo_snps"]
         self.dropped["without a good base"] = tally["unseen_snps"]
         self.dropped["below --min-read-counts"] = tally["shallow_snps"]
+        if self.with_equals and not self.knows_reference:
+            cause = "its reads have = for the reference's bases, and no MD tag of the normal names them"
+            raise HsegError(f"{self.alignments[min(self.with_equals)]}: {cause}; give --reference or --vcf")
         self._refuse_nothing(tally["shallow"])
         if self.snps >= MIN_SNPS_TO_JUDGE and (share := tally["foreign"] / self.snps) > MAX_FOREIGN_SHARE:
             cause = f"{self.vcf}: at {share:.0%} of its SNPs most reads show neither allele"

@@ -35,6 +35,7 @@ def writing(path: Path, settings: Settings, account: Account) -> Iterator[Callab
 
     def write(target: Target, counters: Sequence[Counter]) -> None:
         account.reads += [counter.fates for counter in counters]
+        account.with_equals.update(file for file, counter in enumerate(counters) if counter.met_equals)
         counts = np.array([counter.counts for counter in counters])
         output.write(formatter.rows(_as_field(target.contig.name), *target.snps, counts))
 

@@ -66,7 +66,7 @@ def _count(account: Account, out: Path, settings: Settings) -> Account:
         scouts = [] if account.vcf else [_second_reader(files[0], settings)]
         schedule = stack.enter_context(scheduling(files + scouts, settings.threads))
         batches = plan.batches(files)
-        snps = _discover(schedule, scouts[0], batches, settings) if scouts else map(plan.listed, batches)
+        snps = _discover(schedule, scouts[0], batches, settings, account) if scouts else map(plan.listed, batches)
         counted = schedule.map(partial(_count_batch, settings, files), files, plan.targets(batches, snps))
         for targets, counters in _showing_progress(counted, len(batches), stack):
             for target, *own in zip(targets, *counters, strict=True):
@@ -114,13 +114,13 @@ def _plan(files: Sequence[Alignment], settings: Settings, account: Account) -> P
 
 
 def _discover(
-    schedule: Schedule, normal: Alignment, batches: Sequence[Sequence[Window]], settings: Settings
+    schedule: Schedule, normal: Alignment, batches: Sequence[Sequence[Window]], settings: Settings, account: Account
 ) -> Iterator[list[Snps]]:
     fasta = settings.reference or normal.fasta
     reference = Reference(fasta, normal.names, normal.samtools) if fasta else None
     if reference and len(reference.faults) == len(normal.names.lengths):
         raise reference.misfit(normal.path, next(iter(reference.faults.values())))
-    return (snps for _, (snps,) in schedule.map(partial(find_snps, settings, reference), [normal], batches))
+    return (snps for _, (snps,) in schedule.map(partial(find_snps, settings, reference, account), [normal], batches))
 
 
 def _count_batch(
