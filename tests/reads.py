@@ -5,6 +5,7 @@ import random
 import struct
 import zlib
 from collections import defaultdict
+from fractions import Fraction
 from itertools import cycle
 
 import pysam
@@ -170,19 +171,43 @@ def _fragment(name, calls):
     return [(best[0], int(0.8 * best[1]))]
 
 
+def _is_used(segment, settings):
+    if segment.flag & 0x704 or segment.mapping_quality < max(settings.min_map_quality, 1):
+        return False
+    return segment.is_proper_pair or not segment.is_paired or settings.count_orphans
+
+
 def _pile(path, settings, wanted):
     piles = defaultdict(lambda: defaultdict(list))
     with pysam.AlignmentFile(str(path)) as bam:
         for number, segment in enumerate(bam):
-            if segment.flag & 0x704 or segment.mapping_quality < max(settings.min_map_quality, 1):
-                continue
-            if segment.is_paired and not segment.is_proper_pair and not settings.count_orphans:
+            if not _is_used(segment, settings):
                 continue
             key = segment.query_name if segment.is_proper_pair and not settings.ignore_overlaps else number
             calls = _calls(segment)
             for position in calls.keys() & wanted[segment.reference_name].keys():
                 piles[segment.reference_name, position][key].append(calls[position])
     return piles
+
+
+def _read_gc(path, settings, contig, position):
+    with pysam.AlignmentFile(str(path)) as bam:
+        covering = [
+            segment.query_sequence
+            for segment in bam
+            if _is_used(segment, settings)
+            and segment.reference_name == contig
+            and segment.reference_start <= position < segment.reference_end
+        ]
+    bases = [base for sequence in covering if "=" not in sequence for base in sequence if base in "ACGTSW"]
+    return int(Fraction(100 * sum(base in "GCS" for base in bases), len(bases)) + Fraction(1, 2)) if bases else "NA"
+
+
+def plain_gc(path, settings, lines):
+    """The rows, each with the GC of the file's reads there."""
+    places = (line.split(",")[:2] for line in lines)
+    percents = [_read_gc(path, settings, contig, int(position) - 1) for contig, position in places]
+    return [f"{line},{percent}" for line, percent in zip(lines, percents, strict=True)]
 
 
 def plain_count(paths, contigs, sites, settings):

@@ -6,12 +6,25 @@ import pty
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import pysam
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reads import as_bcf, bgzf, mates, plain_count, random_reads, read, rows, write_bam, write_vcf
+from reads import (
+    as_bcf,
+    bgzf,
+    mates,
+    plain_count,
+    plain_gc,
+    random_bases,
+    random_reads,
+    read,
+    rows,
+    write_bam,
+    write_vcf,
+)
 
 from hsegcli.errors import HsegError
 from hsegcli.inputs.blocks import is_alignments
@@ -91,6 +104,24 @@ def test_a_plain_count_agrees(tmp_path_factory, seed, block_sizes, index, batch_
     assert rows(folder / "out.csv") == expected
     assert len(account.notes) == (0 if index else 2)
     assert account.snps + account.dropped.total() == len(sites)
+
+
+@given(seed=st.integers(0, 10**6), batch_sites=st.sampled_from([3, 1 << 17]), least=st.sampled_from([0, 15]))
+def test_the_gc_is_that_of_the_first_files_reads(tmp_path_factory, seed, batch_sites, least):
+    """Reads of every length, odd and even, with every code of a base."""
+    folder, contigs, generator = tmp_path_factory.mktemp("gc"), {"1": 60_000}, random.Random(seed)
+    reads = random_reads(seed, contigs, 15)
+    for length in generator.sample(range(1, 70), 12):
+        letters = generator.choice(["ACGT", "GC", "ACGT" * 4 + "MRSVWYHKDBN", "ACGT" * 8 + "="])
+        reads.append(read("1", generator.randrange(80), f"{length}M", random_bases(generator, length, letters)))
+    paths = [write_bam(folder / "n.bam", contigs, reads), write_bam(folder / "t.bam", contigs, [read("1", 0, "200M")])]
+    vcf = write_vcf(folder / "s.vcf", [("1", place, "A", "C") for place in (*range(1, 200, 9), 16_390, 32_780)])
+    settings = Settings(min_map_quality=least, min_base_quality=20, threads=2)
+    pileup(vcf, folder / "plain.csv", paths, settings)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plan, "BATCH_SITES", batch_sites)
+        pileup(vcf, folder / "gc.csv", paths, replace(settings, read_gc=True))
+    assert rows(folder / "gc.csv") == plain_gc(paths[0], settings, rows(folder / "plain.csv"))
 
 
 def test_same_bytes_and_account_however_the_work_is_cut(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """From reads to segments, with a list of SNPs and with the normal's own."""
 
+import gzip
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ import pysam
 import pytest
 from reads import mates, read, rows, write_bam, write_cram, write_fasta, write_vcf
 
+from hsegcli.api import call, read_samples
 from hsegcli.errors import HsegError
 from hsegcli.options import Options
 from hsegcli.pileup import plan
@@ -65,7 +67,8 @@ def patient(tmp_path_factory):
 
 
 def snps(path):
-    return {(row[0], int(row[1])): row[2:] for row in (line.split(",") for line in rows(path)) if row[2] != "."}
+    """Their alleles and counts, without the GC."""
+    return {(row[0], int(row[1])): row[2:-1] for row in (line.split(",") for line in rows(path)) if row[2] != "."}
 
 
 @pytest.mark.parametrize("given", ["--vcf", "--reference", None])
@@ -77,6 +80,24 @@ def test_call_finds_the_profile_and_keeps_the_counts(patient, hsegcli, tmp_path,
     assert summary["purity"] == pytest.approx(PURITY, abs=0.05)
     assert [(row[0], (int(row[5]), int(row[6]))) for row in segments] == list(COPIES.items())
     assert len(snps(tmp_path / "tumor.counts.csv.gz")) > 1900
+
+
+def test_gc_comes_from_the_reads_and_stays_for_a_refit(hsegcli, tmp_path):
+    hsegcli("simulate", "exome", "--bam", "-o", tmp_path, "--loci", 3000)
+    files = {"normal": tmp_path / "exome.normal.bam", "vcf": tmp_path / "exome.snps.vcf"}
+    quick, counts = {"sample": "s", "plot": False, "tracks": False}, tmp_path / "reads" / "s.counts.csv.gz"
+    call(tmp_path / "exome.tumor.bam", tmp_path / "reads", Options(**files, **quick))
+    (own,), (true,) = read_samples(counts), read_samples(counts, Options(reference=tmp_path / "exome.reference.fa"))
+    known = np.isfinite(true.gc)
+    assert np.corrcoef(own.gc[known], true.gc[known])[0, 1] > 0.85  # reads span half of the known bases
+    assert np.mean(own.gc[known] - true.gc[known]) == pytest.approx(0, abs=0.01)
+
+    without, lines = tmp_path / "without.csv", gzip.decompress(counts.read_bytes()).decode().splitlines()
+    without.write_text("".join(f"{line.rpartition(',')[0]}\n" for line in lines))
+    call(counts, tmp_path / "refit", Options(**quick))
+    call(without, tmp_path / "without", Options(**quick))
+    first, again, other = ((tmp_path / name / "s.signal.tsv.gz").read_bytes() for name in ("reads", "refit", "without"))
+    assert first == again != other
 
 
 def test_the_normals_own_snps_are_the_true_ones(patient, tmp_path):
@@ -141,7 +162,7 @@ def test_what_is_no_snp_of_the_normal(tmp_path):
     reads = [own | {"contig": contig} for contig in contigs for own in reads]
     normal, tumor = (write_bam(tmp_path / name, contigs, reads) for name in ("n.bam", "t.bam"))
     count_for_call(normal, tumor, tmp_path / "o.gz", Options())
-    assert rows(tmp_path / "o.gz") == ["1,6,A,C,9,3,0,0,9,3,0,0", "1,406,T,C,0,9,0,0,0,9,0,0"]
+    assert rows(tmp_path / "o.gz") == ["1,6,A,C,9,3,0,0,9,3,0,0,3", "1,406,T,C,0,9,0,0,0,9,0,0,13"]
 
 
 def test_a_strangers_normal_is_refused_without_a_vcf(patient, hsegcli, tmp_path):

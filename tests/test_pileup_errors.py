@@ -164,9 +164,9 @@ def test_fuzzed_records(tmp_path):
     alleles, settings, refusals = np.full(len(positions), 0x12, np.uint8), Settings(), 0
     for number, data in enumerate(mutations(records, ROUNDS)):
         parser, finder = Parser(1), Finder(settings, 2, 16_400, bytes(16_398) if number % 4 else None)
-        sinks = [Counter(settings, positions[:130], alleles[:130], -1) if number % 2 else finder]
+        sinks = [Counter(settings, positions[:130], alleles[:130], -1, True) if number % 2 else finder]
         try:
-            for sink in [*sinks, Counter(settings, positions[130:], alleles[130:], -1)]:
+            for sink in [*sinks, Counter(settings, positions[130:], alleles[130:], -1, True)]:
                 parser.feed(data[: number % 97], sink, 0)
                 parser.feed(data[number % 97 :], sink, 0)
                 parser.rewind()

@@ -29,6 +29,7 @@ def _counts(ctx: click.Context, param: click.Parameter, text: str) -> tuple[int,
 @click.option("-g", "--gzip", is_flag=True, help="Compress the output with BGZF, and end its name in .gz.")
 @click.option("-p", "--progress", is_flag=True, expose_value=False, help="Accepted; a terminal always shows progress.")
 @click.option("-v", "--verbose", is_flag=True, help="Also print the settings.")
+@click.option("--read-gc", is_flag=True, help="Add a last column: the percent GC of the first file's reads there.")
 @click.option(
     "--regions",
     type=click.Path(readable=False),

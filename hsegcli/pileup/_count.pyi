@@ -7,6 +7,9 @@ from hsegcli.pileup.settings import Settings
 
 class Counter(Sink):
     counts: Ints
+    bases: Ints
     fates: list[int]
     met_equals: bool
-    def __init__(self, settings: Settings, positions: Ints, alleles: NDArray[uint8], previous: int) -> None: ...
+    def __init__(
+        self, settings: Settings, positions: Ints, alleles: NDArray[uint8], previous: int, gc: bool
+    ) -> None: ...

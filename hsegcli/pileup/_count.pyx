@@ -28,6 +28,9 @@ cdef struct Call:
     uint8_t quality
     uint8_t follows_gap
 
+cdef struct Composition:
+    int64_t strong, plain  # G, C and S (either); and those with A, T and W
+
 cdef struct Slot:
     uint64_t fragment  # a hash of the name; 0 in an empty slot
     int32_t site
@@ -61,6 +64,36 @@ cdef bint first_mate_wins(const Read* read) noexcept nogil:
     return (coin ^ coin >> 16) & 1
 
 
+cdef inline int sum_halves(uint64_t halves) noexcept nogil:
+    """The sum of a word's 16 half-bytes."""
+    return ((halves & 0x0F0F0F0F0F0F0F0FULL) + (halves >> 4 & 0x0F0F0F0F0F0F0F0FULL)) * 0x0101010101010101ULL >> 56
+
+
+cdef inline Composition composition(const Read* read) noexcept nogil:
+    """Counts 16 bases at a time. A base's code has a bit for each letter that it may be: A 1, C 2, G 4 and T 8.
+
+    A read with `=`, code 0, does not show its bases, and counts for nothing.
+    """
+    cdef uint64_t codes, inside, may_be_strong, may_be_weak, hidden = 0
+    cdef Py_ssize_t start, at
+    cdef Composition found = Composition(0, 0)
+    for start in range(0, read.length, 16):
+        if start + 16 <= read.length:
+            memcpy(&codes, read.bases + start // 2, 8)
+            inside = 0x1111111111111111ULL  # the lowest bit of each base
+        else:
+            codes = inside = 0
+            for at in range(start, read.length):
+                codes = codes << 4 | base_at(read, at)
+                inside = inside << 4 | 1
+        may_be_strong = (codes >> 1 | codes >> 2) & inside
+        may_be_weak = (codes | codes >> 3) & inside
+        found.strong += sum_halves(may_be_strong & ~may_be_weak)
+        found.plain += sum_halves(may_be_strong ^ may_be_weak)
+        hidden |= inside ^ (may_be_strong | may_be_weak)
+    return Composition(0, 0) if hidden else found
+
+
 cdef inline bint stay_apart(Call first, Call second) noexcept nogil:
     """As in snp-pileup, both mates count in a gap that only one has, and at the base after the second's own gap."""
     if first.base == GAP or second.base == GAP:
@@ -85,23 +118,25 @@ cdef class Counter(Sink):
     """`counts` has a row for each site: reference, alternative, other and deleted, and the depth before base quality.
 
     `alleles` holds the codes of both bases, the reference's in the high half. `fates` counts the reads that cover
-    a site, but not those that cover the site at `previous`, which the window before has counted.
+    a site, but not those that cover the site at `previous`, which the window before has counted. With `gc`, `bases` has a row
+    for each site: the G and C, and the A, C, G and T, of all the reads that it counts there.
     """
 
-    cdef readonly object counts
+    cdef readonly object counts, bases
     cdef readonly int64_t[FATES] fates
     cdef readonly bint met_equals  # a base written as `=`
     cdef const int32_t[::1] positions
     cdef const uint8_t[::1] alleles
     cdef int32_t[:, ::1] table
+    cdef int64_t[:, ::1] base_table
     cdef Py_ssize_t sites, first  # `first` is the first site that a read to come can cover
     cdef int64_t previous
-    cdef bint merge_mates
+    cdef bint merge_mates, gc
     cdef Slot* slots
     cdef uint64_t capacity, filled
     cdef Py_ssize_t last_remembered
 
-    def __init__(self, settings, const int32_t[::1] positions, const uint8_t[::1] alleles, int64_t previous):
+    def __init__(self, settings, const int32_t[::1] positions, const uint8_t[::1] alleles, int64_t previous, bint gc):
         self.sites = len(positions)
         if self.sites == 0 or len(alleles) != self.sites:
             raise ValueError("give one pair of alleles for each of one or more positions")
@@ -109,6 +144,8 @@ cdef class Counter(Sink):
         self.positions, self.alleles, self.previous = positions, alleles, previous
         self.counts = np.zeros((self.sites, COLUMNS), np.int32)
         self.table = self.counts
+        self.bases = np.zeros((self.sites * gc, 2), np.int64)
+        self.base_table, self.gc = self.bases, gc
         self.merge_mates, self.last_remembered = not settings.ignore_overlaps, -1
         self.make_room()
 
@@ -151,7 +188,15 @@ cdef class Counter(Sink):
                 start += size
                 gap_end = gap_end if has_bases else start
             offset += size * has_bases
+        if self.gc:
+            self.add_bases(composition(read), site)
         return 0
+
+    cdef inline void add_bases(self, Composition found, Py_ssize_t end) noexcept nogil:
+        cdef Py_ssize_t site
+        for site in range(self.first, end):
+            self.base_table[site, 0] += found.strong
+            self.base_table[site, 1] += found.plain
 
     cdef inline int64_t shared_from(self, const Read* read) noexcept nogil:
         """Where the read may start to overlap its mate."""

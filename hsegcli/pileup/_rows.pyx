@@ -30,6 +30,13 @@ cdef inline uint8_t* put_number(uint8_t* at, uint32_t value) noexcept nogil:
     return end
 
 
+cdef inline uint8_t* put_percent(uint8_t* at, int64_t part, int64_t whole) noexcept nogil:
+    if whole:
+        return put_number(at, (200 * part + whole) // (2 * whole))
+    at[0], at[1], at[2] = c",", c"N", c"A"
+    return at + 3
+
+
 cdef inline bint thin(int32_t* counts, int64_t most) noexcept nogil:
     """Keeps every (total / most)th of a site's fragments, in order of allele: an even sample, without noise."""
     cdef int64_t total = <int64_t>counts[<int>REF] + counts[<int>ALT] + counts[<int>OTHER] + counts[<int>DELETED]
@@ -49,30 +56,34 @@ cdef class Formatter:
     cdef readonly Tally tally
     cdef const int64_t[::1] least  # depth, for each file
     cdef int64_t most
+    cdef bint gc
     cdef uint8_t[::1] line
     cdef Bytes text
 
     def __init__(self, settings, int files):
         self.least = np.array([*settings.min_read_counts, *[0] * files][:files], np.int64)
-        self.most = settings.max_depth
-        self.line = np.empty(DIGITS * (2 + DEPTH * files), np.uint8)
+        self.most, self.gc = settings.max_depth, settings.read_gc
+        self.line = np.empty(DIGITS * (3 + DEPTH * files), np.uint8)
 
     def __dealloc__(self):
         free(self.text.data)
 
     def rows(self, bytes name not None, const int32_t[::1] positions, const uint8_t[::1] alleles,
-             int32_t[:, :, ::1] counts):
-        """`counts` holds a `Counter`'s for each file."""
+             int32_t[:, :, ::1] counts, const int64_t[:, ::1] bases):
+        """`counts` holds a `Counter`'s for each file, and `bases` is the first file's."""
         cdef const uint8_t* prefix = name
         cdef Py_ssize_t site, size = len(name), sites = len(positions)
         if (len(alleles), len(counts), counts.shape[1], counts.shape[2]) != (sites, len(self.least), sites, COLUMNS):
             raise ValueError("give alleles, and each file's counts, for each position")
+        if self.gc and (len(bases), bases.shape[1]) != (sites, 2):
+            raise ValueError("give the bases of the reads at each position")
         self.text.size = 0
         with nogil:
             for site in range(sites):
                 if self.keeps(&counts[0, site, 0], counts.strides[0] // 4, alleles[site]):
                     append(&self.text, prefix, size)
-                    self.put(positions[site], alleles[site], &counts[0, site, 0], counts.strides[0] // 4)
+                    self.put(positions[site], alleles[site], &counts[0, site, 0], counts.strides[0] // 4,
+                             &bases[site, 0] if self.gc else NULL)
         return self.text.data[:self.text.size]
 
     cdef bint keeps(self, const int32_t* first, Py_ssize_t stride, uint8_t pair) noexcept nogil:
@@ -96,7 +107,8 @@ cdef class Formatter:
             self.tally.homozygous += first[<int>ALT] // 9 >= max(first[<int>REF], 1)
         return seen and deep
 
-    cdef int put(self, uint32_t position, uint8_t pair, int32_t* first, Py_ssize_t stride) except -1 nogil:
+    cdef int put(self, uint32_t position, uint8_t pair, int32_t* first, Py_ssize_t stride,
+                 const int64_t* bases) except -1 nogil:
         cdef uint8_t* at = put_number(&self.line[0], position + 1)
         cdef Py_ssize_t file, column
         cdef bint thinned = False
@@ -106,6 +118,8 @@ cdef class Formatter:
             thinned |= thin(first + file * stride, self.most)
             for column in range(<int>DEPTH):
                 at = put_number(at, first[file * stride + column])
+        if bases != NULL:
+            at = put_percent(at, bases[0], bases[1])
         at[0] = c"\n"
         self.tally.thinned += thinned
         return append(&self.text, &self.line[0], at + 1 - &self.line[0])

@@ -32,12 +32,14 @@ def writing(path: Path, settings: Settings, account: Account) -> Iterator[Callab
     files = len(account.alignments)
     formatter = Formatter(settings, files)
     columns = "".join(f",File{number + 1}{kind}" for number in range(files) for kind in "RAED")
+    if settings.read_gc:
+        columns += ",ReadGC"
 
     def write(target: Target, counters: Sequence[Counter]) -> None:
         account.reads += [counter.fates for counter in counters]
         account.with_equals.update(file for file, counter in enumerate(counters) if counter.met_equals)
         counts = np.array([counter.counts for counter in counters])
-        output.write(formatter.rows(_as_field(target.contig.name), *target.snps, counts))
+        output.write(formatter.rows(_as_field(target.contig.name), *target.snps, counts, counters[0].bases))
 
     with replacing(path.resolve()) as aside, aside.open("wb") as file:
         output = bgzf.Writer(file) if path.suffix == ".gz" else file

@@ -51,6 +51,7 @@ def count_for_call(normal: Path | None, tumor: Path, counts: Path, options: Opti
         min_base_quality=20,
         min_read_counts=(MIN_NORMAL_READS,) if normal else (),
         pseudo_snps=100,
+        read_gc=True,
         reference=options.reference,
         threads=options.threads,
     )
@@ -127,7 +128,8 @@ def _count_batch(
     settings: Settings, files: Sequence[Alignment], file: Alignment, targets: Sequence[Target]
 ) -> list[Counter]:
     column = files.index(file)
-    counters = [Counter(settings, *target.snps, target.previous) for target in targets]
+    gc = settings.read_gc and column == 0
+    counters = [Counter(settings, *target.snps, target.previous, gc) for target in targets]
     pairs = zip(targets, counters, strict=True)
     visits = (Visit(target.contig.numbers[column], counter, target.snps.positions) for target, counter in pairs)
     file.read(sorted(visits, key=lambda visit: visit.contig))

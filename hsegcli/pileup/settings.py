@@ -27,6 +27,7 @@ class Settings:
     pseudo_snps: int = 0
     count_orphans: bool = False
     ignore_overlaps: bool = False
+    read_gc: bool = False
     regions: str | None = None
     reference: Path | None = None
     threads: int = field(default_factory=available_cpus)
