@@ -45,6 +45,19 @@ def test_the_options_choose_a_pileups_columns(write, options, expected):
     assert listed(reads) == {name: [value] for name, value in expected.items()}
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"), [((41, 100), [1, 0.41]), (("NA", 55), [0.55, NAN]), (("NA", "NA"), None)]
+)
+def test_a_pileups_gc_is_a_fraction_in_the_sites_order(write, monkeypatch, cells, expected):
+    if "NA" not in cells:
+        monkeypatch.setattr("hsegcli.inputs.arrow.parse", None)  # the quick scanner reads these rows alone
+    gc = one(write(f"{PILEUP} ReadGC", f"{pileup_row(1, 9)} {cells[0]}", f"{pileup_row(1, 5)} {cells[1]}")).gc
+    if expected is None:
+        assert gc is None
+    else:
+        assert_array_equal(gc, np.float32(expected), strict=True)
+
+
 def test_a_pileup_of_one_sample_is_tumor_only(write):
     path = write("Chromosome Position Ref Alt File1R File1A File1E File1D", "1 5 A C 7 8 0 0")
     assert listed(one(path).reads) == {"tumor_ref": [7], "tumor_alt": [8]}

@@ -70,8 +70,13 @@ def read_pileup(table: Table, options: Options) -> Counts:
         for allele in ("ref", "alt"):
             at = table.require(f"File{sample + 1}{allele[0].upper()}")
             columns[f"{role}_{allele}"] = Column(at, "whole", high=MAX_READS)
+    if (gc := table.find("ReadGC")) is not None:
+        columns["gc"] = Column(gc, "whole", high=100, optional=True)
     reader = Reader(table, columns, options.threads)
     arrays = reader.read(count_columns)
+    percent = arrays.pop("gc", None)  # 0 where it is missing
+    if percent is not None and percent.any():
+        arrays["gc"] = np.where(percent > 0, percent.astype(np.float32) / 100, np.nan)
     return make_counts(reader, arrays, Tally(len(arrays["pos"]), {}))
 
 
