@@ -2,17 +2,22 @@
 
 import errno
 import fcntl
+import itertools
+import os
 import resource
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from hsegcli.errors import HsegError
 from hsegcli.outputs.commit import commit
+from hsegcli.text import write_bytes
 
 # Runs the real command once for each thing that it does to its folder, and signals it just before that step.
 INTERRUPTER = """
@@ -124,3 +129,76 @@ def test_a_file_system_without_locks_still_works(tmp_path, monkeypatch):
     monkeypatch.setattr(fcntl, "flock", unsupported)
     commit(tmp_path, "s", {"summary.json": lambda path: path.write_text("{}")}, ())
     assert [path.name for path in tmp_path.iterdir()] == ["s.summary.json"]
+
+
+class Nodes:
+    """Two runs of one sample, each of which gets the lock at once. They take their steps on the disk in a set order."""
+
+    def __init__(self, out, order):
+        self.out, self.order, self.mixed = out, order, []
+        self.turn, self.running, self.changed = None, {"A", "B"}, threading.Condition()
+
+    def expected(self, node):
+        return {f"s.{suffix}": node.encode() for suffix in ("both", f"only{node}", "summary.json")}
+
+    def in_turn(self, function):
+        def step(*arguments, **keywords):
+            node = threading.current_thread().name
+            with self.changed:
+                self.changed.wait_for(lambda: self.turn == node or self.running == {node})
+                try:
+                    return function(*arguments, **keywords)
+                finally:
+                    files = contents(self.out)
+                    if "s.summary.json" in files and files not in map(self.expected, "AB"):
+                        self.mixed.append(files)
+                    self.turn = next(self.order)
+                    self.changed.notify_all()
+
+        return step
+
+    def job(self, node):
+        threading.current_thread().name = node
+        writers = {name[2:]: lambda path: write_bytes(path, [node.encode()]) for name in self.expected(node)}
+        try:
+            commit(self.out, "s", writers, ("both", "onlyA", "onlyB"))
+        finally:
+            with self.changed:
+                self.running.remove(node)
+                self.changed.notify_all()
+
+    def run(self):
+        self.turn = next(self.order)
+        with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(2) as pool:
+            patch.setattr(fcntl, "flock", lambda *arguments: None)
+            for name in "mkdir", "rmdir", "replace", "unlink":
+                patch.setattr(os, name, self.in_turn(getattr(os, name)))
+            list(pool.map(self.job, "AB"))
+
+
+def orders():
+    """A pause of any length at each step of one run, and then random turns."""
+    for head, pause in itertools.product(range(20), (1, 4, 8, 12, 14, 16, 18, 40)):
+        yield itertools.chain("A" * head, "B" * pause, itertools.repeat("A"))
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        yield (node for _ in itertools.count() for node in "AB"[random.integers(2)] * int(random.integers(1, 5)))
+
+
+def test_nodes_that_share_no_lock_never_mix_their_files(tmp_path):
+    winners = set()
+    for number, order in enumerate(orders()):
+        nodes = Nodes(tmp_path / str(number), order)
+        nodes.out.mkdir()
+        nodes.run()
+        assert not nodes.mixed
+        winners.add(winner := (nodes.out / "s.summary.json").read_text())
+        assert (contents(nodes.out), list(nodes.out.glob(".*"))) == (nodes.expected(winner), [])
+    assert winners == {"A", "B"}
+
+
+def test_a_folder_with_the_name_of_an_old_file_is_kept(tmp_path):
+    (tmp_path / "s.png").mkdir()
+    with pytest.raises(HsegError, match="cannot write"):
+        commit(tmp_path, "s", {"summary.json": lambda path: path.write_text("{}")}, ["png"])
+    assert (tmp_path / "s.png").is_dir()
