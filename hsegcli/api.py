@@ -6,12 +6,15 @@ from hsegcli.api import Options, call, fit, read_samples
 profile = fit(next(read_samples("counts.csv.gz")), Options(ploidy=4))
 """
 
+import shutil
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
 from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
+from hsegcli.files import hidden_beside, replacing
 from hsegcli.fitting import choose_model, fit_sample
 from hsegcli.genome.annotate import annotate
 from hsegcli.inputs import samples
@@ -24,6 +27,7 @@ from hsegcli.results.store import read_result, safe_name
 from hsegcli.signal import logr
 
 __all__ = ["HsegError", "Options", "call", "call_each", "fit", "read_result", "read_samples", "to_logr", "write_result"]
+COUNTS = "counts.csv.gz"
 
 
 def read_samples(source: Path | str, options: Options | None = None) -> Iterator[Counts | Loci | Probes]:
@@ -60,23 +64,35 @@ def call_each(
     """
     source, out, options = Path(source), Path(out), options or Options()
     provenance, name, extra = describe_run(source, options), samples.default_name(source), _gene_writer(options)
-    table, failures = _count(source, out / f"{safe_name(options.sample or name)}.counts.csv.gz", options, tell), []
+    kept = out / f"{safe_name(options.sample or name)}.{COUNTS}" if samples.is_alignments(source) else None
+    if options.vcf and not kept:
+        raise HsegError(f"{source}: --vcf is for BAM and CRAM files, and this is neither")
+    with _counted(source, kept, options, tell) if kept else nullcontext(source) as table:
+        if kept:  # again with the results, so that they end beside their own counts
+            extra[COUNTS] = lambda profile, path: shutil.copyfile(table, path)
+        for profile in _fit_each(table, kept or source, options, name):
+            profile.summary.provenance.update(provenance)
+            write_result(profile, out, options, {suffix: partial(write, profile) for suffix, write in extra.items()})
+            yield profile.summary
+
+
+def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator[Profile]:
+    """Errors name the table as `shown`."""
+    failures = []
     for sample in samples.read_samples(table, options):
         model = choose_model(sample, options)
         try:
             if isinstance(sample, Counts):
-                sample = to_logr(sample, options)  # here, so that the unfiltered counts are freed before the fit
+                sample = logr.to_logr(sample, options)  # here, so that the unfiltered counts are freed before the fit
             profile = _fit(sample, model, options, name)
         except HsegError as error:
             failures.append(
                 f"sample {sample.name}: {error}" if isinstance(sample, Probes) and sample.name else str(error)
             )
             continue
-        profile.summary.provenance.update(provenance)
-        write_result(profile, out, options, {suffix: partial(write, profile) for suffix, write in extra.items()})
-        yield profile.summary
+        yield profile
     if failures:
-        raise HsegError(f"{table}: {failures[0]}" + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
+        raise HsegError(f"{shown}: {failures[0]}" + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
 
 
 def _fit(sample: Loci | Probes, model: Model, options: Options, name: str) -> Profile:
@@ -85,22 +101,25 @@ def _fit(sample: Loci | Probes, model: Model, options: Options, name: str) -> Pr
     return annotate(profile, options) if profile.segments else profile
 
 
-def _count(source: Path, counts: Path, options: Options, tell: Callable[[list[str]], None] | None) -> Path:
-    """The table to fit: `source` itself, or the counts of its alignments, which are kept for refits."""
-    if not samples.is_alignments(source):
-        if options.vcf is not None:
-            raise HsegError(f"{source}: --vcf is for BAM and CRAM files, and this is neither")
-        return source
+@contextmanager
+def _counted(tumor: Path, kept: Path, options: Options, tell: Callable[[list[str]], None] | None) -> Iterator[Path]:
+    """Counts the alignments into `kept` at once, so that a failed fit does not cost the counting.
+
+    Yields a copy that is this run's alone, as another job for the sample may replace `kept`.
+    """
     from hsegcli.pileup.run import count_for_call
 
     load_model(options.model or "hseg", options)  # a slip in the model should not wait for hours of counting
-    account = count_for_call(options.normal, source, counts, options)
-    if tell:
-        tell(list(account.lines()))
-    return counts
+    with hidden_beside(kept) as own:
+        account = count_for_call(options.normal, tumor, own, options)
+        with replacing(kept) as aside:
+            shutil.copyfile(own, aside)
+        if tell:
+            tell(list(account.lines()))
+        yield own
 
 
-def _gene_writer(options: Options) -> dict[str, Callable[[Profile, Path], None]]:
+def _gene_writer(options: Options) -> dict[str, Callable[[Profile, Path], object]]:
     if options.genes is None:
         return {}
     from hsegcli.genome.genes import read_genes, write_genes

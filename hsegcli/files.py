@@ -9,14 +9,21 @@ from hsegcli.errors import HsegError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a hidden path beside `path`, and rename it to `path` if the block ends without an error."""
+def hidden_beside(path: Path) -> Iterator[Path]:
+    """Yield a hidden path of this caller's own, for what is to become `path`. It is removed when the block ends."""
     if path.exists() and not path.is_file():
         raise HsegError(f"{path}: this is a folder, pipe or device; name a file for the output")
     path.parent.mkdir(parents=True, exist_ok=True)
     aside = path.with_name(f".{os.urandom(6).hex()}.{path.name}")
     try:
         yield aside
-        aside.replace(path)
     finally:
         aside.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, and rename it to `path` if the block ends without an error."""
+    with hidden_beside(path) as aside:
+        yield aside
+        aside.replace(path)

@@ -8,7 +8,7 @@ import pysam
 import pytest
 from reads import mates, read, rows, write_bam, write_cram, write_fasta, write_vcf
 
-from hsegcli.api import call, read_samples
+from hsegcli.api import call, call_each, read_samples
 from hsegcli.errors import HsegError
 from hsegcli.options import Options
 from hsegcli.pileup import plan
@@ -98,6 +98,26 @@ def test_gc_comes_from_the_reads_and_stays_for_a_refit(hsegcli, tmp_path):
     call(without, tmp_path / "without", Options(**quick))
     first, again, other = ((tmp_path / name / "s.signal.tsv.gz").read_bytes() for name in ("reads", "refit", "without"))
     assert first == again != other
+
+
+def test_a_job_fits_and_keeps_its_own_counts_whatever_another_puts_there(patient, tmp_path):
+    options, kept = Options(normal=patient.normal, vcf=patient.vcf, plot=False), tmp_path / "tumor.counts.csv.gz"
+    counted = []
+
+    def another_job(account):
+        counted.append(kept.read_bytes())
+        count_for_call(patient.tumor, patient.normal, kept, options)
+
+    (summary,) = call_each(patient.tumor, tmp_path, options, another_job)
+    assert summary.purity == pytest.approx(PURITY, abs=0.05)
+    assert [kept.read_bytes()] == counted
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_failed_fit_keeps_the_counts(patient, tmp_path):
+    with pytest.raises(HsegError, match=r"/tumor.counts.csv.gz: no locus has a normal depth"):
+        call(patient.tumor, tmp_path, Options(normal=patient.normal, vcf=patient.vcf, min_depth=9999))
+    assert [path.name for path in tmp_path.iterdir()] == ["tumor.counts.csv.gz"]
 
 
 def test_the_normals_own_snps_are_the_true_ones(patient, tmp_path):
