@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from hsegcli.data import Counts, Floats, Ints, Loci, Mask, Reads
+from hsegcli.data import Counts, Ints, Loci, Reads
 from hsegcli.errors import HsegError
+from hsegcli.odds import heterozygous, log_odds_ratio, reciprocal_count
 from hsegcli.options import Options
 from hsegcli.runs import best_rows, edges_at, even_edges, quantile, thinned, to_rows
 from hsegcli.signal.gc import GcBias
 
 FACETS_DEPTHS = (35, 999)
 FACETS_SPACING = 250
-HET_FRACTION = 0.25
 LOG2_VARIANCE = np.float32(1 / np.log(2) ** 2)  # of log2(count), times the count
 
 
@@ -19,10 +19,10 @@ def to_logr(counts: Counts, options: Options) -> Loci:
     reads = counts.reads
     tumor, reference, ratio = depths(reads)
     logr = np.log2((1 + tumor.astype(np.float32) / np.float32(ratio)) / (1 + reference.astype(np.float32)))
-    logr_var = LOG2_VARIANCE * (_reciprocal(tumor) + _reciprocal(reference))
+    logr_var = LOG2_VARIANCE * (reciprocal_count(tumor) + reciprocal_count(reference))
     if counts.gc is not None:
         logr -= GcBias(counts.sites, counts.gc).fit(logr, 1 / logr_var, even_edges(counts.sites.bounds, 2000))
-    logor, logor_var = _log_odds_ratio(reads)
+    logor, logor_var = log_odds_ratio(reads)
     return Loci(**vars(counts), logr=logr, logor=logor, logr_var=logr_var, logor_var=logor_var)
 
 
@@ -36,19 +36,6 @@ def depths(reads: Reads) -> tuple[Ints, Ints, float]:
     return tumor, reference, float(tumor.sum() / reference.sum())
 
 
-def heterozygous(reads: Reads) -> Mask:
-    if reads.het is not None:
-        return reads.het & (reads.tumor_ref + reads.tumor_alt > 0)
-    if reads.normal_ref is None or reads.normal_alt is None:
-        return _has_both(reads.tumor_ref, reads.tumor_alt, 0.1)
-    return _has_both(reads.normal_ref, reads.normal_alt, HET_FRACTION)
-
-
-def _has_both(ref: Ints, alt: Ints, fraction: float) -> Mask:
-    minor = np.minimum(ref, alt)
-    return (minor >= 3) & (minor.astype(np.float32) > np.float32(fraction) * (ref + alt).astype(np.float32))
-
-
 def _tumor_depth(reads: Reads) -> Ints:
     return reads.tumor_ref + reads.tumor_alt if reads.tumor_depth is None else reads.tumor_depth
 
@@ -57,10 +44,6 @@ def _reference_depth(reads: Reads) -> Ints | None:
     if reads.reference_depth is None and reads.normal_ref is not None and reads.normal_alt is not None:
         return reads.normal_ref + reads.normal_alt
     return reads.reference_depth
-
-
-def _reciprocal(count: Ints) -> Floats:
-    return 1 / (count.astype(np.float32) + np.float32(0.5))
 
 
 def _depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
@@ -95,14 +78,3 @@ def _filter(counts: Counts, options: Options) -> Counts:
     if options.thin > 1:
         counts = counts.drop(np.arange(len(counts.sites)) % options.thin != 0, "thinned")
     return counts
-
-
-def _log_odds_ratio(reads: Reads) -> tuple[Floats, Floats]:
-    """With 0.5 added to each count. Without the normal's counts, the tumour's log odds."""
-    het = np.flatnonzero(heterozygous(reads))
-    logor, variance = np.full((2, len(reads.tumor_ref)), np.nan, np.float32)
-    cells = [(reads.tumor_alt, 1), (reads.tumor_ref, -1), (reads.normal_alt, -1), (reads.normal_ref, 1)]
-    reciprocals = [(_reciprocal(count[het]), sign) for count, sign in cells if count is not None]
-    logor[het] = sum(-sign * np.log(reciprocal) for reciprocal, sign in reciprocals)
-    variance[het] = sum(reciprocal for reciprocal, _ in reciprocals)
-    return logor, variance

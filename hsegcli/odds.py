@@ -1,0 +1,35 @@
+"""Which sites are heterozygous, and their log odds ratios: the `logor` of counts, wherever their logR comes from."""
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints, Mask, Reads
+
+HET_FRACTION = 0.25
+
+
+def heterozygous(reads: Reads) -> Mask:
+    if reads.het is not None:
+        return reads.het & (reads.tumor_ref + reads.tumor_alt > 0)
+    if reads.normal_ref is None or reads.normal_alt is None:
+        return _has_both(reads.tumor_ref, reads.tumor_alt, 0.1)
+    return _has_both(reads.normal_ref, reads.normal_alt, HET_FRACTION)
+
+
+def _has_both(ref: Ints, alt: Ints, fraction: float) -> Mask:
+    minor = np.minimum(ref, alt)
+    return (minor >= 3) & (minor.astype(np.float32) > np.float32(fraction) * (ref + alt).astype(np.float32))
+
+
+def reciprocal_count(count: Ints) -> Floats:
+    return 1 / (count.astype(np.float32) + np.float32(0.5))
+
+
+def log_odds_ratio(reads: Reads) -> tuple[Floats, Floats]:
+    """With 0.5 added to each count. Without the normal's counts, the tumour's log odds."""
+    het = np.flatnonzero(heterozygous(reads))
+    logor, variance = np.full((2, len(reads.tumor_ref)), np.nan, np.float32)
+    cells = [(reads.tumor_alt, 1), (reads.tumor_ref, -1), (reads.normal_alt, -1), (reads.normal_ref, 1)]
+    reciprocals = [(reciprocal_count(count[het]), sign) for count, sign in cells if count is not None]
+    logor[het] = sum(-sign * np.log(reciprocal) for reciprocal, sign in reciprocals)
+    variance[het] = sum(reciprocal for reciprocal, _ in reciprocals)
+    return logor, variance
