@@ -43,10 +43,11 @@ class Choice:
     """Case is ignored."""
 
     words: tuple[str, ...]
+    synonyms: tuple[str, ...] = ()  # one for each word
 
     def __call__(self, value: Any) -> str:
-        for word in self.words:
-            if isinstance(value, str) and value.casefold() == word.casefold():
+        for spelling, word in zip(self.words + self.synonyms, self.words * 2, strict=False):
+            if isinstance(value, str) and value.casefold() == spelling.casefold():
                 return word
         raise Unfit(f"{', '.join(self.words[:-1])} or {self.words[-1]}")
 

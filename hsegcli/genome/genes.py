@@ -1,13 +1,14 @@
 """Each gene's copy number: the reader of --genes, and NAME.genes.tsv."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hsegcli.chromosomes import canonical, natural_key
 from hsegcli.genome.bed import read_regions
+from hsegcli.genome.gff import is_gff, read_gff
 from hsegcli.model.states import State
 from hsegcli.options import Sex
 from hsegcli.results.profile import Profile, Segment
@@ -43,10 +44,7 @@ class SegmentIndex:
 
 def read_genes(path: Path) -> list[Gene]:
     """In genome order. Nearby rows of one name, such as a panel's exons, are one gene."""
-    rows = [
-        Gene(name if name not in ("", ".", "+", "-") else f"{chrom}:{start + 1}-{end}", chrom, start + 1, end)
-        for chrom, start, end, (name,) in read_regions(path, ("gene", "gene_name", "symbol", "name2", "name"))
-    ]
+    rows = map(Gene._make, read_gff(path)) if is_gff(path) else _read_bed(path)
     genes: list[Gene] = []
     for row in sorted(rows, key=lambda gene: (gene.name, canonical(gene.chrom), gene.start)):
         last = genes[-1] if genes else None
@@ -56,6 +54,11 @@ def read_genes(path: Path) -> list[Gene]:
             genes.append(row)
     order = {chrom: natural_key(chrom) for chrom in {gene.chrom for gene in genes}}
     return sorted(genes, key=lambda gene: (order[gene.chrom], gene.start, gene.end))
+
+
+def _read_bed(path: Path) -> Iterator[Gene]:
+    for chrom, start, end, (name,) in read_regions(path, ("gene", "gene_name", "symbol", "name2", "name")):
+        yield Gene(name if name not in ("", ".", "+", "-") else f"{chrom}:{start + 1}-{end}", chrom, start + 1, end)
 
 
 def write_genes(genes: list[Gene], profile: Profile, path: Path) -> None:
