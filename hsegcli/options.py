@@ -18,7 +18,7 @@ RULES: dict[str, Rule] = {
     "ploidy": Range(0.5, 16),
     "lrr_baseline": Range(-5, 5),
     "sex": Choice(("XX", "XY")),
-    "genome": Choice(("hg19", "hg38")),
+    "genome": Choice(("hg19", "hg38"), synonyms=("GRCh37", "GRCh38")),
 }
 
 
@@ -31,7 +31,8 @@ class Options:
     tumor_column: int | None = None  # 2, or 1 in a table with one sample
     depth_column: int | None = None
     tumor_only: bool = False
-    normal: Path | None = None  # the matched normal of an array export or of an alignment file
+    normal: Path | None = None  # the matched normal, where it has a file of its own
+    depth: Path | None = None  # logR from another tool, beside an input that has the alleles
     vcf: Path | None = None
     gc: Path | None = None
     reference: Path | None = None

@@ -11,7 +11,8 @@ from hsegcli.cli import fitting, options
 @options.out_dir
 @options.sample
 @click.option("--tumor", type=options.PATH, metavar="BAM", help="The tumour's BAM or CRAM, in place of INPUT.")
-@click.option("--normal", type=options.PATH, metavar="FILE", help="The normal's BAM, CRAM or array export.")
+@click.option("--normal", type=options.PATH, metavar="FILE", help="The normal's BAM, CRAM, counts or array export.")
+@click.option("--depth", type=options.PATH, metavar="FILE", help="Another tool's logR, beside an INPUT of alleles.")
 @click.option("--vcf", type=options.PATH, metavar="VCF", help="SNPs to count.  [the normal's heterozygous sites]")
 @options.annotations
 @options.counts
@@ -24,13 +25,14 @@ from hsegcli.cli import fitting, options
 def command(source: Path | None, tumor: Path | None, out: Path, **settings: Any) -> None:
     """Copy number, purity and ploidy of one sample.
 
-    INPUT is a snp-pileup counts file, a seqz file, a tumour/normal VCF with AD, a logR table or a SNP-array
-    export; its header tells which.
+    INPUT is a snp-pileup counts file, a seqz file, a VCF of germline SNPs, a logR table, a SNP-array export, or a
+    table of GATK, CNVkit, ASCAT, AMBER, COBALT or alleleCounter; its header tells which.
 
     \b
     Examples:
       hsegcli call counts.csv.gz -o results
       hsegcli call --normal N.bam --tumor T.bam --vcf snps.vcf.gz -o results
+      hsegcli call T.vcf --depth T.cnr -o results
     """
     given = [path for path in (source, tumor) if path is not None]
     if len(given) != 1:

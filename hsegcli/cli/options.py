@@ -107,12 +107,12 @@ fitting = together(
     ruled("--sex", "XX|XY", "[inferred]"),
 )
 build = together(
-    ruled("--genome", "hg19|hg38", "The build.  [inferred where positions allow]"),
+    ruled("--genome", "hg19|hg38", "The build; also GRCh37 or GRCh38.  [inferred where positions allow]"),
     click.option("--cytobands", type=PATH, metavar="FILE", help="UCSC cytoBand table of any other build."),
 )
 genome = together(
     build,
-    click.option("--genes", type=PATH, metavar="BED", help="Also write the copy number of these genes."),
+    click.option("--genes", type=PATH, metavar="FILE", help="Also write the copies of these genes (BED, GTF, GFF3)."),
 )
 writing = together(
     click.option("--loci", is_flag=True, help="Also write each locus's state, posteriors and SNP genotype."),

@@ -19,6 +19,7 @@ _COLUMNS = {
     "input": ("input",),
     "tumor": ("tumor", "tumour"),
     "normal": ("normal",),
+    "depth": ("depth_file",),  # `depth` may be a covariate
     "sex": ("fix_sex",),
     "purity": ("fix_purity",),
     "ploidy": ("fix_ploidy",),
@@ -50,7 +51,7 @@ class Sheet(NamedTuple):
             raise self.table.error(row.line, f"{sample!r} needs a file under either 'input' or 'tumor', and only one")
         vcf = options.vcf if is_alignments(source) else None
         fixed = {name: self._fixed(row, name) for name in ("sex", "purity", "ploidy") if self._cell(row, name)}
-        options = replace(options, sample=sample, normal=normal, vcf=vcf, **fixed)
+        options = replace(options, sample=sample, normal=normal, depth=self._file(row, "depth"), vcf=vcf, **fixed)
         return Task(sample, source, out, options)
 
     def _cell(self, row: Row, column: str) -> str:

@@ -1,4 +1,4 @@
-"""SNP-array exports, with a pair of columns for each sample or a row for each probe and sample."""
+"""SNP-array exports, with columns for each sample or a row for each probe and sample; and ASCAT's matrices."""
 
 import re
 from array import array
@@ -13,18 +13,18 @@ import numpy as np
 from hsegcli.errors import HsegError
 from hsegcli.inputs import blocks
 from hsegcli.inputs.columns import Arrays, Column, Reader
-from hsegcli.inputs.logr import MAX_SIGNAL
 from hsegcli.inputs.markers import NAME, name_keys
-from hsegcli.inputs.sites import POSITION, site_columns
+from hsegcli.inputs.sites import CHROM, POSITION, site_columns
 from hsegcli.inputs.table import Table
 
 SIGNALS = {"lrr": "Log R Ratio", "baf": "B Allele Freq"}
-RANGES = {"lrr": (-MAX_SIGNAL, MAX_SIGNAL), "baf": (-1, 2)}
 _SIGNAL = re.compile(
-    r"(?:(?P<sample>.*?)[\W_]+)??(?P<tqn>tqn[\W_]*)?"
-    r"(?:(?P<lrr>log[\W_]*r[\W_]*ratio|lrr)|b[\W_]*allele[\W_]*freq(?:uency)?|baf)",
+    r"(?:(?P<sample>.*?)[\W_]+)??(?P<tqn>tqn[\W_]*)?(?<!weighted[\W_])"
+    r"(?:(?P<lrr>log[\W_]*[r2][\W_]*ratio|lrr|logr)|b[\W_]*allele[\W_]*freq(?:uency)?|baf)"
+    r"(?: *\((?P<file>.+)\))?",  # ChAS names the sample in brackets
     re.IGNORECASE,
 )
+_LIKE_BAF = re.compile(r"baf|b.?allele|allele.?fr", re.IGNORECASE)
 _IN_MEMORY = 128 << 20
 
 
@@ -40,6 +40,9 @@ class Shelf:
     @property
     def samples(self) -> list[str]:
         return [sample for sample in self.places if sample is not None]
+
+    def signals(self, sample: str) -> set[str]:
+        return set(SIGNALS).intersection(self.types[sample].names or ())
 
     def add(self, sample: str | None, columns: Arrays) -> None:
         if sample not in self.types:
@@ -79,7 +82,7 @@ def signal_columns(table: Table) -> dict[str, dict[str, int]]:
     found: dict[tuple[str, str, bool], int] = {}
     for at, name in enumerate(table.names):
         if len(name) < 300 and (match := _SIGNAL.fullmatch(name)):
-            key = match["sample"] or "", "lrr" if match["lrr"] else "baf", bool(match["tqn"])
+            key = match["sample"] or match["file"] or "", "lrr" if match["lrr"] else "baf", bool(match["tqn"])
             if found.setdefault(key, at) != at:
                 raise table.error(table.skipped, f"two columns are named {name!r}; remove or rename one")
     samples: dict[str, dict[str, int]] = {}
@@ -87,6 +90,20 @@ def signal_columns(table: Table) -> dict[str, dict[str, int]]:
         if tqn or (sample, signal, True) not in found:
             samples.setdefault(sample, {})[signal] = at
     return samples
+
+
+def is_matrix(table: Table) -> bool:
+    """ASCAT's layout: a column of probes, mostly unnamed, their places, and one of BAF or of logR for each sample."""
+    return len(table.names) > 3 and (table.find(*CHROM), table.find(*POSITION)) == (1, 2)
+
+
+def shelve_matrix(signal: str, table: Table, shelf: Shelf, wanted: str | None, threads: int) -> None:
+    """Nothing in the file says which `signal` it holds."""
+    names = [name for name in table.names[3:] if name]
+    if len(set(names)) < len(names):
+        raise table.error(table.skipped, "two samples have one name; rename one")
+    signals = {name: {signal: table.names.index(name, 3)} for name in choose_samples(table, names, wanted)}
+    _shelve_columns(table, shelf, site_columns(table, optional=True) | {"key": Column(0, "text")}, signals, threads)
 
 
 def choose_samples(table: Table, samples: list[str], wanted: str | None) -> list[str]:
@@ -103,23 +120,36 @@ def shelve_export(table: Table, shelf: Shelf, wanted: str | None, threads: int) 
     signals, shared = signal_columns(table), _probe_columns(table)
     sample_column = table.find("Sample ID", "Sample Name", "Sample", "Sample Index") if "" in signals else None
     samples = [""] if sample_column is not None else choose_samples(table, list(signals), wanted)
-    columns = dict(shared)
-    for sample in samples:
-        for signal, title in SIGNALS.items():
-            if signal not in signals[sample]:
-                missing = f"{sample}.{title}".lstrip(".")
-                raise HsegError(f"{table.path}: the column {missing!r} is missing; export the file again with it")
-            columns[f"{signal} {sample}"] = Column(signals[sample][signal], "real", *RANGES[signal])
+    _require_signals(table, signals, samples)
     if sample_column is None:
-        reader = Reader(table, columns, threads)
-        for batch in reader.batches():
-            shelf.add(None, with_keys({name: batch[name] for name in shared}))
-            for sample in samples:
-                shelf.add(sample, {signal: batch[f"{signal} {sample}"] for signal in SIGNALS})
-    else:
-        columns = {name.strip(): column for name, column in columns.items()}
-        reader = Reader(table, columns | {"sample": Column(sample_column, "label")}, threads, 4 * blocks.BLOCK)
-        _shelve_rows(reader, shelf, wanted)
+        _shelve_columns(table, shelf, shared, {sample: signals[sample] for sample in samples}, threads)
+        return
+    columns = shared | {signal: Column(at, "real") for signal, at in signals[""].items()}
+    reader = Reader(table, columns | {"sample": Column(sample_column, "label")}, threads, 4 * blocks.BLOCK)
+    _shelve_rows(reader, shelf, wanted)
+    shelf.labels = list(reader.labels.get("chrom", ()))
+
+
+def _require_signals(table: Table, signals: dict[str, dict[str, int]], samples: list[str]) -> None:
+    """An export may lack a signal altogether, but not for some samples; nor may it hide a BAF under another name."""
+    expected = {signal for own in signals.values() for signal in own}
+    if any(_LIKE_BAF.search(name) for name in table.names):
+        expected.add("baf")
+    for sample in samples:
+        for signal in expected - set(signals[sample]):
+            missing = f"{sample}.{SIGNALS[signal]}".lstrip(".")
+            raise HsegError(f"{table.path}: the column {missing!r} is missing; export the file again with it")
+
+
+def _shelve_columns(
+    table: Table, shelf: Shelf, shared: dict[str, Column], signals: dict[str, dict[str, int]], threads: int
+) -> None:
+    own = {f"{signal} {sample}": Column(at, "real") for sample in signals for signal, at in signals[sample].items()}
+    reader = Reader(table, shared | own, threads)
+    for batch in reader.batches():
+        shelf.add(None, with_keys({name: batch[name] for name in shared}))
+        for sample, names in signals.items():
+            shelf.add(sample, {signal: batch[f"{signal} {sample}"] for signal in names})
     shelf.labels = list(reader.labels.get("chrom", ()))
 
 

@@ -1,10 +1,13 @@
-"""A plain, gzipped or BGZF text file as blocks of whole lines; and what a file's first bytes say of it."""
+"""A plain, gzip, BGZF or bzip2 text file as blocks of whole lines; and what a file's first bytes say of it."""
 
+import bz2
 import os
+import re
 import stat
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from isal import igzip, isal_zlib
 
@@ -19,7 +22,7 @@ BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b00030000000000000000
 def read_blocks(path: Path, size: int | None = None) -> Iterator[bytes]:
     """Only the last block can lack a line end. Lines end in LF, CRLF or CR."""
     size, rest = min(size or BLOCK, MAX_LINE), b""
-    with igzip.open(path) if _is_gzipped(path) else path.open("rb") as stream:
+    with _open(path) as stream:
         try:
             chunk = stream.read(size).removeprefix(b"\xef\xbb\xbf")
             _check_text(path, chunk)
@@ -31,7 +34,9 @@ def read_blocks(path: Path, size: int | None = None) -> Iterator[bytes]:
                     yield b"".join((rest, memoryview(chunk)[:end]))
                 rest = chunk[end:] if end else rest + chunk
                 chunk = stream.read(size)
-        except (EOFError, igzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]
+        except (EOFError, OSError, isal_zlib.error) as error:  # type: ignore[misc]
+            if getattr(error, "errno", None):  # the system's, and not that of a damaged stream
+                raise
             raise HsegError(f"{path}: {CUT_SHORT}") from None
     if rest:
         yield rest
@@ -54,7 +59,7 @@ def first_bytes(path: Path) -> bytes:
         return start[:4]
 
 
-def _is_gzipped(path: Path) -> bool:
+def _open(path: Path) -> Any:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         what = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or device, which cannot be read twice"
@@ -66,9 +71,13 @@ def _is_gzipped(path: Path) -> bool:
             stream.seek(-min(len(BGZF_END), status.st_size), os.SEEK_END)
             if stream.read() != BGZF_END:
                 raise HsegError(f"{path}: {CUT_SHORT}")
-    return start[:2] == BGZF_END[:2]
+    if re.match(rb"BZh[1-9]1AY&SY", start):
+        return bz2.open(path)
+    return igzip.open(path) if start[:2] == BGZF_END[:2] else path.open("rb")
 
 
 def _check_text(path: Path, start: bytes) -> None:
     if b"\0" in start[:4096]:
-        raise HsegError(f"{path}: this is not UTF-8 text (binary, a workbook or UTF-16); save it as a UTF-8 table")
+        raise HsegError(
+            f"{path}: this is not UTF-8 text (binary, a workbook, zip, xz or UTF-16); save it as a UTF-8 table"
+        )

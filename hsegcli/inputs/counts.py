@@ -60,7 +60,8 @@ def make_counts(reader: Reader, columns: Arrays, tally: Tally) -> Counts:
 
 def _real_snp_first(rows: Arrays) -> Sequence[Any]:
     """A pseudo-SNP counts every read as ref, so it has the fewest alt reads and the most ref reads of its position."""
-    return -(rows["tumor_alt"] + rows.get("normal_alt", 0)), rows["tumor_ref"] + rows.get("normal_ref", 0)
+    alt, ref = rows["tumor_alt"] + rows.get("normal_alt", 0), rows["tumor_ref"] + rows.get("normal_ref", 0)
+    return rows.get("spare", np.zeros_like(alt)), -alt, ref
 
 
 def read_pileup(table: Table, options: Options) -> Counts:
@@ -91,6 +92,8 @@ def read_seqz(table: Table, options: Options) -> Counts:
     }
     if (gc := table.find("GC.percent")) is not None:
         columns["gc"] = Column(gc, "real", -1, 100)
+    if (base := table.find("base.ref")) is not None:
+        columns["base"] = Column(base, "label")
     reader = Reader(table, columns, options.threads)
     arrays = reader.read(lambda batch: _seqz_counts(reader, batch))
     return make_counts(reader, arrays, Tally(len(arrays["pos"]), {}))
@@ -111,4 +114,6 @@ def _seqz_counts(reader: Reader, batch: dict[str, Any]) -> Arrays:
     batch["tumor_alt"] = np.where(flip, major, minor * het).astype(np.int32)
     if "gc" in batch:
         batch["gc"] = np.where(batch["gc"] >= 0, batch["gc"] / 100, np.nan)
+    if "base" in batch:  # in a binned file, a bin's row has N, and may stand at the position of a site's row
+        batch["spare"] = np.array([base == "N" for base in reader.labels["base"]])[batch.pop("base")]
     return batch | {"het": het}

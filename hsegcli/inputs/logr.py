@@ -1,4 +1,4 @@
-"""logR tables: the four basic columns, and any of those that `outputs.logr` adds."""
+"""logR tables: chrom, pos and logr; logor, unless depth is all there is; and any of those that `outputs.logr` adds."""
 
 from dataclasses import fields
 
@@ -7,6 +7,7 @@ import numpy as np
 from hsegcli.data import Loci, Reads, Tally
 from hsegcli.inputs.columns import Arrays, Column, Reader
 from hsegcli.inputs.counts import MAX_READS
+from hsegcli.inputs.coverage import NO_READS_IN_REGION, without_depth
 from hsegcli.inputs.sites import arrange, drop_rows, site_columns
 from hsegcli.inputs.table import Table
 from hsegcli.options import Options
@@ -22,6 +23,7 @@ def read_logr(table: Table, options: Options) -> Loci:
     reader = Reader(table, _columns(table), options.threads)
     arrays = reader.read()
     tally = drop_unmeasured(arrays, Tally(len(arrays["pos"]), {}), "logr")
+    arrays.setdefault("logor", np.full_like(arrays["logr"], np.nan))
     tally = drop_rows(arrays, tally, np.isinf(arrays["logor"]), "infinite_logor")
     sites, tally = arrange(table.path, reader.labels["chrom"], arrays, tally, lambda rows: [np.isnan(rows["logor"])])
     if "het" in arrays:
@@ -29,7 +31,8 @@ def read_logr(table: Table, options: Options) -> Loci:
     if "gc" in arrays and (arrays["gc"] > 1).any():
         arrays["gc"] /= 100
     counts = {name: arrays.pop(name) for name in READS if name in arrays}
-    return Loci(sites=sites, tally=tally, reads=Reads(**counts) if counts else None, **arrays)
+    loci = Loci(sites=sites, tally=tally, reads=Reads(**counts) if counts else None, **arrays)
+    return loci.drop(without_depth(sites, loci.logr), NO_READS_IN_REGION)
 
 
 def drop_unmeasured(arrays: Arrays, tally: Tally, signal: str) -> Tally:
@@ -39,8 +42,9 @@ def drop_unmeasured(arrays: Arrays, tally: Tally, signal: str) -> Tally:
 
 def _columns(table: Table) -> dict[str, Column]:
     columns = site_columns(table)
-    for aliases in (LOGR, LOGOR):
-        columns[aliases[0]] = Column(table.require(*aliases), "real", -MAX_SIGNAL, MAX_SIGNAL)
+    columns["logr"] = Column(table.require(*LOGR), "real", -MAX_SIGNAL, MAX_SIGNAL)
+    if table.find(*LOGOR, "logor_var") is not None:
+        columns["logor"] = Column(table.require(*LOGOR), "real", -MAX_SIGNAL, MAX_SIGNAL)
     for name, high in EXTRAS.items():
         if (at := table.find(name)) is not None:
             columns[name] = Column(at, "real", 0, high)

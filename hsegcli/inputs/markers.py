@@ -13,7 +13,10 @@ from hsegcli.inputs.sites import CHROM, POSITION, arrange, match_sites, pick, si
 from hsegcli.inputs.table import Table, open_table
 
 Keys = NDArray[np.uint64]
-NAME = ("SNP Name", "Name", "SNP", "SNP ID", "Probe Set ID", "Probe ID", "Probe", "Marker", "rsid", "ID")
+NAME = (
+    *("SNP Name", "Name", "SNP", "SNP ID", "Probe Set ID", "ProbeSetName", "ProbeSet"),
+    *("Probe ID", "Probe", "Marker", "ID_REF", "rsid", "ID"),
+)
 FREQUENCY = ("PFB", "frequency", "freq", "AF")
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
@@ -33,15 +36,15 @@ def name_keys(names: Any) -> tuple[Keys, NDArray[np.bool_]]:
     words: Keys = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))  # the eight bytes from each byte on
     sizes = ends - starts
     first = words[starts] & _MASKS[np.minimum(sizes, 8)]
-    keys = _mix(np.where(first == ord("."), 0, first))
+    keys = mix(np.where(first == ord("."), 0, first))
     for done in range(8, min(int(sizes.max()), 256), 8):
         rows = np.flatnonzero(sizes > done)
-        keys[rows] = _mix(keys[rows] ^ words[starts[rows] + done] & _MASKS[np.minimum(sizes[rows] - done, 8)])
+        keys[rows] = mix(keys[rows] ^ words[starts[rows] + done] & _MASKS[np.minimum(sizes[rows] - done, 8)])
     prefixed = [first & _MASKS[len(prefix)] == int.from_bytes(prefix, "little") for prefix in (b"cnvi", b"CN_")]
     return keys, prefixed[0] | prefixed[1]
 
 
-def _mix(keys: Keys) -> Keys:
+def mix(keys: Keys) -> Keys:
     for _ in range(2):
         keys = keys * np.uint64(0x9E3779B97F4A7C15)
         keys ^= keys >> np.uint64(32)

@@ -1,31 +1,36 @@
-"""The entry point of the readers: any input to its samples, with the annotations of the options joined on."""
+"""The entry point of the readers: any input to its samples, with the files that the options name joined on."""
 
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
 from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
-from hsegcli.inputs.arrays import SIGNALS, Shelver, shelve_export, shelved, signal_columns
+from hsegcli.inputs import alleles
 from hsegcli.inputs.blocks import is_alignments as is_alignments
-from hsegcli.inputs.counts import read_pileup, read_seqz
+from hsegcli.inputs.counts import choose_roles, read_pileup, read_seqz
+from hsegcli.inputs.coverage import NO_READS_IN_REGION, without_reads
+from hsegcli.inputs.depth import join_depth, read_bins
+from hsegcli.inputs.exports import open_depth, read_arrays
 from hsegcli.inputs.gc import open_gc
-from hsegcli.inputs.logr import LOGOR, LOGR, read_logr
-from hsegcli.inputs.markers import NAME, Markers, read_pfb
-from hsegcli.inputs.probes import load_signals, make_probes
-from hsegcli.inputs.sites import CHROM, POSITION, require_matches
-from hsegcli.inputs.table import Table, open_table
+from hsegcli.inputs.layouts import ARRAYS, layout_of, open_input
+from hsegcli.inputs.logr import read_logr
+from hsegcli.inputs.markers import read_pfb
+from hsegcli.inputs.plausible import require_germline_sites, unfolded_logor, with_fitting_frequencies
+from hsegcli.inputs.sites import require_matches
+from hsegcli.inputs.table import Table
 from hsegcli.options import Options
 
 Kind = Literal["counts", "logr", "array", "alignments"]
-Sequenced = TypeVar("Sequenced", Counts, Loci)
-_KNOWN = (*CHROM, *POSITION, *NAME, *LOGR, *LOGOR, *SIGNALS, *SIGNALS.values(), "File1R", "File1A", "Sample ID")
 _SUFFIXES = re.compile(
-    r"(\.(counts|snp[_-]?pileup|pileup|logr|seqz))?(\.(csv|tsv|txt|tab|dat|vcf|bam|cram))?(\.b?gz)?$", re.IGNORECASE
+    r"(\.(counts|snp[_-]?pileup|pileup|logr|seqz|allelicCounts|hets|denoisedCR|amber\.baf|cobalt\.ratio))?"
+    r"(\.(csv|tsv|txt|tab|dat|vcf|bam|cram|cnr))?(\.b?gz|\.bz2)?$",
+    re.IGNORECASE,
 )
 
 
@@ -35,100 +40,76 @@ def default_name(path: Path) -> str:
 
 
 def kind_of(path: Path) -> Kind:
-    """`counts` gives Counts, `logr` Loci and `array` Probes; `alignments` must be counted first."""
-    return "alignments" if is_alignments(path) else _kind(open_table(path, _KNOWN))
+    """`counts` gives Counts, or Loci with --depth; `logr` Loci; `array` Probes. `alignments` must be counted first."""
+    if is_alignments(path):
+        return "alignments"
+    layout = layout_of(open_input(path))
+    return "array" if layout in ARRAYS else "logr" if layout in ("logr", "bins") else "counts"
 
 
 def read_samples(path: Path, options: Options) -> Iterator[Counts | Loci | Probes]:
     """Only an array export can hold more than one sample. The whole file is checked before the first is given."""
-    if is_alignments(path):
-        raise HsegError(f"{path}: alignments must be counted first; use hsegcli call --tumor, or hsegcli pileup")
-    table = open_table(path, _KNOWN)
-    kind = _kind(table)
-    if kind == "array":
-        yield from _read_arrays(table, options)
-    elif options.normal is not None and not is_alignments(options.normal):
-        raise HsegError(
-            f"{path}: --normal is for arrays and alignments; a table of counts or logR holds its own normal"
-        )
-    elif kind == "logr":
-        yield _annotated(read_logr(table, options), options)
+    table = open_input(path)
+    if layout_of(table) in ARRAYS:
+        yield from read_arrays(table, options)
     else:
-        yield _annotated(_read_counts(table, options), options)
+        yield _annotated(_with_depth(_read_sequenced(table, options), options), options)
 
 
-def _is_vcf(table: Table) -> bool:
-    return [name.upper() for name in table.names[:5]] == ["#CHROM", "POS", "ID", "REF", "ALT"]
-
-
-def _kind(table: Table) -> Kind:
-    if _is_vcf(table):
-        from hsegcli.inputs.vcf import holds_arrays
-
-        return "array" if holds_arrays(table) else "counts"
-    if table.find("File1R", "File1A", "depth.tumor", "zygosity.normal") is not None:
-        return "counts"
-    if table.find(*LOGR, *LOGOR) is not None:
-        return "logr"
-    if signal_columns(table):
-        return "array"
-    raise HsegError(
-        f"{table.path}: not a known kind of input; expected a header with File1R (snp-pileup), depth.tumor (seqz), "
-        f"logr and logor, Log R Ratio and B Allele Freq, or #CHROM (VCF), but found: {', '.join(table.names)[:100]!r}"
-    )
+def _read_sequenced(table: Table, options: Options) -> Counts | Loci:
+    layout = layout_of(table)
+    normal = None if options.normal is None or is_alignments(options.normal) else options.normal
+    if layout in ("logr", "bins"):
+        if normal:
+            raise HsegError(f"{table.path}: a table of logR is compared with its normal already; leave out --normal")
+        if layout == "logr":
+            return unfolded_logor(read_logr(table, options))
+        if options.depth:
+            raise HsegError(f"{table.path}: holds depth alone; give the alleles as the input, and this as --depth")
+        return read_bins(table, options.threads).alone()
+    if normal or layout == "one_sample":
+        normal_pile = _pile(open_input(normal), options) if normal else None
+        counts = alleles.pair(_pile(table, options), normal_pile, options.tumor_only)
+    else:
+        counts = _read_counts(table, options)
+    require_germline_sites(table.path, counts.reads)
+    return counts.drop(without_reads(counts.sites, counts.reads), NO_READS_IN_REGION)
 
 
 def _read_counts(table: Table, options: Options) -> Counts:
-    if _is_vcf(table):
+    layout = layout_of(table)
+    if layout == "vcf":
         from hsegcli.inputs.vcf import read_vcf_counts  # late, as pyarrow.compute is slow to import
 
         return read_vcf_counts(table, options)
-    return read_seqz(table, options) if table.find("File1R", "File1A") is None else read_pileup(table, options)
+    readers = {"pileup": read_pileup, "seqz": read_seqz, "amber": alleles.read_amber}
+    if layout not in readers:
+        raise HsegError(f"{table.path}: has no allele counts, which the --normal of counts must have")
+    return readers[layout](table, options)
 
 
-def _annotated(sample: Sequenced, options: Options) -> Sequenced:
+def _pile(table: Table, options: Options) -> alleles.Pile:
+    if layout_of(table) == "one_sample":
+        choose_roles(table.path, 1, options)
+        return alleles.read_pile(table, options.threads)
+    return alleles.pile_of(table.path, _read_counts(table, options))
+
+
+def _with_depth(sample: Counts | Loci, options: Options) -> Counts | Loci:
+    with ExitStack() as stack:
+        depth_of = open_depth(stack, options, None)
+        return join_depth(options.depth, sample, depth_of(options.sample)) if depth_of and options.depth else sample
+
+
+def _annotated(sample: Counts | Loci, options: Options) -> Counts | Loci:
     if gc := open_gc(options):
         sample = replace(sample, gc=gc(sample.sites, None))
-    if options.pfb is not None:
-        pfb = read_pfb(options.pfb, options.threads)
-        if not {"frequency", "pos"} <= set(pfb.columns):
-            raise HsegError(f"{pfb.path}: for sequencing, --pfb needs the columns Chr, Position and PFB")
-        rows, reads = pfb.locate(sample.sites), sample.reads
-        variant = 4 * reads.tumor_alt > reads.tumor_ref if reads else np.ones(len(rows), bool)  # not pseudo-SNPs
-        require_matches(pfb.path, (rows >= 0)[variant], least=0.2)
-        sample = replace(sample, frequency=pfb.values("frequency", rows))
-    return sample
-
-
-def _shelver(table: Table) -> Shelver:
-    if _is_vcf(table):
-        from hsegcli.inputs.vcf import shelve_vcf
-
-        return shelve_vcf
-    return shelve_export
-
-
-def _read_arrays(table: Table, options: Options) -> Iterator[Probes]:
-    pfb = read_pfb(options.pfb, options.threads) if options.pfb else None
-    normal = _read_normal(options.normal, options.threads) if options.normal else None
-    gc = open_gc(options)
-    with shelved(_shelver(table), table, options.sample, options.threads) as shelf:
-        failures: dict[str, str] = {}  # one failed array must not cost the rest of its plate
-        for sample in shelf.samples:
-            try:
-                yield make_probes(table.path, shelf, sample, pfb, gc, normal)
-            except HsegError as error:
-                failures[sample] = str(error)
-    if failures:
-        names = "" if len(failures) == len(shelf.samples) else f"left out {', '.join(map(repr, failures))[:300]}: "
-        raise HsegError(names + next(iter(failures.values())))
-
-
-def _read_normal(path: Path, threads: int) -> Markers:
-    if kind_of(path) != "array":
-        raise HsegError(f"{path}: the --normal of an array must be an array export too")
-    table = open_table(path, _KNOWN)
-    with shelved(_shelver(table), table, None, threads) as shelf:
-        if len(shelf.samples) > 1:
-            raise HsegError(f"{path}: holds {len(shelf.samples)} samples; export the matched normal alone")
-        return Markers(path, load_signals(shelf, shelf.samples[0]), shelf.labels)
+    if options.pfb is None:
+        return sample
+    pfb = read_pfb(options.pfb, options.threads)
+    if not {"frequency", "pos"} <= set(pfb.columns):
+        raise HsegError(f"{pfb.path}: for sequencing, --pfb needs the columns Chr, Position and PFB")
+    rows, reads = pfb.locate(sample.sites), sample.reads
+    variant = 4 * reads.tumor_alt > reads.tumor_ref if reads else np.ones(len(rows), bool)  # not pseudo-SNPs
+    require_matches(pfb.path, (rows >= 0)[variant], least=0.2)
+    return with_fitting_frequencies(replace(sample, frequency=pfb.values("frequency", rows)))

@@ -14,15 +14,19 @@ from hsegcli.errors import HsegError
 from hsegcli.inputs.columns import Arrays, Column
 from hsegcli.inputs.table import MISSING, Table
 
-CHROM = ("chrom", "chr", "chromosome", "contig", "seqnames")
-POSITION = ("pos", "position", "MapInfo", "maploc", "Physical Position")
+CHROM = ("chrom", "chr", "chromosome", "contig", "seqnames", "chrs")
+POSITION = ("pos", "position", "MapInfo", "maploc", "Physical Position", "Chromosomal Position")
+START, END = ("start", "chromStart"), ("end", "chromEnd")
 TOTALS = ("TOTAL", "TOTALS", "GRAND TOTAL", "SUM")  # a spreadsheet's last row, and no chromosome
 _DROPPED = {
     **dict.fromkeys(("0", *MISSING, *TOTALS), "unplaced"),
     **dict.fromkeys(("XY", "PAR", "PAR1", "PAR2"), "pseudoautosomal"),
     "MT": "mitochondrial",
 }
-_HUMAN_CODES = {"23": "X", "24": "Y", "25": "XY", "26": "MT"}
+_HUMAN_CODES = {  # by the code of X: PLINK's, and Affymetrix's
+    "23": {"23": "X", "24": "Y", "25": "XY", "26": "MT"},
+    "24": {"24": "X", "25": "Y", "26": "MT"},
+}
 _CONTIG = re.compile(r"""\w[^\s"',;\\\x00-\x1f]{0,254}""")  # so that it is one field, and no formula, in every output
 _AS_FLOAT = re.compile(r"[0-9]+\.0+|[0-9]\.0*[eE]\+?0+|[0-9]\.[0-9]0*[eE]\+?0*1")  # a column that passed through pandas
 Preference = Callable[[Arrays], Sequence[NDArray[Any]]]
@@ -36,14 +40,15 @@ def site_columns(table: Table, optional: bool = False) -> dict[str, Column]:
 
 
 def _decode(labels: Iterable[str], chrom: Ints, pos: Ints) -> list[str]:
-    """Names 23 to 26 X, Y, XY and MT if 23 is as long as a human X; no common species has such a 23rd autosome."""
+    """Names the codes past 22 if the first is as long as a human X; no common species has such an autosome there."""
     labels = [f"{float(label):.0f}" if _AS_FLOAT.fullmatch(label) else label for label in labels]
     names = [canonical(label) for label in labels]
-    if "23" not in names or "X" in names or any(name.isdecimal() and int(name) > 26 for name in names):
+    x = next((code for code in _HUMAN_CODES if code in names), None)
+    if x is None or "X" in names or any(name.isdecimal() and int(name) > 26 for name in names):
         return labels
-    if not 100e6 < pos[np.array([name == "23" for name in names])[chrom]].max(initial=0) < 157e6:
+    if not 100e6 < pos[np.array([name == x for name in names])[chrom]].max(initial=0) < 157e6:
         return labels
-    return [label.replace(name, _HUMAN_CODES.get(name, name)) for label, name in zip(labels, names, strict=True)]
+    return [label.replace(name, _HUMAN_CODES[x].get(name, name)) for label, name in zip(labels, names, strict=True)]
 
 
 def drop_rows(columns: Arrays, tally: Tally, unwanted: NDArray[np.bool_], reason: str) -> Tally:
@@ -59,6 +64,7 @@ def arrange(
     """Takes `chrom` (codes of `labels`) and `pos` out of `columns`, and leaves the others with one row a site.
 
     Of rows at one position, the one that `prefer` ranks lowest stays; their values settle a tie, never their order.
+    A column `spare` marks rows that are expected to share a position with another.
     """
     labels = _decode(labels, columns["chrom"], columns["pos"])
     reasons = _reasons_to_drop(labels, columns["chrom"])
@@ -84,6 +90,7 @@ def arrange(
     if len(repeats):
         _keep_best(path, columns, repeats, prefer)
         bounds -= np.searchsorted(repeats, bounds)
+    columns.pop("spare", None)
     present = tuple(name for name, size in zip(names, np.diff(bounds), strict=True) if size)
     bounds = bounds[np.diff(bounds, prepend=-1) > 0]
     return Sites(present, bounds, columns.pop("pos")), tally.plus("duplicate_position", len(repeats))
@@ -126,6 +133,8 @@ def _keep_best(path: Path | str, columns: Arrays, repeats: Ints, prefer: Prefere
     order = np.lexsort([*rivals.values(), *reversed(prefer(rivals)), np.cumsum(first)])
     keep[rows[order[first]]] = True
     differs = np.any([np.diff(np.nan_to_num(values[order], posinf=0, neginf=0)) != 0 for values in rivals.values()], 0)
+    if "spare" in rivals:
+        differs &= np.diff(rivals["spare"][order]) == 0
     if np.count_nonzero(differs & ~first[1:]) > max(0.45 * len(keep), 20):
         raise HsegError(
             f"{path}: most positions occur more than once, with different values; "
@@ -141,6 +150,9 @@ def match_sites(sites: Sites, among: Sites) -> Ints:
     for name, rows in sites.chromosomes():
         if other := others.get(canonical(name)):
             positions = among.pos[other]
+            if np.array_equal(positions, sites.pos[rows]):
+                found[rows] = np.arange(other.start, other.stop)
+                continue
             at = np.minimum(np.searchsorted(positions, sites.pos[rows]), len(positions) - 1)
             found[rows] = np.where(positions[at] == sites.pos[rows], at + other.start, -1)
     return found

@@ -21,9 +21,11 @@ from hsegcli.inputs.blocks import CUT_SHORT, MAX_LINE, read_blocks
 
 MISSING = ("", ".", "-", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "<NA>", "#NUM!")
 MAX_TITLE_LINES = 200
-MAX_META_LINES = 2_000_000  # a VCF has a `##` line for each contig
+MAX_META_LINES = 2_000_000  # a VCF and GATK's tables have a line for each contig
 MAX_COLUMNS = 200_000
 MAX_WHOLE = 2**31 - 1
+# Lines that describe a file and are never its header: a VCF's, SAM's in GATK's tables, Affymetrix's and GEO's.
+_META = re.compile(rb"##|#%|@[A-Z]{2}\t|[#!^][^\t=]*= ?|!\w+_table_begin")
 _SEPARATORS = "\t,;| "
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.IGNORECASE | re.ASCII)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,'\s]\d{3})+|[1-9]\d{0,2}(\.\d{3}){2,}")
@@ -157,15 +159,23 @@ def open_table(path: Path, known: Iterable[str], headerless: Sequence[str] = ())
 
 
 def _head(path: Path) -> tuple[list[str], list[str]]:
-    """The `##` lines that a file starts with, contigs left blank, and the next few lines."""
+    """The descriptions and comments that a file starts with, contigs left blank, and the next few lines."""
     meta: list[str] = []
     lines: list[str] = []
-    size = 0
+    size, only_comments = 0, True
     for line in (line for block in read_blocks(path, 1 << 15) for line in block.splitlines()):
-        text = "" if line.startswith(b"##contig") else line.decode(errors="replace")
-        (meta if line.startswith(b"##") and not lines else lines).append(text)
+        text = "" if line.startswith((b"##contig", b"@SQ\t")) else line.decode(errors="replace")
         size += len(text)
-        if len(lines) > MAX_TITLE_LINES or len(meta) > MAX_META_LINES or size > 2 * MAX_LINE:
+        only_comments &= line.startswith(b"#") or not line.strip() or bool(_META.match(line))
+        if only_comments and not lines and _META.match(line):
+            meta.append(text)
+        else:
+            lines.append(text)
+        if only_comments and len(lines) > MAX_TITLE_LINES // 2:  # the last few may hold a commented header
+            meta.append(lines.pop(0))
+        if len(meta) > MAX_META_LINES:
+            raise HsegError(f"{path}: more than the limit of {MAX_META_LINES:,} comment lines above the header")
+        if len(lines) > MAX_TITLE_LINES or size > 2 * MAX_LINE:
             break
     if not any(line.strip(_SEPARATORS) for line in lines):
         raise HsegError(f"{path}: the file is empty, or has no table near its start; check the step that made it")
@@ -173,7 +183,7 @@ def _head(path: Path) -> tuple[list[str], list[str]]:
 
 
 def _is_comment(first: str) -> bool:
-    return first.startswith("#") and first not in MISSING
+    return (first.startswith("#") and first not in MISSING) or first == "!sample_table_end"  # GEO's
 
 
 def _reader(lines: Iterable[str], separator: str) -> Any:
@@ -193,7 +203,7 @@ def _fields(line: str, separator: str) -> list[str]:
 def _find_header(lines: list[str], known: set[str], least: int) -> tuple[int, str] | None:
     fallback = None
     for index, line in enumerate(lines):
-        for separator in _SEPARATORS:
+        for separator in "" if _META.match(line.encode()) else _SEPARATORS:
             fields = _fields(line, separator)
             found = len(known.intersection(map(simplify, islice(fields, 1000))))
             if separator == " " and not _is_as_wide(lines[index + 1 :], len(fields)):
@@ -236,8 +246,9 @@ def _column_names(lines: list[str], separator: str) -> list[str]:
     if rows and all(len(row) == len(names) + 1 for row in rows):
         if not any(row[-1] for row in rows):
             return [*names, ""]
-        if all(row[0].isdecimal() for row in rows) and len({row[0] for row in rows}) == len(rows) > 1:
-            return ["", *names]  # R's row numbers
+        are_names = all(row[0].isdecimal() for row in rows) or simplify(names[0]).startswith("chr")
+        if are_names and len({row[0] for row in rows}) == len(rows) > 1:
+            return ["", *names]  # R's row names
     while len(names) > 1 and not names[-1] and all(len(row) < len(names) for row in rows):
         names.pop()
     return names

@@ -9,7 +9,7 @@ import numpy as np
 from hsegcli.data import Counts, Tally
 from hsegcli.errors import HsegError
 from hsegcli.inputs import vcf_fields as vcf
-from hsegcli.inputs.arrays import RANGES, Shelf, choose_samples, with_keys
+from hsegcli.inputs.arrays import SIGNALS, Shelf, choose_samples, with_keys
 from hsegcli.inputs.columns import Arrays, Column, Reader
 from hsegcli.inputs.counts import MAX_READS, choose_roles, count_columns, make_counts
 from hsegcli.inputs.sites import drop_rows
@@ -41,9 +41,8 @@ def shelve_vcf(table: Table, shelf: Shelf, wanted: str | None, threads: int) -> 
     for batch in reader.batches():
         shelf.add(None, with_keys({name: batch[name] for name in ("chrom", "pos", "key")}))
         for key, sample in samples.items():
-            signals = {name: Column(columns[key].at, "real", *limits) for name, limits in RANGES.items()}
             calls = vcf.Calls(reader, batch, key)
-            shelf.add(sample, {n: reader.checked(column, calls.number(n.upper())) for n, column in signals.items()})
+            shelf.add(sample, {signal: calls.number(signal.upper()).astype(np.float32) for signal in SIGNALS})
     shelf.labels = list(reader.labels["chrom"])
 
 
