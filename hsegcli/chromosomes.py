@@ -34,3 +34,7 @@ def is_fragment(name: str) -> bool:
 
 def is_autosome(name: str) -> bool:
     return canonical(name) not in _LAST
+
+
+def is_numbered_or_sex(name: str) -> bool:
+    return canonical(name).isdecimal() or canonical(name) in ("X", "Y")

@@ -32,7 +32,7 @@ def folder(tmp_path_factory):
 
 
 def run(module, source, out, **settings):
-    request = Request(open_cohort([source])[0], out, **settings)
+    request = Request(open_cohort([source])[0].members, out, **settings)
     module.export(request)
     return " ".join(request.notes)
 
@@ -54,7 +54,7 @@ def test_seg_says_which_value_it_holds(hsegcli, folder, tmp_path):
     assert "not adjusted" in notes and "left out swap" in notes
     rows = read_rows(tmp_path / "a.seg")
     assert float(rows[22]["seg.mean"]) == pytest.approx(EVENTS[0].logr, abs=1e-4)
-    assert (rows[0]["ID"], rows[0]["chrom"], rows[22]["chrom"]) == (ODD, "chr1", "chr1")
+    assert (rows[0]["ID"], rows[0]["chrom"], rows[22]["chrom"]) == (ODD, "1", "1")
 
 
 def test_ascat_and_scarhrd_merge_equal_neighbours(folder, tmp_path):
@@ -65,7 +65,17 @@ def test_ascat_and_scarhrd_merge_equal_neighbours(folder, tmp_path):
     ]
     run(scarhrd, folder / "=1+1.summary.json", tmp_path / "s")
     *first, ploidy = read_rows(tmp_path / "s")[0].values()
-    assert (first, float(ploidy)) == (["'=1+1", "chr1", "1", "20000000", "3", "2", "1"], pytest.approx(2, abs=0.02))
+    assert (first, float(ploidy)) == (["_1_1", "chr1", "1", "20000000", "3", "2", "1"], pytest.approx(2, abs=0.02))
+
+
+def test_scarhrd_gets_a_file_for_each_sample_and_names_that_r_can_read(folder, tmp_path):
+    assert "one sample a file" in run(scarhrd, folder, tmp_path / "s")
+    names = [{row["SampleID"] for row in read_rows(path)} for path in (tmp_path / "s").glob("*.scarhrd.tsv")]
+    assert [len(own) for own in names] == [1, 1]
+    assert not set("".join(set.union(*names))) & set("'\"#/")
+    (tmp_path / "file").touch()
+    with pytest.raises(HsegError, match="name a folder"):
+        run(scarhrd, folder, tmp_path / "file")
 
 
 def test_nothing_to_export_writes_no_file(folder, tmp_path):
@@ -83,7 +93,7 @@ def test_a_pipe_is_not_replaced(folder, tmp_path):
 def test_vcf_records(folder, tmp_path):
     run(vcf, folder / "=1+1.summary.json", tmp_path / "a.vcf")
     records = [line.split("\t") for line in (tmp_path / "a.vcf").read_text().splitlines() if line[0] != "#"]
-    assert [(row[1], row[4], row[7], row[9].rsplit(":", 3)[0]) for row in (records[1], records[3], records[-1])] == [
+    assert [(row[1], row[4], row[7], row[9].rsplit(":", 4)[0]) for row in (records[1], records[3], records[-1])] == [
         ("10000000", "<CNV>,<CNV>", "END=20000000;SVLEN=10000000,10000000;CN=2,1", "1/2:3:0.5"),
         ("22999999", "<CNV>", "END=249000000;SVLEN=226000001;CN=1", "1/1:2:1"),
         ("2999999", "<CNV>", "END=150000000;SVLEN=147000001;CN=1", "1:1:1"),
@@ -158,7 +168,7 @@ def test_pyclone_never_guesses_the_tumours_column(hsegcli, folder, tmp_path):
     mutations = write_mutations(tmp_path / "m.vcf", "A B", "1 5 . A C . PASS . AD 9,0 30,10")
     arguments = "export", folder / "=1+1.summary.json", "--format", "pyclone", "-o", tmp_path / "p"
     hsegcli(*arguments, status=2)
-    assert "would replace" in hsegcli(*arguments, "--mutations", mutations, "-o", mutations, status=1).stderr
+    assert "would replace" in hsegcli(*arguments[:-2], "--mutations", mutations, "-o", mutations, status=1).stderr
     assert "--vcf-sample" in hsegcli(*arguments, "--mutations", mutations, status=1).stderr
     hsegcli(*arguments, "--mutations", mutations, "--vcf-sample", "B")
     assert read_rows(tmp_path / "p")[0]["alt_counts"] == "10"

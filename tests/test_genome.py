@@ -43,6 +43,12 @@ def test_a_wrong_build_is_refused_and_an_unknown_one_has_no_scars():
     assert (known.genome, known.scores["hrd_sum"]) == ("hg38", 3)
 
 
+def test_telomeric_tips_as_scarhrd_counts_them(shared):
+    rows = [list(row.values()) for row in read_rows(shared / "real/traps/telomeric_tips.txt")]
+    segments = [segment(chrom, int(start), int(end), int(a), int(b)) for _, chrom, start, end, _, a, b, _ in rows]
+    assert compute_scores(segments, HG19)["telomeric_imbalance"] == 0
+
+
 def test_cytobands_of_another_species(tmp_path):
     path = tmp_path / "mouse.txt"
     path.write_text("chr2\t5\t9\tqA2\tgneg\nchr2\t0\t5\tqA1\tgpos\nchr1\t0\t4\tp1\tgneg\nchr1\t4\t8\tq1\tgneg\n")
@@ -69,7 +75,13 @@ def chromosome_1(*parts):
         ([(50, 1, 1), (52, 4, 1), (249, 1, 1)], (0, 0, 0)),  # smoothed away
         ([(50, 2, 2), (52, 4, 1), (249, 1, 1)], (0, 1, 0)),  # the break survives the smoothing
         ([(50, 2, 2), (52, 4, 1), (54, 5, 1), (249, 1, 1)], (0, 0, 0)),  # the sides are 4 Mb apart
-        ([(125, 1, 0), (249, 2, 1)], (1, 0, 2)),  # two whole arms
+        ([(125, 1, 0), (249, 2, 1)], (1, 0, 0)),  # the break is inside the centromere
+        ([(121, 1, 0), (129, 1, 1), (249, 2, 1)], (1, 0, 2)),  # two whole arms
+        ([(1, 1, 0), (249, 1, 1)], (0, 0, 0)),  # a tip of no more than 1 Mb
+        ([(2, 1, 0), (249, 1, 1)], (0, 0, 1)),
+        ([(1, 1, 1), (9, 2, 1), (249, 1, 1)], (0, 0, 1)),  # such a tip hides nothing
+        ([(69, 1, 0), (70, 0, 0), (249, 1, 0)], (0, 0, 0)),  # a whole chromosome, but for a small deletion
+        ([(50, 2, 2), (249, 3, 1)], (0, 1, 0)),  # a balanced end, whatever the rest
         ([(140, 2, 1), (249, 1, 1)], (0, 1, 0)),  # across the centromere
         ([(200, 1, 1), (220, 2, 1), (249, 2, 1)], (0, 1, 1)),  # equal neighbours
     ],

@@ -28,7 +28,7 @@ from hsegcli.outputs.result import write_result
 from hsegcli.outputs.signal import read_signal
 from hsegcli.outputs.tracks import write_wig
 from hsegcli.results.assembly import Calls, make_segments
-from hsegcli.results.profile import Alternative, Landscape, LocusCalls, Profile, Signal, Summary
+from hsegcli.results.profile import Alternative, Inherited, Landscape, LocusCalls, Profile, Signal, Summary
 from hsegcli.results.segments import event_kind
 from hsegcli.results.store import read_result, safe_name
 from hsegcli.text import write_table
@@ -36,6 +36,7 @@ from hsegcli.text import write_table
 COPIES = np.array([[1, 1], [0, 0], [2, 1], [30, 1], [1, 0]])
 QUICK = Options(plot=False, tracks=False)
 BASIC = {"segments.tsv", "segments.bed", "signal.tsv.gz", "summary.json"}
+TRACKS = {"cn.wig", "ai.wig", "logr.sgr", "logor.sgr", "logr.bedgraph", "logor.bedgraph"}
 
 
 def make_profile(kind="logor", size=100, **facts):
@@ -79,7 +80,7 @@ def written(tmp_path_factory):
 
 
 def test_every_file_is_written_with_the_same_bytes_whatever_the_settings(written, tmp_path):
-    assert suffixes(written) == BASIC | {"cn.wig", "ai.wig", "logr.sgr", "logor.sgr", "loci.tsv.gz", "png"}
+    assert suffixes(written) == BASIC | TRACKS | {"loci.tsv.gz", "png"}
     with matplotlib.rc_context({"font.size": 30, "figure.facecolor": "black"}):
         write_result(make_profile(), tmp_path, Options(loci=True, threads=3))
     assert [path.name for path in written.iterdir() if path.read_bytes() != (tmp_path / path.name).read_bytes()] == []
@@ -100,7 +101,7 @@ def test_a_result_reads_back(written):
 
 def test_bed_is_zero_based_bed9(written):
     rows = rows_of(written / "s.segments.bed")
-    assert rows[2] == ["chr2", "200999", "300000", "gain:2+1", "988", ".", "200999", "300000", "238,127,59"]
+    assert rows[2] == ["chr2", "200999", "300000", "gain:2+1:40%:2+2", "988", ".", "200999", "300000", "238,127,59"]
     assert [row[3] for row in rows[3:]] == ["amplification:30+1", "normal:1+0"]
     if shutil.which("bedtools"):
         merged = subprocess.run(
@@ -124,8 +125,8 @@ def wig_windows(path):
 
 
 def test_wig_holds_copies_and_imbalance(written):
-    assert [block[3] for block in wig_windows(written / "s.cn.wig")[0]] == [2, 0, 3, 31, 1]
-    assert [block[3] for block in wig_windows(written / "s.ai.wig")[0]] == [0, 0.5, 0.167, 0.468, 0.5]
+    assert [block[3] for block in wig_windows(written / "s.cn.wig")[0]] == [2, 0, 3.6, 31, 1]
+    assert [block[3] for block in wig_windows(written / "s.ai.wig")[0]] == [0, 0.5, 0.0556, 0.468, 0.5]
 
 
 @given(st.lists(st.integers(1, 10**4) | st.integers(1, 10**8), min_size=1, max_size=12))
@@ -142,12 +143,15 @@ def test_wig_has_one_span_and_no_overlap(tmp_path_factory, lengths):
     assert {n for n, length in enumerate(lengths) if length >= int(span)} <= {block[3] for block in blocks}
 
 
-def test_sgr_has_each_known_value(written):
+def test_sgr_and_bedgraph_have_each_known_value(written):
     signal = make_profile().signal
     for name, values, step in (("logr", signal.logr, 1), ("logor", signal.allelic, 2)):
         chrom, pos, found = zip(*rows_of(written / f"s.{name}.sgr"), strict=True)
         assert (chrom[0], chrom[-1], list(map(int, pos))) == ("chr2", "chrX", signal.sites.pos[::step].tolist())
         assert_allclose(list(map(float, found)), values[::step], atol=0.00051)
+        (header,), *rows = rows_of(written / f"s.{name}.bedgraph")
+        assert header.startswith("track type=bedGraph ")
+        assert rows == [[c, str(int(p) - 1), p, value] for c, p, value in zip(chrom, pos, found, strict=True)]
 
 
 def test_loci_have_states_genotypes_and_posteriors(written):
@@ -243,10 +247,27 @@ def test_the_picture_says_when_a_fit_is_a_toss_up(tmp_path, monkeypatch, kind):
         page.write_picture(each, tmp_path / "p.png")
     words = [" ".join(text.get_text() for text in figure.findobj(matplotlib.text.Text)) for figure in figures]
     assert ["--purity 0.40 --ploidy 4.20" in text for text in words] == [True, False]
+    assert [("doubtful" in text, "sound" in text) for text in words] == [(True, False), (False, True)]
     assert "30+1" in words[0]
     assert "40%" in words[0]
     drawn = np.asarray(figures[1].canvas.buffer_rgba())[:, :, :3]
     assert np.array_equal(np.rint(255 * imread(io.BytesIO((tmp_path / "p.png").read_bytes()))), drawn)
+
+
+def test_the_picture_of_depth_alone_shows_totals_and_inherited_events(tmp_path, monkeypatch):
+    figures, real = [], canvas.Figure
+    monkeypatch.setattr(canvas, "Figure", lambda *given, **named: figures.append(real(*given, **named)) or figures[-1])
+    profile = make_profile(alleles_known=False, landscape=Landscape([0.1, 0.2, 1], [2.0], [[-3.0], [0.0], [-1e9]]))
+    profile = replace(
+        profile,
+        signal=profile.signal._replace(allelic=np.full(500, np.nan, np.float32)),
+        segments=[one._replace(alleles_known=False, hets=0) for one in profile.segments],
+        germline=[Inherited("chr2", 1000, 9000, 1, "deletion", 9)],
+    )
+    page.write_picture(profile, tmp_path / "p.png")
+    words = {text.get_text() for text in figures[0].findobj(matplotlib.text.Text)}
+    assert {"No usable SNP", "Total copies", "31", "inherited"} <= words
+    assert not {"30+1", "major allele", "copy-neutral LOH"} & words
 
 
 def test_any_number_is_written_so_that_it_reads_back():

@@ -1,20 +1,24 @@
 import shlex
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from made_results import MB, make_result, segment, whole_genome
+from made_results import MB, make_profile, make_result, segment, whole_genome
 
+from hsegcli.genome.annotate import annotate
 from hsegcli.options import Options
 from hsegcli.outputs.report.sample import write_sample_report
+from hsegcli.outputs.result import write_result
 from hsegcli.provenance import describe_run
-from hsegcli.results.profile import Alternative, Landscape
+from hsegcli.results.profile import Alternative, Inherited, Landscape
 
 NAME = "</script><img src=x onerror=alert(1)>$title"
 QUIET = "gpu", "quic", "background-networking", "component-update", "sync"
 EVENTS = [
     segment("8", 1, 100 * MB, 1, 1, loci=20_000),
     segment("8", 128 * MB, 129 * MB, 25, 1),
-    segment("8", 130 * MB, 146 * MB, 2, 0, cell_fraction=0.5),
+    segment("8", 130 * MB, 146 * MB, 2, 0, cell_fraction=0.5, other=(1, 0)),
 ]
 
 
@@ -66,6 +70,7 @@ def test_a_samples_page(hsegcli, visit, tmp_path):
     hsegcli("report", make_result(tmp_path, NAME, whole_genome(*EVENTS), **fit), "-o", tmp_path / "a.html")
     page = visit(tmp_path / "a.html")
     assert page.inner_text("h1") == NAME
+    assert page.inner_text("#cards b >> nth=0") == "doubtful"
     assert "probability 0.60" in page.inner_text("#notices")
     assert "logr noise\n0.15" in page.inner_text("#qc")
     assert page.locator("#landscape .hm").count() == 1
@@ -77,6 +82,7 @@ def test_a_samples_page(hsegcli, visit, tmp_path):
         ("chr8", 3),
         ("8:128,500,000", 1),
         ("2+0", 1),
+        ("1+0", 1),
         ("subclonal", 1),
         ("chr1 loss", 0),
         ("ampl", 1),
@@ -90,6 +96,24 @@ def test_a_samples_page(hsegcli, visit, tmp_path):
     assert page.locator("#tracks .point").count() == 2 * 10  # both signals follow the zoom, two loci a point
     page.mouse.dblclick(700, page.locator("#tracks").bounding_box()["y"] + 100, delay=50)
     page.wait_for_selector("#tracks >> text='chromosome'")
+
+
+def test_the_page_of_depth_alone_shows_no_allele(visit, tmp_path):
+    segments = [one._replace(alleles_known=False) for one in whole_genome(*EVENTS)]
+    profile = replace(make_profile("a", segments), germline=[Inherited("2", 5, 900, 1, "deletion", 12)])
+    options = Options(plot=False, tracks=False)
+    write_sample_report(write_result(annotate(profile, options), tmp_path, options), tmp_path / "a.html")
+    page = visit(tmp_path / "a.html")
+    assert "depth alone" in page.inner_text("#notices")
+    assert "LOH" not in page.inner_text("#segments") and "+" not in page.inner_text("#segments table")
+    assert "deletion" in page.inner_text("#germline")
+
+
+def test_a_page_of_format_1(visit, tmp_path):
+    write_sample_report(Path(__file__).parent / "version_1/results/subclonal.summary.json", tmp_path / "a.html")
+    page = visit(tmp_path / "a.html")
+    assert page.locator("#segments tbody tr").count() == 25
+    assert "log-likelihood" in page.inner_text("#score")
 
 
 def test_a_refit_of_alignments_starts_from_their_counts(tmp_path):

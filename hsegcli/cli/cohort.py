@@ -88,8 +88,9 @@ def command(
     """
     _check_usage(source, given)
     protect(out / "cohort.samples.tsv", source, covariates)
-    from hsegcli.cohort.members import Cohort, failure_of, find_members, with_covariates
+    from hsegcli.cohort.members import Cohort, find_members, with_covariates
     from hsegcli.cohort.sheet import read_sheet
+    from hsegcli.outputs.advice import failure_of
 
     sheet = read_sheet(covariates or source) if covariates or not source.is_dir() else None
     cells = sheet.covariates() if sheet else {}

@@ -24,7 +24,7 @@ def command(
     """Convert results for other tools. RESULT is a NAME.summary.json, or a folder of results.
 
     \b
-    seg      IGV, cBioPortal, GISTIC2    scarhrd  scarHRD
+    seg      IGV, cBioPortal, GISTIC2    scarhrd  scarHRD (for several, -o is a folder)
     vcf      VCF 4.4                     pyclone  PyClone-VI
     ascat    SigProfiler                 multiqc  MultiQC (name the file *_mqc.json)
 
@@ -44,6 +44,6 @@ def command(
     from hsegcli.outputs.exports.request import Request
 
     cohort, notes = open_cohort(results)
-    request = Request(cohort, out, adjusted, mutations, vcf_sample, notes)
+    request = Request(cohort.members, out, adjusted, mutations, vcf_sample, notes)
     import_module(f"hsegcli.outputs.exports.{form}").export(request)
     tell(request.notes)

@@ -56,5 +56,6 @@ def _report(summary: "Summary") -> list[str]:
     from hsegcli.outputs.advice import advice, estimates
 
     if summary.refused:
-        return [f"{summary.sample}: {' '.join(advice(summary))}"]
-    return [f"{summary.sample}: {', '.join(estimates(summary))}", *(f"  {note}" for note in advice(summary))]
+        return [f"{summary.sample}: {summary.verdict}. {' '.join(advice(summary))}"]
+    first = f"{summary.sample}: {', '.join(estimates(summary))}, verdict {summary.verdict}"
+    return [first, *(f"  {note}" for note in advice(summary))]

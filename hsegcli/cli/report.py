@@ -29,7 +29,7 @@ def command(results: tuple[Path, ...], out: Path, genome: str | None, cytobands:
 
         return write_sample_report(results[0], out)
     from hsegcli.cohort.members import open_cohort
-    from hsegcli.outputs.report.cohort import write_cohort_report
+    from hsegcli.cohort.report import write_cohort_report
 
     cohort, notes = open_cohort(results)
     if genome or cytobands:

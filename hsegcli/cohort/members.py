@@ -10,7 +10,6 @@ import msgspec
 from hsegcli.chromosomes import natural_key
 from hsegcli.cohort.tasks import FAILED, Outcome
 from hsegcli.errors import HsegError, describe
-from hsegcli.outputs.advice import advice
 from hsegcli.results.profile import Result
 from hsegcli.results.store import SUMMARY, read_result
 from hsegcli.text import write_bytes
@@ -42,13 +41,6 @@ class Cohort(msgspec.Struct, kw_only=True):
     cytobands: str | None = None
     threshold: float = 0.8
     regress: list[str] | None = None
-
-
-def failure_of(result: Result | str) -> str:
-    """Why what a member read has no profile; empty if it has one."""
-    if isinstance(result, str):
-        return result
-    return "" if result.segments else f"{', '.join(result.summary.flags)}: {' '.join(advice(result.summary))}"
 
 
 def find_members(folder: Path) -> list[Member]:

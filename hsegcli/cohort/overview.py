@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from hsegcli.cohort.frequency import Frequencies, arm_regions, band_regions
-from hsegcli.cohort.members import Cohort, Member, failure_of
+from hsegcli.cohort.members import Cohort, Member
 from hsegcli.cohort.regression import Term, Unusable, check_covariate, regress
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import Build, build_of, named_build
 from hsegcli.genome.scores import SCORES, compute_scores
-from hsegcli.model.states import mixed_copies
 from hsegcli.options import Options
-from hsegcli.results.profile import Result, Summary
+from hsegcli.outputs.advice import FIT_FIGURES, describe_fit, failure_of
+from hsegcli.results.profile import FORMAT_VERSION, Result
 
-_FIT = ("purity", "purity_low", "purity_high", "ploidy", "ploidy_low", "ploidy_high", "psi", "probability")
-COLUMNS = ("sample", "status", *_FIT, "sex", "genome", "flags", "segments", "loci", *SCORES, "reason")
+COLUMNS = ("sample", "status", *FIT_FIGURES, "sex", "genome", "flags", "segments", "loci", *SCORES, "reason", "verdict")
 
 
 @dataclass
@@ -49,7 +48,8 @@ def survey(cohort: Cohort) -> Overview:
             build = _build(member, result, given)
             builds.setdefault(build.name if build else None, member.sample)
             if build:
-                scores = result.summary.scores if result.summary.genome else compute_scores(result.segments, build)
+                current = result.summary.genome and result.summary.format_version == FORMAT_VERSION
+                scores = result.summary.scores if current else compute_scores(result.segments, build)
                 row |= {"genome": build.name, **scores}
                 _count_events(overview, member.sample, result, build, cohort.threshold)
         overview.rows.append(row)
@@ -58,16 +58,6 @@ def survey(cohort: Cohort) -> Overview:
         overview.notes.append(_ask_for_build(builds))
     _add_regression(overview, cohort, covariates)
     return overview
-
-
-def describe_fit(summary: Summary) -> dict[str, Any]:
-    """A result's part of the table of samples."""
-    purity, ploidy = summary.purity, summary.ploidy
-    psi = summary.parameters.get("psi", mixed_copies(ploidy, purity) if purity and ploidy else None)
-    ends = [interval or (None, None) for interval in (summary.purity_interval, summary.ploidy_interval)]
-    figures = dict(zip(_FIT, (purity, *ends[0], ploidy, *ends[1], psi, summary.probability), strict=True))
-    facts = {"sex": summary.sex, "genome": summary.genome, "flags": ",".join(summary.flags)}
-    return figures | facts | {"loci": summary.loci.get("used")} | summary.scores
 
 
 def _is_estimated(row: dict[str, Any]) -> bool:

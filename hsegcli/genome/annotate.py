@@ -1,8 +1,4 @@
-"""Adds the build and the scores to a fit's summary."""
-
-from dataclasses import replace
-
-import msgspec
+"""Adds to a fit's summary the build, and what follows from its segments."""
 
 from hsegcli.genome.builds import infer_build, named_build
 from hsegcli.genome.scores import compute_scores
@@ -17,6 +13,8 @@ def annotate(profile: Profile, options: Options) -> Profile:
         build.check(ends, profile.summary.sample or "the sample")
     else:
         build = infer_build(ends)
-    scores = compute_scores(profile.segments, build)
-    summary = msgspec.structs.replace(profile.summary, genome=build.name if build else None, scores=scores)
-    return replace(profile, summary=summary)
+    return profile.with_summary(
+        genome=build.name if build else None,
+        scores=compute_scores(profile.segments, build),
+        alleles_known=not profile.segments or any(segment.alleles_known for segment in profile.segments),
+    )

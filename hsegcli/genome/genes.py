@@ -15,7 +15,10 @@ from hsegcli.results.profile import Profile, Segment
 from hsegcli.results.segments import event_kind
 from hsegcli.text import write_table
 
-HEADER = "gene chrom start end segments genotype total major minor cell_fraction posterior event min_total max_total"
+HEADER = (
+    "gene chrom start end segments genotype total major minor cell_fraction posterior event min_total max_total "
+    "other_major other_minor alleles_known"
+)
 MAX_INTRON = 2_000_000
 
 
@@ -79,9 +82,10 @@ def _identity(gene: Gene) -> tuple[str, str]:
 def _call(gene: Gene, segments: list[Segment], sex: Sex | None) -> tuple[Any, ...]:
     """That of the segment with most of the gene; the range of totals shows a partial deletion or gain."""
     if not segments:
-        return 0, *[None] * 9
+        return 0, *[None] * 12
     main = max(segments, key=lambda segment: min(segment.end, gene.end) - max(segment.start, gene.start))
     totals = [segment.total for segment in segments]
     copies = State(main.major, main.minor).name, main.total, main.major, main.minor
     shares = round(main.cell_fraction, 4), round(main.posterior, 4)
-    return len(segments), *copies, *shares, event_kind(main, sex), min(totals), max(totals)
+    rest = main.other_major, main.other_minor, main.alleles_known
+    return len(segments), *copies, *shares, event_kind(main, sex), min(totals), max(totals), *rest

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from itertools import groupby, pairwise
-from operator import attrgetter
 
 from hsegcli.chromosomes import canonical, is_autosome
 from hsegcli.genome.builds import Build
@@ -10,12 +9,16 @@ from hsegcli.results.profile import Segment
 from hsegcli.results.segments import in_most_cells, is_doubled
 
 MIN_LOH = 15_000_000
+MIN_TELOMERIC = 1_000_000
 LST_SIDE = 10_000_000
 LST_SMOOTHING = 3_000_000
 SCARS = ("hrd_loh", "lst", "telomeric_imbalance", "hrd_sum")
 SCORES = ("genome_doubled", "fraction_altered", "fraction_loh", *SCARS)
 
-_copies = attrgetter("major", "minor")
+
+def _copies(segment: Segment) -> tuple[int, int] | int:
+    """As much as is known of the state."""
+    return (segment.major, segment.minor) if segment.alleles_known else segment.total
 
 
 def merge_equal(segments: Iterable[Segment], key: Callable[[Segment], Hashable] = _copies) -> list[Segment]:
@@ -28,19 +31,26 @@ def compute_scores(segments: list[Segment], build: Build | None) -> dict[str, bo
     merged = merge_equal(segment for segment in in_most_cells(segments) if is_autosome(segment.chrom))
     if not merged:
         return dict.fromkeys(SCORES)
-    genome = sum(segment.length for segment in merged)
-
-    def share(test: Callable[[Segment], bool]) -> float:
-        return sum(segment.length for segment in merged if test(segment)) / genome
-
     doubled = is_doubled(merged)
-    altered = share(lambda segment: _copies(segment) != ((2, 2) if doubled else (1, 1)))
-    scars = [None] * len(SCARS) if build is None else _count_scars(merged, build)
-    return dict(zip(SCORES, [doubled, round(altered, 4), round(share(_is_loh), 4), *scars], strict=True))
+    base = 2 if doubled else 1
+    altered = _share(merged, lambda segment: _copies(segment) not in ((base, base), 2 * base))
+    known = [segment for segment in merged if segment.alleles_known]
+    loh = _share(known, _is_loh) if known else None
+    scars = _count_scars(merged, build) if known and build else [None] * len(SCARS)
+    return dict(zip(SCORES, [doubled, altered, loh, *scars], strict=True))
+
+
+def _share(segments: list[Segment], test: Callable[[Segment], bool]) -> float:
+    passing = sum(segment.length for segment in segments if test(segment))
+    return round(passing / sum(segment.length for segment in segments), 4)
 
 
 def _is_loh(segment: Segment) -> bool:
     return segment.minor == 0 < segment.major
+
+
+def _is_imbalanced(segment: Segment) -> bool:
+    return segment.alleles_known and segment.major != segment.minor
 
 
 def _count_scars(merged: list[Segment], build: Build) -> list[int]:
@@ -55,9 +65,14 @@ def _count_scars(merged: list[Segment], build: Build) -> list[int]:
 
 
 def _long_loh(chromosome: list[Segment]) -> int:
-    if all(segment.minor == 0 for segment in chromosome):
+    """Unknown alleles neither break a run of LOH nor add to its length."""
+    known = [segment for segment in chromosome if segment.alleles_known]
+    unknown = [segment for segment in chromosome if not segment.alleles_known]
+    if all(segment.minor == 0 for segment in known):
         return 0
-    return sum(_is_loh(run) and run.length > MIN_LOH for run in merge_equal(chromosome, _is_loh))
+    runs = [run for run in merge_equal(known, _is_loh) if _is_loh(run)]
+    unseen = (sum(gap.length for gap in unknown if run.start < gap.start < run.end) for run in runs)
+    return sum(run.length - length > MIN_LOH for run, length in zip(runs, unseen, strict=True))
 
 
 def _transitions(chromosome: list[Segment], start: int, end: int) -> int:
@@ -72,12 +87,14 @@ def _transitions(chromosome: list[Segment], start: int, end: int) -> int:
     return sum(
         min(before.length, after.length) >= LST_SIDE and after.start - before.end <= LST_SMOOTHING
         for before, after in pairwise(kept)
+        if before.alleles_known and after.alleles_known
     )
 
 
 def _telomeric(chromosome: list[Segment], left: int, right: int) -> int:
-    """A region may end inside the centromere, which runs from `left` to `right`, and not have crossed it."""
-    first, last = chromosome[0], chromosome[-1]
-    if first is last:
+    """Imbalanced ends that stop short of the centromere, which runs from `left` to `right`."""
+    kept = merge_equal(segment for segment in chromosome if segment.end - segment.start >= MIN_TELOMERIC)
+    if len(kept) < 2:
         return 0
-    return (first.major != first.minor and first.end <= right) + (last.major != last.minor and last.start > left)
+    first, last = kept[0], kept[-1]
+    return (_is_imbalanced(first) and first.end < left) + (_is_imbalanced(last) and last.start > right)

@@ -27,6 +27,18 @@ EVENTS = {
 }
 
 
+def state_text(segment: Segment) -> str:
+    """`2+1`, or `3` where only the total is known."""
+    return f"{segment.major}+{segment.minor}" if segment.alleles_known else str(segment.total)
+
+
+def _name(segment: Segment, kind: str) -> str:
+    name = f"{kind}:{state_text(segment)}"
+    if segment.cell_fraction < 1:
+        name += f":{segment.cell_fraction:.0%}:{state_text(segment.in_other_cells())}"
+    return name
+
+
 def write_bed(segments: Iterable[Segment], sex: Sex | None, path: Path) -> None:
     """BED9: 0-based, half-open, with no track line. The score is the posterior in thousandths."""
 
@@ -34,6 +46,6 @@ def write_bed(segments: Iterable[Segment], sex: Sex | None, path: Path) -> None:
         kind = event_kind(s, sex)
         color = ",".join(map(str, bytes.fromhex(EVENTS[kind].color[1:])))
         span = s.start - 1, s.end
-        return s.chrom, *span, f"{kind}:{s.major}+{s.minor}", round(1000 * s.posterior), ".", *span, color
+        return s.chrom, *span, _name(s, kind), round(1000 * s.posterior), ".", *span, color
 
     write_table(path, None, map(row, segments))

@@ -13,7 +13,7 @@ from hsegcli.results.store import safe_name, stored_writers, summary_path
 # Whatever a fit may write. NAME.counts.csv.gz is not among them: it is an input, kept for refits.
 SUFFIXES = (
     *("segments.tsv", "germline.tsv", "segments.bed", "signal.tsv.gz", "loci.tsv.gz", "genes.tsv", "png"),
-    *("cn.wig", "ai.wig", "logr.sgr", "logor.sgr", "baf.sgr"),
+    *("cn.wig", "ai.wig", "logr.sgr", "logor.sgr", "baf.sgr", "logr.bedgraph", "logor.bedgraph", "baf.bedgraph"),
 )
 
 
@@ -34,7 +34,7 @@ def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
     """Imported here, so that a run loads only the writers that it needs."""
     from hsegcli.outputs.loci import write_loci
     from hsegcli.outputs.signal import write_signal
-    from hsegcli.outputs.tracks import imbalance, write_sgr, write_wig
+    from hsegcli.outputs.tracks import imbalance, write_bedgraph, write_sgr, write_wig
 
     segments, signal, name = profile.segments, profile.signal, safe_name(profile.summary.sample)
     writers: dict[str, Writer] = {
@@ -42,10 +42,12 @@ def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
         "signal.tsv.gz": partial(write_signal, profile),
     }
     if options.tracks:
-        writers["cn.wig"] = partial(write_wig, segments, lambda segment: segment.total, f"{name} copy number")
+        writers["cn.wig"] = partial(write_wig, segments, lambda segment: segment.mean_total, f"{name} copy number")
         writers["ai.wig"] = partial(write_wig, segments, imbalance, f"{name} allelic imbalance")
-        writers["logr.sgr"] = partial(write_sgr, signal.sites, signal.logr, options.threads)
-        writers[f"{signal.kind}.sgr"] = partial(write_sgr, signal.sites, signal.allelic, options.threads)
+        for kind, values in (("logr", signal.logr), (signal.kind, signal.allelic)):
+            title = f"{name} {kind}"
+            writers[f"{kind}.sgr"] = partial(write_sgr, signal.sites, values, options.threads)
+            writers[f"{kind}.bedgraph"] = partial(write_bedgraph, signal.sites, values, title, options.threads)
     if options.loci:
         writers["loci.tsv.gz"] = partial(write_loci, profile)
     if options.plot:

@@ -9,7 +9,7 @@ from hsegcli.data import Floats, Ints, Mask, Sample
 from hsegcli.errors import HsegError
 from hsegcli.options import Sex
 from hsegcli.results.assembly import Calls, make_segments
-from hsegcli.results.profile import Z95, Segment, Signal, Summary
+from hsegcli.results.profile import Z95, Profile, Segment, Signal
 from hsegcli.runs import run_edges, run_means
 
 Kind = TypeVar("Kind", bound=Sample)
@@ -45,7 +45,7 @@ def purity_interval(purity: float, error: float) -> tuple[float, float]:
     return purity / (purity + (1 - purity) * factor), purity / (purity + (1 - purity) / factor)
 
 
-def flag_if_unaltered(summary: Summary, segments: list[Segment]) -> None:
-    if all((segment.major, segment.minor) == (1, 1) for segment in segments):
-        summary.purity = summary.purity_interval = None
-        summary.flags.append("purity_not_estimable")
+def flag_if_unaltered(profile: Profile) -> Profile:
+    if any((segment.major, segment.minor) != (1, 1) for segment in profile.segments):
+        return profile
+    return profile.with_summary(purity=None, purity_interval=None, flags=["purity_not_estimable"])

@@ -30,10 +30,7 @@ def fit_hseghmm(loci: Loci, model: HsegHMM, options: Options) -> Profile:
     path = posteriors.argmax(axis=1)
     total_at = partial(measured_total, purity=theta.purity, psi=theta.psi)
     segments, states = path_segments(signal, ~np.isnan(loci.logor), copies, path, posteriors.max(axis=1), total_at)
-    summary = _summarise(fit, mean_ploidy(segments), options)
-    summary.selection = selection
-    if options.purity is None and model.max_iter:
-        flag_if_unaltered(summary, segments)
+    summary = _summarise(fit, mean_ploidy(segments), options, selection)
     logr, logor = expected_logr(copies.sum(axis=1), theta.purity, theta.psi), expected_logor(copies, theta.purity)
 
     def calls() -> Iterator[LocusCalls]:
@@ -41,7 +38,9 @@ def fit_hseghmm(loci: Loci, model: HsegHMM, options: Options) -> Profile:
         for _, rows in loci.sites.chromosomes():
             yield LocusCalls(rows, _state_names(fit), posteriors[rows], b_copies[rows])
 
-    return Profile(summary, signal, segments, np.column_stack([logr, 1 / (1 + np.exp(logor))])[states], calls)
+    fitted = np.column_stack([logr, 1 / (1 + np.exp(logor))])
+    profile = Profile(summary, signal, segments, fitted[states], calls)
+    return flag_if_unaltered(profile) if options.purity is None and model.max_iter else profile
 
 
 def _state_names(fit: EM) -> tuple[str, ...]:
@@ -78,7 +77,7 @@ def _shrink(
     return best, rows
 
 
-def _summarise(fit: EM, ploidy: float, options: Options) -> Summary:
+def _summarise(fit: EM, ploidy: float, options: Options, selection: list[dict[str, Any]]) -> Summary:
     values = {name: getattr(fit.parameters, name) for name in NAMES if name != "df" or fit.model.emission == "t"}
     purity = options.purity or values["purity"]
     chain = {"states": _state_names(fit), "initial": fit.initial.tolist(), "transitions": fit.transitions.tolist()}
@@ -89,17 +88,20 @@ def _summarise(fit: EM, ploidy: float, options: Options) -> Summary:
         rounds=len(fit.history) - 1,
         parameters={**values, "purity": purity, "emission": fit.model.emission, **chain},
         standard_errors=dict.fromkeys(values),
+        selection=selection,
         **_criteria(fit),
     )
     covariance = fit.covariance() if summary.rounds else None
-    if covariance is not None:
-        errors = np.sqrt(np.diag(covariance)).tolist()
-        summary.standard_errors = {name: error or None for name, error in zip(values, errors, strict=False)}
-        if errors[0] or options.purity:
-            summary.purity_interval = purity_interval(purity, errors[0])
-        reach = Z95 * _ploidy_error(values["purity"], values["psi"], covariance[:2, :2])
-        summary.ploidy_interval = max(ploidy - reach, 0.0), ploidy + reach
-    return summary
+    if covariance is None:
+        return summary
+    errors = np.sqrt(np.diag(covariance)).tolist()
+    reach = Z95 * _ploidy_error(values["purity"], values["psi"], covariance[:2, :2])
+    return replace(
+        summary,
+        standard_errors={name: error or None for name, error in zip(values, errors, strict=False)},
+        purity_interval=purity_interval(purity, errors[0]) if errors[0] or options.purity else None,
+        ploidy_interval=(max(ploidy - reach, 0.0), ploidy + reach),
+    )
 
 
 def _ploidy_error(purity: float, psi: float, covariance: Floats) -> float:

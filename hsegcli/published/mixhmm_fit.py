@@ -52,8 +52,6 @@ def fit_mixhmm(probes: Probes, model: MixHMM, options: Options, estimated: froze
     segments, states = path_segments(signal, germline_het, tables.copies, path, posterior, total_at)
     criteria = information_criteria(sum(part.loglik for part in parts), len(estimated), len(path))
     summary = _summarise(estimate, estimated, mean_ploidy(segments), criteria)
-    if "purity" in estimated:
-        flag_if_unaltered(summary, segments)
     fitted = np.column_stack([levels, tables.mixture.baf_mean[1]])
 
     def calls() -> Iterator[LocusCalls]:
@@ -64,7 +62,8 @@ def fit_mixhmm(probes: Probes, model: MixHMM, options: Options, estimated: froze
                 rows, names, tables.chain(readings).posteriors().states, by_class[classes[rows], path[rows]]
             )
 
-    return Profile(summary, signal, segments, fitted[states], calls)
+    profile = Profile(summary, signal, segments, fitted[states], calls)
+    return flag_if_unaltered(profile) if "purity" in estimated else profile
 
 
 def _measured_total(levels: Floats, totals: Ints, lrr: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What every fit gives and every writer takes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -55,6 +55,10 @@ class Segment(NamedTuple):
         """In the average tumour cell."""
         other_total = self.other_major + self.other_minor
         return other_total + self.cell_fraction * (self.total - other_total)
+
+    @property
+    def mean_minor(self) -> float:
+        return self.other_minor + self.cell_fraction * (self.minor - self.other_minor)
 
     def in_other_cells(self) -> "Segment":
         """The same segment, with its two states exchanged."""
@@ -113,6 +117,7 @@ class Summary(msgspec.Struct, kw_only=True):
     flags: list[str] = []
     alternatives: list[Alternative] = []
     clones: list[Clone] = []
+    alleles_known: bool = True  # on any segment
     qc: dict[str, float] = {}  # misfit, logr_noise, depth, hets, and the measurements behind the flags
     scores: dict[str, bool | int | float | None] = {}
     genome: str | None = None
@@ -177,6 +182,10 @@ class Profile:
     fitted: Floats  # segments by 2: the expected logR, and the expected fraction of the minor allele (NaN if haploid)
     calls: Callable[[], Iterator[LocusCalls]]  # computed on demand: a genome's posteriors do not fit in memory at once
     germline: list[Inherited] | None = None  # which the segments run on across; None if the model does not look
+
+    def with_summary(self, **fields: Any) -> "Profile":
+        """A copy in which these fields of the summary are replaced."""
+        return replace(self, summary=msgspec.structs.replace(self.summary, **fields))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """ASCAT's segments, as SigProfiler reads them. It counts rows, so equal neighbours are merged."""
 
-from hsegcli.genome.scores import merge_equal
 from hsegcli.outputs.exports.request import Request
-from hsegcli.results.segments import in_most_cells
 from hsegcli.text import write_table
 
 HEADER = "sample chr startpos endpos nMajor nMinor"
@@ -11,7 +9,7 @@ HEADER = "sample chr startpos endpos nMajor nMinor"
 def export(request: Request) -> None:
     rows = (
         (summary.sample, segment.chrom, segment.start, segment.end, segment.major, segment.minor)
-        for summary, segments in request.results()
-        for segment in merge_equal(in_most_cells(segments))
+        for summary, segments in request.allelic_results()
+        for segment in segments
     )
     write_table(request.out, HEADER.split(), rows)

@@ -4,12 +4,13 @@ from typing import Any
 
 import msgspec
 
-from hsegcli.cohort.overview import describe_fit
+from hsegcli.outputs.advice import describe_fit
 from hsegcli.outputs.exports.request import Request
 from hsegcli.text import write_bytes
 
 _SHARE = {"min": 0, "max": 1, "format": "{:.2f}"}
 HEADERS: dict[str, dict[str, Any]] = {
+    "verdict": {"title": "Verdict", "description": "Whether the copy-number fit can be trusted"},
     "purity": {"title": "Purity", "description": "Share of tumour cells", "scale": "RdYlGn", **_SHARE},
     "ploidy": {"title": "Ploidy", "description": "Mean copies on the tumour's autosomes", "format": "{:.2f}"},
     "probability": {"title": "Fit prob.", "description": "Probability of this purity and ploidy", **_SHARE},

@@ -34,13 +34,19 @@ def _rows(table: Table, request: Request) -> Iterator[tuple[Any, ...]]:
             under = index.overlapping(mutation.chrom, mutation.pos, mutation.pos)
             tally[problem := mutation.problem or _problem(counts, under)] += 1
             if counts and not problem:
-                copies = under[0].major, under[0].minor, 1 if is_single_copy(under[0], summary.sex) else 2
+                copies = _copies(under[0], summary)
                 name = f"{mutation.chrom}:{mutation.pos}:{mutation.ref}:{mutation.alt}"
                 yield name, summary.sample, *counts, *copies, summary.purity
     left_out = ", ".join(f"{count} {problem}" for problem, count in tally.items() if problem)
     if not tally[""]:
         raise HsegError(f"{table.path}: no mutation to export ({left_out or 'it has none'}); is it this tumour's VCF?")
     request.notes += [f"left out mutations: {left_out}"] if left_out else []
+
+
+def _copies(segment: Segment, summary: Summary) -> tuple[int, int, int]:
+    """Major, minor and normal. Where the alleles are unknown, total + 0 lets a mutation be on any number of copies."""
+    major, minor = (segment.major, segment.minor) if segment.alleles_known else (segment.total, 0)
+    return major, minor, 1 if is_single_copy(segment, summary.sex) else 2
 
 
 def _problem(counts: tuple[int, int] | None, under: list[Segment]) -> str:
@@ -54,7 +60,7 @@ def _problem(counts: tuple[int, int] | None, under: list[Segment]) -> str:
 def _column(table: Table, summary: Summary, request: Request) -> int:
     """The sample named as the result; for a lone result, also the only one, or the one marked as the tumour."""
     sample, names = summary.sample, sample_names(table)
-    alone = len(request.cohort.members) == 1
+    alone = len(request.members) == 1
     if summary.purity is None:
         raise HsegError(f"{sample} has no purity, which PyClone needs; refit it with --purity, or leave it out")
     if request.vcf_sample and not alone:

@@ -1,18 +1,31 @@
 """What an export is asked for, and the results that it goes through."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
 from hsegcli.chromosomes import canonical
-from hsegcli.cohort.members import Cohort, failure_of
 from hsegcli.errors import HsegError
+from hsegcli.genome.scores import merge_equal
+from hsegcli.outputs.advice import failure_of
 from hsegcli.results.profile import Result
+from hsegcli.results.segments import in_most_cells
+
+
+class Member(Protocol):
+    """A sample to export."""
+
+    sample: str
+    result: str | None  # the path of its summary
+
+    def read(self) -> Result | str:
+        """The result, or why there is none."""
 
 
 @dataclass
 class Request:
-    cohort: Cohort
+    members: Sequence[Member]
     out: Path
     adjusted: bool = False
     mutations: Path | None = None
@@ -23,7 +36,7 @@ class Request:
         """One at a time, with each chromosome spelled as the first result that has it spells it."""
         spellings: dict[str, str] = {}
         count, problem = 0, "there is no result"
-        for member in self.cohort.members:
+        for member in self.members:
             result = member.read()
             if isinstance(result, str) and member.result:
                 raise HsegError(result)
@@ -37,3 +50,17 @@ class Request:
             yield replace(result, segments=segments)
         if not count:
             raise HsegError(f"nothing to export: {problem}")
+
+    def allelic_results(self) -> Iterator[Result]:
+        """For tools that count LOH: the state of most tumour cells where its alleles are known, equal ones merged."""
+        count = 0
+        for result in self.results():
+            merged = merge_equal(in_most_cells(result.segments))
+            known = [segment for segment in merged if segment.alleles_known]
+            if unknown := len(merged) - len(known):
+                self.notes.append(f"left out {unknown} of {result.summary.sample}'s segments, with unknown alleles")
+            if known:
+                count += 1
+                yield replace(result, segments=known)
+        if not count:
+            raise HsegError("nothing to export: this format needs the alleles, and only totals are known; use seg")

@@ -2,6 +2,7 @@
 
 import math
 
+from hsegcli.chromosomes import canonical, is_numbered_or_sex
 from hsegcli.outputs.exports.request import Request
 from hsegcli.results.profile import Segment
 from hsegcli.text import write_table
@@ -12,7 +13,7 @@ LEAST_COPIES = 1 / 16  # GISTIC2 needs a finite value where no copy is left
 
 def export(request: Request) -> None:
     rows = (
-        (summary.sample, *segment[:3], segment.loci, value)
+        (summary.sample, _bare(segment.chrom), segment.start, segment.end, segment.loci, value)
         for summary, segments in request.results()
         for segment, value in zip(segments, _values(segments, request.adjusted), strict=True)
     )
@@ -22,6 +23,11 @@ def export(request: Request) -> None:
         if request.adjusted
         else "seg.mean is the observed logR, not adjusted for purity; --adjusted gives log2(copies) - 1"
     )
+
+
+def _bare(chrom: str) -> str:
+    """cBioPortal takes no `chr`, and IGV finds a chromosome without it."""
+    return canonical(chrom) if is_numbered_or_sex(chrom) else chrom
 
 
 def _values(segments: list[Segment], adjusted: bool) -> list[float]:

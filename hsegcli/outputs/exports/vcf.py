@@ -28,11 +28,12 @@ DEFINITIONS = """\
 ##FORMAT=<ID=CF,Number=1,Type=Float,Description="Share of tumour cells with this state">
 ##FORMAT=<ID=POST,Number=1,Type=Float,Description="Posterior probability of this state">
 ##FORMAT=<ID=LOCI,Number=1,Type=Integer,Description="Loci in the segment">
-##FORMAT=<ID=LOGR,Number=1,Type=Float,Description="Mean observed logR">"""
+##FORMAT=<ID=LOGR,Number=1,Type=Float,Description="Mean observed logR">
+##FORMAT=<ID=OCN,Number=2,Type=Integer,Description="Major and minor copies in the other tumour cells">"""
 
 
 def export(request: Request) -> None:
-    if sum(bool(member.result) for member in request.cohort.members) > MAX_SAMPLES:
+    if sum(bool(member.result) for member in request.members) > MAX_SAMPLES:
         raise HsegError(f"a VCF holds at most {MAX_SAMPLES} samples; export fewer at a time, or use --format ascat")
     results = list(request.results())
     chroms = sorted({segment.chrom for result in results for segment in result.segments}, key=natural_key)
@@ -72,13 +73,22 @@ def _records(results: list[Result], chroms: list[str]) -> Iterator[str]:
 
 
 def _record(segment: Segment, haploid: bool) -> tuple[str, str]:
-    """POS is the base before the segment. Two alleles with the same copies are one ALT."""
+    """POS is the base before the segment."""
+    before = max(segment.start - 1, 1)  # an index loses a record at POS 0
+    distinct, genotype = _alleles(segment, haploid)
+    count = len(distinct) or 1
+    alts, lengths = (",".join([str(value)] * count) for value in ("<CNV>", segment.end - before))
+    info = f"END={segment.end};SVLEN={lengths}" + (f";CN={','.join(map(str, distinct))}" if distinct else "")
+    site = f"{segment.chrom}\t{before}\t.\tN\t{alts}\t.\tPASS\t{info}\tGT:CN:CF:POST:LOCI:LOGR:OCN"
+    figures = segment.total, segment.cell_fraction, segment.posterior, segment.loci, segment.logr
+    other = f"{segment.other_major},{segment.other_minor}" if distinct else "."
+    return site, ":".join([genotype, *(cell(figure).replace("NA", ".") for figure in figures), other])
+
+
+def _alleles(segment: Segment, haploid: bool) -> tuple[list[int], str]:
+    """The copies of each ALT, and the genotype. Two alleles with the same copies are one ALT."""
+    if not (haploid or segment.alleles_known):
+        return [], "./."
     alleles = [segment.major] if haploid else [segment.major, segment.minor]
     distinct = list(dict.fromkeys(alleles))
-    before = max(segment.start - 1, 1)  # an index loses a record at POS 0
-    alts, lengths = (",".join([str(value)] * len(distinct)) for value in ("<CNV>", segment.end - before))
-    info = f"END={segment.end};SVLEN={lengths};CN={','.join(map(str, distinct))}"
-    site = f"{segment.chrom}\t{before}\t.\tN\t{alts}\t.\tPASS\t{info}\tGT:CN:CF:POST:LOCI:LOGR"
-    genotype = "/".join(str(distinct.index(copies) + 1) for copies in alleles)
-    figures = segment.total, segment.cell_fraction, segment.posterior, segment.loci, segment.logr
-    return site, ":".join([genotype, *(cell(figure).replace("NA", ".") for figure in figures)])
+    return distinct, "/".join(str(distinct.index(copies) + 1) for copies in alleles)

@@ -6,21 +6,23 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from hsegcli.data import Floats, Ints
-from hsegcli.outputs.events import EVENTS
+from hsegcli.outputs.events import EVENTS, state_text
 from hsegcli.outputs.picture.raster import density
 from hsegcli.outputs.signal import bin_edges, fitted_allelic
-from hsegcli.results.profile import Profile, Segment
+from hsegcli.results.profile import Inherited, Profile, Segment
 from hsegcli.results.segments import event_kind
 from hsegcli.runs import run_means
 
 _POINTS = (45, 62, 80)
 _FIT, _MAJOR, _MINOR = "#e6550d", "#b2182b", "#2166ac"
-_PALE = {_MAJOR: "#eba7a3", _MINOR: "#9ecae1"}
+_TOTAL, _INHERITED = "#555555", "#8c510a"
+_PALE = 0.22  # the opacity of the range between a subclone's two states
+_FOOT, _GAP = 0.115, 0.02  # of the figure: below the panels, and between them
 _NARROWEST = 0.0016  # of the genome, so that a focal event shows
 _LOGR_POINTS, _ALLELIC_POINTS = 50_000, 1_000_000
 
@@ -33,10 +35,13 @@ class Genome:
         lengths = sites.pos[sites.bounds[1:] - 1] + 1.0
         self.length = lengths.sum()
         self.edges = np.concatenate([[0], np.cumsum(lengths)]) / self.length
-        starts = dict(zip(sites.names, self.edges, strict=False))
-        self.spans = np.array([starts[s.chrom] + np.array([s.start, s.end]) / self.length for s in profile.segments])
+        self.starts = dict(zip(sites.names, self.edges, strict=False))
+        self.spans = np.array([self.span(segment) for segment in profile.segments])
         self.widths = self.spans[:, 1] - self.spans[:, 0]
         self.spans += np.maximum(_NARROWEST - self.widths, 0)[:, None] * [-0.5, 0.5]
+
+    def span(self, stretch: Segment | Inherited) -> Floats:
+        return self.starts[stretch.chrom] + np.array([stretch.start, stretch.end]) / self.length
 
     def place(self, rows: Ints) -> Floats:
         return self.edges[np.searchsorted(self.sites.bounds, rows, "right") - 1] + self.sites.pos[rows] / self.length
@@ -48,6 +53,12 @@ class Genome:
         lines = np.stack([self.spans, np.column_stack([levels, levels])], axis=2)[order]
         colors = colors if isinstance(colors, str) else [colors[index] for index in order]
         axes.add_collection(LineCollection(list(lines), colors=colors, linewidths=width, zorder=3), autolim=False)
+
+    def draw_ranges(self, axes: Axes, low: Floats, high: Floats, color: str) -> None:
+        """A pale box for each segment with two different levels."""
+        rows = np.flatnonzero(np.abs(high - low) > 0)
+        corners = np.stack([self.spans[rows][:, [0, 1, 1, 0]], np.column_stack([low, low, high, high])[rows]], axis=2)
+        axes.add_collection(PolyCollection(list(corners), facecolors=color, alpha=_PALE, zorder=2), autolim=False)
 
 
 class Cloud(Artist):
@@ -69,10 +80,12 @@ class Cloud(Artist):
         renderer.draw_image(renderer.new_gc(), left, bottom, image)
 
 
-def draw_genome(figure: Figure, profile: Profile, left: float, right: float) -> None:
+def draw_genome(figure: Figure, profile: Profile, left: float, right: float, top: float) -> None:
     genome = Genome(profile)
     panels = []
-    for bottom, height in ((0.635, 0.225), (0.39, 0.225), (0.115, 0.255)):
+    height = (top - _FOOT - 2 * _GAP) / 3
+    for row in (2, 1, 0):
+        bottom = _FOOT + row * (height + _GAP)
         axes = figure.add_axes((left, bottom, right - left, height), xlim=(0, 1))
         axes.xaxis.set_visible(False)
         axes.spines["bottom"].set_visible(False)
@@ -86,6 +99,7 @@ def draw_genome(figure: Figure, profile: Profile, left: float, right: float) -> 
     _draw_logr(panels[0], genome, profile)
     _draw_allelic(panels[1], genome, profile)
     _draw_copies(panels[2], genome, profile)
+    _draw_inherited(panels[0], genome, profile)
     _draw_events(panels[2], genome, profile)
     _draw_names(panels[2], genome)
 
@@ -106,7 +120,9 @@ def _draw_logr(axes: Axes, genome: Genome, profile: Profile) -> None:
 
 
 def _draw_allelic(axes: Axes, genome: Genome, profile: Profile) -> None:
-    levels = np.where([segment.hets > 0 for segment in profile.segments], fitted_allelic(profile), np.nan)
+    levels = np.where(
+        [segment.hets > 0 and segment.alleles_known for segment in profile.segments], fitted_allelic(profile), np.nan
+    )
     if profile.signal.kind == "baf":
         axes.set(ylim=(-0.04, 1.04), yticks=[0, 0.5, 1], ylabel="BAF")
         mirror = 1 - levels
@@ -116,6 +132,9 @@ def _draw_allelic(axes: Axes, genome: Genome, profile: Profile) -> None:
         axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
         mirror = -levels
     rows = np.flatnonzero(~np.isnan(profile.signal.allelic))
+    if not len(rows):
+        axes.text(0.5, 0.5, "No usable SNP", color=_TOTAL, ha="center", va="center", transform=axes.transAxes)
+        return
     rows = rows[:: len(rows) // _ALLELIC_POINTS + 1]
     axes.add_artist(Cloud(genome.place(rows), profile.signal.allelic[rows]))
     for band in (levels, mirror):
@@ -123,42 +142,60 @@ def _draw_allelic(axes: Axes, genome: Genome, profile: Profile) -> None:
 
 
 def _draw_copies(axes: Axes, genome: Genome, profile: Profile) -> None:
-    """The scale holds 98% of the genome; anything above stands at the top, with its number."""
+    """A subclone's line is the mean over the tumour cells, in a pale box that reaches from one state to the other."""
     segments = profile.segments
-    major, minor = np.array([(s.major, s.minor) for s in segments], float).T
-    order = np.argsort(major, kind="stable")
-    common = major[order][np.searchsorted(np.cumsum(genome.widths[order]), 0.98 * genome.widths.sum())]
-    top = int(min(max(min(common + 2, major.max()), 3), 10))
-    axes.set(
-        ylim=(-0.13 * top - 0.25, 1.3 * top), yticks=range(0, top + 1, 1 + top // 7), ylabel="Copies of each allele"
-    )
+    first = np.array([_levels(segment) for segment in segments])
+    other = np.array([_levels(segment.in_other_cells()) for segment in segments])
+    mean = other + np.array([[segment.cell_fraction] for segment in segments]) * (first - other)
+    highest = np.nanmax(np.hstack([first, other]), axis=1)
+    top = _top_of_scale(highest, genome.widths)
+    label = "Copies of each allele" if profile.summary.alleles_known else "Total copies"
+    axes.set(ylim=(-0.13 * top - 0.25, 1.3 * top), yticks=range(0, top + 1, 1 + top // 7), ylabel=label)
     axes.spines["left"].set_bounds(0, top)
     axes.grid(axis="y", color="#dddddd", linewidth=0.5)
     axes.set_axisbelow(True)
     gap = 0.017 * (top + 0.2)
-    for copies, shift, color in ((minor, -gap, _MINOR), (major, gap, _MAJOR)):
-        colors = [color if segment.cell_fraction >= 1 else _PALE[color] for segment in segments]
-        genome.draw_levels(axes, np.where(copies <= top, copies + shift, np.nan), colors, 3)
-    _mark_copies(axes, genome, segments, top)
+    for column, (shift, color) in enumerate(((-gap, _MINOR), (gap, _MAJOR), (0, _TOTAL))):
+        genome.draw_ranges(axes, first[:, column].clip(max=top), other[:, column].clip(max=top), color)
+        genome.draw_levels(axes, np.where(mean[:, column] <= top, mean[:, column] + shift, np.nan), color, 3)
+    _mark_copies(axes, genome, segments, highest, top)
 
 
-def _mark_copies(axes: Axes, genome: Genome, segments: list[Segment], top: int) -> None:
-    """The copies of what is off the scale, and the cell fraction of wide subclones, where there is room."""
-    middles = genome.spans.mean(axis=1).tolist()
-    beyond = sorted(
-        ((s, x) for s, x in zip(segments, middles, strict=True) if s.major > top), key=lambda p: -p[0].major
-    )
-    axes.plot([x for _, x in beyond], [1.1 * top] * len(beyond), "^", color=_MAJOR, markersize=4)
-    notes = [(x, 1.16 * top, f"{s.major}+{s.minor}") for s, x in beyond]
+def _levels(segment: Segment) -> tuple[float, float, float]:
+    """Minor, major and total, of which either the first two or the last are drawn."""
+    return (segment.minor, segment.major, np.nan) if segment.alleles_known else (np.nan, np.nan, segment.total)
+
+
+def _top_of_scale(highest: Floats, widths: Floats) -> int:
+    """The scale holds 98% of the genome; anything above stands at the top, with its number."""
+    order = np.argsort(highest, kind="stable")
+    common = highest[order][np.searchsorted(np.cumsum(widths[order]), 0.98 * widths.sum())]
+    return int(np.clip(min(common + 2, highest.max()), 3, 10))
+
+
+def _mark_copies(axes: Axes, genome: Genome, segments: list[Segment], highest: Floats, top: int) -> None:
+    """The copies of what is off the scale, and the altered state and share of wide subclones, where there is room."""
+    middles = genome.spans.mean(axis=1)
+    beyond = [index for index in np.argsort(-highest, kind="stable") if highest[index] > top]
+    axes.plot(middles[beyond], [1.1 * top] * len(beyond), "^", color=_MAJOR, markersize=4)
+    notes = [(middles[index], 1.16 * top, state_text(segments[index])) for index in beyond]
     for index in np.argsort(-genome.widths, kind="stable"):
         segment = segments[index]
-        if segment.cell_fraction < 1 and segment.major <= top and genome.widths[index] > 0.008:
-            notes.append((middles[index], segment.major + 0.05 * top, f"{segment.cell_fraction:.0%}"))
+        if segment.cell_fraction < 1 and highest[index] <= top and genome.widths[index] > 0.008:
+            text = f"{state_text(segment)}\n{segment.cell_fraction:.0%}"
+            notes.append((middles[index], highest[index] + 0.05 * top, text))
     placed: list[tuple[float, float]] = []
     for x, y, text in notes:
-        if all(abs(x - other_x) > 0.032 or abs(y - other_y) > 0.1 * top for other_x, other_y in placed):
+        if all(abs(x - other_x) > 0.032 or abs(y - other_y) > 0.22 * top for other_x, other_y in placed):
             placed.append((x, y))
             axes.text(x, y, text, size=7.5, color="#333333", ha="center", va="bottom")
+
+
+def _draw_inherited(axes: Axes, genome: Genome, profile: Profile) -> None:
+    """Marks along the top, since the points there need not follow the tumour's fit."""
+    spans = [genome.span(event) for event in profile.germline or [] if event.chrom in genome.starts]
+    bars = [(start, max(end - start, _NARROWEST)) for start, end in spans]
+    axes.broken_barh(bars, (0.97, 0.03), transform=axes.transAxes, facecolor=_INHERITED, linewidth=0, zorder=4)
 
 
 def _draw_events(axes: Axes, genome: Genome, profile: Profile) -> None:
@@ -166,10 +203,16 @@ def _draw_events(axes: Axes, genome: Genome, profile: Profile) -> None:
     kinds = [event_kind(segment, profile.summary.sex) for segment in profile.segments]
     low, high = axes.get_ylim()
     genome.draw_levels(axes, np.full(len(kinds), low + 0.03 * (high - low)), [EVENTS[k].color for k in kinds], 8)
-    alleles = [("major allele", _MAJOR), ("minor allele", _MINOR)]
-    if any(segment.cell_fraction < 1 for segment in profile.segments):
-        alleles.append(("subclonal (% of tumour cells)", _PALE[_MAJOR]))
-    _draw_key(axes, [("fit", _FIT), *alleles], 0.048, 0.005)
+    segments = profile.segments
+    entries = {
+        ("fit", _FIT): True,
+        ("major allele", _MAJOR): profile.summary.alleles_known,
+        ("minor allele", _MINOR): profile.summary.alleles_known,
+        ("total, alleles unknown", _TOTAL): not all(segment.alleles_known for segment in segments),
+        ("a subclone's two states (% of tumour cells)", (_TOTAL, _PALE)): any(segment.clone for segment in segments),
+        ("inherited", _INHERITED): bool(profile.germline),
+    }
+    _draw_key(axes, [entry for entry, shown in entries.items() if shown], 0.048, 0.005)
     _draw_key(axes, [event for kind, event in EVENTS.items() if kind in kinds], 0.02, 0.015)
 
 

@@ -18,7 +18,8 @@ const plain = (text) => String(text).replace(/[&<>%]/g, (character) => `&#${char
 const fixed = (value, digits = 2) => (value == null ? "–" : value.toFixed(digits));
 const percent = (value) => (value == null ? "–" : `${Math.round(100 * value)}%`);
 const words = (name) => name.replaceAll("_", " ").replace(/\b(loh|hrd|gc|baf|lrr|sd)\b/g, (word) => word.toUpperCase());
-const FRACTIONS = "purity ploidy probability fraction_altered fraction_loh cell_fraction posterior logr".split(" ");
+const FRACTIONS =
+  "purity ploidy probability fraction_altered fraction_loh cell_fraction posterior logr copies".split(" ");
 
 function show(value) {
   if (value == null) return "–";

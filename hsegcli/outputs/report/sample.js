@@ -6,6 +6,8 @@ const MAX_COPIES = 6; // higher ones are drawn at the top, with their number
 const SHADES = facts.kinds.map((kind) => (kind.name === "normal" ? { ...kind, colour: "#98a1ae" } : kind));
 const KINDS = Object.fromEntries(SHADES.map((kind) => [kind.name, kind]));
 const FIT = { color: "#1c2430", width: 1.5 };
+const [MAJOR, TOTAL] = ["#d1495b", "#555555"];
+const stateText = (known, major, minor) => (known ? `${major}+${minor}` : `${major + minor}`);
 const bare = (chrom) => chrom.toLowerCase().replace(/^chr/, "");
 const chromosomes = new Map(facts.chromosomes.map((chromosome) => [bare(chromosome.name), chromosome]));
 const place = (chrom, position) => chromosomes.get(bare(chrom)).start + position;
@@ -29,12 +31,18 @@ function zoomAround([from, to]) {
 
 function addCards() {
   const { scores } = summary;
+  const chance = summary.probability == null ? "" : `probability ${fixed(summary.probability)}`;
+  addCard("Verdict", words(facts.verdict), chance);
+  if (facts.verdict === "refused") return;
   addCard("Purity", fixed(summary.purity), interval(summary.purity_interval));
   addCard("Ploidy", fixed(summary.ploidy), interval(summary.ploidy_interval));
+  const clones = summary.clones.map(({ cell_fraction }) => percent(cell_fraction));
+  if (clones.length) addCard("Clones", show(clones.length), clones.slice(0, 4).join(", ") + (clones[4] ? ", …" : ""));
   addCard("Genome doubled", show(scores.genome_doubled));
   addCard("Genome altered", percent(scores.fraction_altered), `LOH: ${percent(scores.fraction_loh)}`);
   const scars = `LOH ${scores.hrd_loh} · LST ${scores.lst} · TAI ${scores.telomeric_imbalance}`;
-  addCard("HRD scars", show(scores.hrd_sum), scores.hrd_sum != null ? scars : summary.genome ? "" : "needs --genome");
+  const missing = !summary.alleles_known ? "needs SNPs" : summary.genome ? "" : "needs --genome";
+  addCard("HRD scars", show(scores.hrd_sum), scores.hrd_sum != null ? scars : missing);
   addCard("Sex", show(summary.sex), `build: ${summary.genome ?? "not known"}`);
 }
 
@@ -66,23 +74,32 @@ function levelTrace(segments, level, pixel, yaxis, line) {
   return { x, y, yaxis, mode: "lines", hoverinfo: "skip", line };
 }
 
+const highest = ({ levels }) => Math.max(...Object.values(levels).flat());
+
+// A line at the mean over the tumour cells, and pale ones at the two states of a subclone.
+function alleleTraces(segments, name, color, shift, pixel, top) {
+  const drawn = segments.filter(({ levels }) => levels[name]);
+  const mixed = drawn.filter(({ levels }) => levels[name][0] !== levels[name][1]);
+  const trace = (chosen, level, opacity) =>
+    levelTrace(chosen, (one) => Math.min(level(one), top) + shift, pixel, "y3", { color: color + opacity, width: 5 });
+  const mean = ({ levels, cell_fraction: share }) => share * levels[name][0] + (1 - share) * levels[name][1];
+  return [...[0, 1].map((state) => trace(mixed, ({ levels }) => levels[name][state], "40")), trace(drawn, mean, "")];
+}
+
 function copyTraces(segments, pixel, top) {
-  const traces = [false, true].flatMap((subclonal) => {
-    const chosen = segments.filter((segment) => segment.cell_fraction < 1 === subclonal);
-    const line = (color) => ({ color: color + (subclonal ? "66" : ""), width: 5 });
-    return [
-      levelTrace(chosen, ({ major }) => Math.min(major, top) + 0.11, pixel, "y3", line("#d1495b")),
-      levelTrace(chosen, ({ minor }) => Math.min(minor, top) - 0.11, pixel, "y3", line(ACCENT)),
-    ];
-  });
   const high = []; // highest first, and no two numbers on top of each other
-  for (const segment of segments.filter(({ major }) => major > top).sort((a, b) => b.major - a.major)) {
+  for (const segment of segments.filter((one) => highest(one) > top).sort((a, b) => highest(b) - highest(a))) {
     if (high.every((other) => Math.abs(other.from + other.to - segment.from - segment.to) > 32 * pixel))
       high.push(segment);
   }
   const x = high.map(({ from, to }) => (from + to) / 2);
-  const labels = { x, y: high.map(() => top + 0.55), text: high.map(({ major }) => major), yaxis: "y3" };
-  return [...traces, { ...labels, mode: "text", hoverinfo: "skip", textfont: { size: 10, color: "#d1495b" } }];
+  const labels = { x, y: high.map(() => top + 0.55), text: high.map(highest), yaxis: "y3" };
+  return [
+    ...alleleTraces(segments, "major", MAJOR, 0.11, pixel, top),
+    ...alleleTraces(segments, "minor", ACCENT, -0.11, pixel, top),
+    ...alleleTraces(segments, "total", TOTAL, 0, pixel, top),
+    { ...labels, mode: "text", hoverinfo: "skip", textfont: { size: 10, color: MAJOR } },
+  ];
 }
 
 // Chromosome names, or megabases once the view is inside one chromosome.
@@ -105,12 +122,13 @@ function positionTicks([from, to], ticks) {
 async function addTracks(bulk, segments) {
   const { whole, shapes, ticks } = addChromosomes(facts.chromosomes, zoom);
   const top = Math.min(
-    segments.reduce((most, { major }) => Math.max(most, major), 3),
+    segments.reduce((most, segment) => Math.max(most, highest(segment)), 3),
     MAX_COPIES,
   );
   const mirror = bulk.allelic.range[0] + bulk.allelic.range[1];
   const track = (title, domain, range) => axis(title, { domain, range, fixedrange: true });
-  const copies = `copies: <span style="color:#d1495b">major</span>, <span style="color:${ACCENT}">minor</span>`;
+  const alleles = `copies: <span style="color:${MAJOR}">major</span>, <span style="color:${ACCENT}">minor</span>`;
+  const copies = summary.alleles_known ? alleles : "total copies";
 
   function draw(range) {
     const visible = segments.filter(({ from, to }) => to >= range[0] && from <= range[1]);
@@ -151,10 +169,11 @@ function describeSegment(segments, x, pixel) {
   const near = segments.filter(({ from, to }) => to >= x - 2 * pixel && from <= x + 2 * pixel);
   const [segment] = near.sort((a, b) => a.to - a.from - (b.to - b.from));
   if (!segment) return [];
-  const { chrom, start, end, major, minor, event, cell_fraction, posterior, loci, hets } = segment;
+  const { chrom, start, end, state, other_state, event, cell_fraction, posterior, loci, hets } = segment;
+  const subclone = other_state ? `, in ${percent(cell_fraction)} of tumour cells; ${other_state} in the rest` : "";
   return [
     `${chrom}:${show(start)}–${show(end)} (${show((end - start + 1) / 1e6)} Mb)`,
-    `${major}+${minor}, ${KINDS[event].label}${cell_fraction < 1 ? `, in ${percent(cell_fraction)} of tumour cells` : ""}`,
+    `${state}${segment.alleles_known ? "" : " copies (alleles unknown)"}, ${KINDS[event].label}${subclone}`,
     `posterior ${fixed(posterior)} · ${show(loci)} loci · ${show(hets)} heterozygous`,
   ];
 }
@@ -162,20 +181,21 @@ function describeSegment(segments, x, pixel) {
 function addLandscape() {
   const { ploidy: x, purity: y, score } = summary.landscape;
   const z = score.map((row) => row.map((value) => Math.log10(1 - Math.min(value, 0))));
+  const name = summary.format_version === 1 ? "log-likelihood" : "log-posterior";
+  byId("score").textContent = `The ${name}, less the best. Darker is higher; 1 is this fit.`;
   const depths = z.flat().sort((a, b) => a - b);
   const surface = {
     type: "heatmap",
-    ...{ x, y, z, zmin: depths[depths.length >> 8], zmax: Math.max(depths[Math.floor((depths.length * 2) / 3)], 1) },
+    ...{ x, y, z, zmin: 0, zmax: Math.min(Math.max(depths[depths.length >> 1], 1.1), 6) },
     colorscale: [
       [0, "#08306b"],
-      [0.33, "#4292c6"],
-      [0.67, "#c6dbef"],
+      [0.5, "#4292c6"],
+      [0.85, "#c6dbef"],
       [1, "#ffffff"],
     ],
-    zsmooth: "best",
     showscale: false,
     customdata: score,
-    hovertemplate: "purity %{y:.2f}, ploidy %{x:.2f}<br>log-likelihood %{customdata:.1f}<extra></extra>",
+    hovertemplate: `purity %{y:.2f}, ploidy %{x:.2f}<br>${name} %{customdata:.1f}<extra></extra>`,
   };
   const fits = {
     x: facts.fits.map(({ ploidy }) => ploidy),
@@ -187,8 +207,8 @@ function addLandscape() {
     marker: { size: 19, color: facts.fits.map((_, index) => (index ? "white" : "#ffc83d")), line: { width: 1.5 } },
   };
   const axes = {
-    xaxis: axis("ploidy", { range: [x[0], x.at(-1)] }),
-    yaxis: axis("purity", { range: [y[0], y.at(-1)] }),
+    xaxis: axis("ploidy", { range: [Math.min(...x, ...fits.x), Math.max(...x, ...fits.x)] }),
+    yaxis: axis("purity", { range: [Math.min(...y, ...fits.y), Math.max(...y, ...fits.y)] }),
   };
   return Plotly.newPlot("landscape", [surface, fits], layout({ height: 380, margin: MARGIN, ...axes }), CONFIG);
 }
@@ -214,8 +234,7 @@ function fitRow({ purity, ploidy, probability, command }, index) {
 
 function addSegments(columns, segments) {
   function matches(segment, word) {
-    const copies = word.match(/^(\d+)\+(\d+)$/);
-    if (copies) return segment.major === Number(copies[1]) && segment.minor === Number(copies[2]);
+    if (/^\d+\+\d+$/.test(word)) return segment.state === word || segment.other_state === word;
     if (word === "subclonal") return segment.cell_fraction < 1;
     const region = parseRegion(word);
     return region ? segment.to >= region[0] && segment.from <= region[1] : undefined;
@@ -241,15 +260,33 @@ function addQuality() {
   if (facts.command) byId("made").append(make("h3", {}, "Made by"), commandLine(facts.command));
 }
 
+// Adds a segment's place on the axis, its states in words, and the levels to draw. Unknown alleles are not shown.
+function complete(segment) {
+  const { chrom, start, end, major, minor, total, other_major, other_minor, alleles_known: known } = segment;
+  Object.assign(segment, {
+    from: place(chrom, start),
+    to: place(chrom, end),
+    state: stateText(known, major, minor),
+    other_state: segment.cell_fraction < 1 ? stateText(known, other_major, other_minor) : null,
+    levels: known
+      ? { major: [major, other_major], minor: [minor, other_minor] }
+      : { total: [total, other_major + other_minor] },
+  });
+  if (!known) segment.major = segment.minor = null;
+}
+
 start(async (bulk) => {
   const segments = records(bulk.columns, bulk.segments);
-  for (const row of segments) Object.assign(row, { from: place(row.chrom, row.start), to: place(row.chrom, row.end) });
+  segments.forEach(complete);
+  const inherited = records(bulk.germline.columns, bulk.germline.rows);
+  addTable(byId("germline"), bulk.germline.columns, inherited);
+  byId("germline").hidden = !inherited.length;
   addCards();
   addLegend(SHADES.filter(({ name }) => segments.some(({ event }) => event === name)));
   byId("fits").append(...facts.fits.map(fitRow));
-  addSegments(bulk.columns, segments);
+  addSegments(bulk.shown, segments);
   addQuality();
-  byId("genome").hidden = byId("segments").hidden = byId("cards").hidden = !segments.length;
+  byId("genome").hidden = byId("segments").hidden = !segments.length;
   byId("fit").hidden = !facts.fits.length;
   byId("landscape-section").hidden = !summary.landscape;
   byId("locus").oninput = ({ target }) => target.setCustomValidity("");

@@ -13,20 +13,23 @@ from hsegcli.outputs.advice import advice
 from hsegcli.outputs.report.page import KINDS, write_page
 from hsegcli.outputs.signal import read_signal
 from hsegcli.provenance import refit_command
-from hsegcli.results.profile import Alternative, Result, Summary
-from hsegcli.results.segments import event_kind
+from hsegcli.results.profile import Alternative, Inherited, Result, Summary
 from hsegcli.results.store import read_result, safe_name
+from hsegcli.results.tables import segment_cells
 
-COLUMNS = "chrom start end event total major minor cell_fraction posterior loci hets logr"
+SHOWN = "chrom start end event total major minor cell_fraction other_state copies posterior loci hets logr"
+COLUMNS = (*SHOWN.replace("other_state", "other_major other_minor").split(), "alleles_known")
 MAX_SEGMENTS = 100_000  # keeps the page under 10 MB
 
 
 def write_sample_report(path: Path, out: Path) -> None:
-    summary, segments = result = read_result(path)
+    result = read_result(path)
+    summary, segments = result
     lengths = {segment.chrom: segment.end for segment in segments}
     starts = dict(zip(lengths, accumulate(lengths.values(), initial=0), strict=False))
     facts = {
         "summary": msgspec.structs.replace(summary, provenance={}, parameters={}, selection=[]),
+        "verdict": summary.verdict,
         "notices": _notices(result),
         "kinds": KINDS,
         "chromosomes": [{"name": c, "start": start, "end": start + lengths[c]} for c, start in starts.items()],
@@ -35,7 +38,9 @@ def write_sample_report(path: Path, out: Path) -> None:
         "command": summary.provenance.get("command"),
     }
     bulk = {
-        "columns": COLUMNS.split(),
+        "columns": COLUMNS,
+        "shown": SHOWN.split(),
+        "germline": {"columns": Inherited._fields, "rows": result.germline or []},
         "segments": _segment_rows(result),
         **(_tracks(path, starts) if segments else {}),
     }
@@ -52,7 +57,8 @@ def _notices(result: Result) -> list[str]:
 def _segment_rows(result: Result) -> list[tuple[Any, ...]]:
     segments = result.segments
     shown = sorted(sorted(range(len(segments)), key=lambda index: -segments[index].loci)[:MAX_SEGMENTS])
-    return [(*s[:3], event_kind(s, result.summary.sex), s.total, *s[3:]) for s in (segments[i] for i in shown)]
+    rows = (segment_cells(segments[index], result.summary.sex) for index in shown)
+    return [tuple(row[name] for name in COLUMNS) for row in rows]
 
 
 def _fits(summary: Summary, folder: Path) -> list[dict[str, Any]]:

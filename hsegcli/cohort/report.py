@@ -13,7 +13,9 @@ from hsegcli.outputs.report.page import KINDS, write_page
 
 MAX_BY_BAND = 2000  # samples; the heat map of more is by arm
 MAX_COVARIATE_CELLS = 200_000  # keeps the page under 10 MB
-_SHOWN = "sample status purity ploidy probability sex genome_doubled fraction_altered fraction_loh hrd_sum flags"
+_SHOWN = (
+    "sample status verdict purity ploidy probability sex genome_doubled fraction_altered fraction_loh hrd_sum flags"
+)
 
 
 def write_cohort_report(cohort: Cohort, notes: list[str], out: Path) -> list[str]:
