@@ -7,11 +7,12 @@ profile = fit(next(read_samples("counts.csv.gz")), Options(ploidy=4))
 """
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from hsegcli import stages
 from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.files import hidden_beside, replacing
@@ -20,7 +21,8 @@ from hsegcli.genome.annotate import annotate
 from hsegcli.inputs import samples
 from hsegcli.model_files.load import Model, load_model
 from hsegcli.options import Options
-from hsegcli.outputs.result import write_result
+from hsegcli.outputs import result
+from hsegcli.outputs.commit import Writer
 from hsegcli.provenance import describe_run
 from hsegcli.results.profile import Profile, Summary
 from hsegcli.results.store import read_result, safe_name
@@ -28,23 +30,38 @@ from hsegcli.signal import logr
 
 __all__ = ["HsegError", "Options", "call", "call_each", "fit", "read_result", "read_samples", "to_logr", "write_result"]
 COUNTS = "counts.csv.gz"
+ProfileWriters = dict[str, Callable[[Profile, Path], object]]
 
 
 def read_samples(source: Path | str, options: Options | None = None) -> Iterator[Counts | Loci | Probes]:
     """The samples of a counts file, seqz, VCF, logR table or array export. Only an export holds more than one."""
-    return samples.read_samples(Path(source), options or Options())
+    options = options or Options()
+    return map(partial(stages.as_read, options=options), samples.read_samples(Path(source), options))
 
 
 def to_logr(counts: Counts, options: Options | None = None) -> Loci:
     """logR and logOR with their variances, as `hsegcli snp-pileup-to-logr` writes them."""
-    return logr.to_logr(counts, options or Options())
+    options = options or Options()
+    loci = logr.to_logr(stages.caught_up(counts, options), options)
+    return stages.noting(loci, options, stages.FILTERING)
 
 
 def fit(sample: Counts | Loci | Probes, options: Options | None = None) -> Profile:
     """Sample QC and the fit, without writing a file. A refused sample has a flag in its summary and no segments."""
     options = options or Options()
     model = choose_model(sample, options)
-    return _fit(to_logr(sample, options) if isinstance(sample, Counts) else sample, model, options, "sample")
+    ready = to_logr(sample, options) if isinstance(sample, Counts) else stages.caught_up(sample, options)
+    return _fit(ready, model, options, "sample")
+
+
+def write_result(
+    profile: Profile, out: Path | str, options: Options, extra: Mapping[str, Writer] | None = None
+) -> Path:
+    """Writes the files that `call` would, and returns the summary's path.
+
+    `extra` adds files: for each suffix, a function that writes to the path that it is given.
+    """
+    return result.write_result(profile, out, options, {**_bound(_gene_writer(options), profile), **(extra or {})})
 
 
 def call(source: Path | str, out: Path | str, options: Options | None = None) -> list[Summary]:
@@ -72,7 +89,7 @@ def call_each(
             extra[COUNTS] = lambda profile, path: shutil.copyfile(table, path)
         for profile in _fit_each(table, kept or source, options, name):
             profile.summary.provenance.update(provenance)
-            write_result(profile, out, options, {suffix: partial(write, profile) for suffix, write in extra.items()})
+            result.write_result(profile, out, options, _bound(extra, profile))
             yield profile.summary
 
 
@@ -119,7 +136,11 @@ def _counted(tumor: Path, kept: Path, options: Options, tell: Callable[[list[str
         yield own
 
 
-def _gene_writer(options: Options) -> dict[str, Callable[[Profile, Path], object]]:
+def _bound(writers: ProfileWriters, profile: Profile) -> dict[str, Writer]:
+    return {suffix: partial(write, profile) for suffix, write in writers.items()}
+
+
+def _gene_writer(options: Options) -> ProfileWriters:
     if options.genes is None:
         return {}
     from hsegcli.genome.genes import read_genes, write_genes

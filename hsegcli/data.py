@@ -70,6 +70,7 @@ class Sample(Columns):
     tally: Tally
     gc: Floats | None = None  # a fraction
     frequency: Floats | None = None  # of the alt or B allele in the population
+    settings: Any = ()  # the names and values of the options that have acted on it; see stages.py
 
     def drop(self, unwanted: Mask, reason: str) -> Self:
         count = int(np.count_nonzero(unwanted))

@@ -7,7 +7,7 @@ import click
 import numpy as np
 import pytest
 
-from hsegcli.api import HsegError, Options
+from hsegcli.api import HsegError, Options, call, fit, read_samples, to_logr, write_result
 from hsegcli.cli.main import cli
 from hsegcli.pileup.settings import Settings
 
@@ -62,3 +62,58 @@ def test_the_settings_of_pileup_are_checked_too():
     for wrong in {"pseudo_snps": -100}, {"min_read_counts": 25}, {"min_read_counts": (-1,)}, {"threads": 0}:
         with pytest.raises(HsegError, match="must be"):
             Settings(**wrong)
+
+
+@pytest.fixture(scope="module")
+def made(hsegcli, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("made")
+    for design in "exome", "array":
+        hsegcli("simulate", design, "-o", folder, "--loci", 5000)
+    return folder
+
+
+def only(folder, pattern):
+    (path,) = folder.glob(pattern)
+    return str(path)
+
+
+@pytest.mark.parametrize(("source", "gc"), [("exome*.csv.gz", "exome.gc*"), ("array.txt", "array.gc*")])
+def test_fit_takes_the_gc_that_reading_did_not(made, source, gc):
+    source, options = only(made, source), Options(gc=only(made, gc))
+    plain, annotated = next(read_samples(source)), next(read_samples(source, options))
+    late, early, none = (fit(*given).signal.logr for given in ((plain, options), (annotated, options), (plain,)))
+    assert np.array_equal(late, early)
+    assert not np.array_equal(late, none)
+
+
+def test_to_logr_takes_late_annotations_and_keeps_the_earlier(made):
+    source, gc, pfb = (only(made, pattern) for pattern in ("exome*.csv.gz", "exome.gc*", "exome.pfb*"))
+    early = to_logr(next(read_samples(source, Options(gc=gc, pfb=pfb))))
+    late = to_logr(next(read_samples(source, Options(gc=gc))), Options(pfb=pfb))
+    for column in "logr", "gc", "frequency":
+        assert np.array_equal(getattr(late, column), getattr(early, column), equal_nan=True)
+
+
+@pytest.mark.parametrize("given", [{"tumor_only": True}, {"normal_column": 2, "tumor_column": 1}, {"thin": 2}], ids=str)
+def test_an_option_that_can_no_longer_act_is_refused(made, given):
+    source, options = only(made, "exome*.csv.gz"), Options(**given)
+    with pytest.raises(HsegError, match=f"{', '.join(given)}: too late"):
+        fit(to_logr(next(read_samples(source))), options)
+    assert fit(to_logr(next(read_samples(source, options)), options), options).summary.loci["used"]
+
+
+def test_an_arrays_pfb_is_refused_once_the_names_are_gone(made):
+    with pytest.raises(HsegError, match="pfb: too late"):
+        fit(next(read_samples(made / "array.txt")), Options(pfb=made / "array.pfb.gz"))
+
+
+def test_the_stages_write_the_files_of_call(made, tmp_path):
+    (tmp_path / "genes.bed").write_text("1\t100000\t9000000\tGENE\n")
+    source, options = only(made, "exome*.csv.gz"), Options(sample="s", genes=tmp_path / "genes.bed", plot=False)
+    call(source, tmp_path / "call", options)
+    write_result(fit(next(read_samples(source)), options), tmp_path / "stages", options)
+    whole, staged = (
+        {path.name: path.read_bytes() for path in (tmp_path / out).iterdir()} for out in ("call", "stages")
+    )
+    assert whole.keys() == staged.keys() >= {"s.genes.tsv"}
+    assert [name for name in whole if whole[name] != staged[name]] == ["s.summary.json"]  # in its provenance

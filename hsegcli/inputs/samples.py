@@ -21,7 +21,7 @@ from hsegcli.inputs.gc import open_gc
 from hsegcli.inputs.layouts import ARRAYS, layout_of, open_input
 from hsegcli.inputs.logr import read_logr
 from hsegcli.inputs.markers import read_pfb
-from hsegcli.inputs.plausible import require_germline_sites, unfolded_logor, with_fitting_frequencies
+from hsegcli.inputs.plausible import AnySample, require_germline_sites, unfolded_logor, with_fitting_frequencies
 from hsegcli.inputs.sites import require_matches
 from hsegcli.inputs.table import Table
 from hsegcli.options import Options
@@ -53,7 +53,7 @@ def read_samples(path: Path, options: Options) -> Iterator[Counts | Loci | Probe
     if layout_of(table) in ARRAYS:
         yield from read_arrays(table, options)
     else:
-        yield _annotated(_with_depth(_read_sequenced(table, options), options), options)
+        yield annotated(_with_depth(_read_sequenced(table, options), options), options)
 
 
 def _read_sequenced(table: Table, options: Options) -> Counts | Loci:
@@ -101,7 +101,8 @@ def _with_depth(sample: Counts | Loci, options: Options) -> Counts | Loci:
         return join_depth(options.depth, sample, depth_of(options.sample)) if depth_of and options.depth else sample
 
 
-def _annotated(sample: Counts | Loci, options: Options) -> Counts | Loci:
+def annotated(sample: AnySample, options: Options) -> AnySample:
+    """With GC and population frequencies joined on by position."""
     if gc := open_gc(options):
         sample = replace(sample, gc=gc(sample.sites, None))
     if options.pfb is None:
@@ -109,7 +110,7 @@ def _annotated(sample: Counts | Loci, options: Options) -> Counts | Loci:
     pfb = read_pfb(options.pfb, options.threads)
     if not {"frequency", "pos"} <= set(pfb.columns):
         raise HsegError(f"{pfb.path}: for sequencing, --pfb needs the columns Chr, Position and PFB")
-    rows, reads = pfb.locate(sample.sites), sample.reads
+    rows, reads = pfb.locate(sample.sites), None if isinstance(sample, Probes) else sample.reads
     variant = 4 * reads.tumor_alt > reads.tumor_ref if reads else np.ones(len(rows), bool)  # not pseudo-SNPs
     require_matches(pfb.path, (rows >= 0)[variant], least=0.2)
     return with_fitting_frequencies(replace(sample, frequency=pfb.values("frequency", rows)))

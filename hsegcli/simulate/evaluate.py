@@ -62,7 +62,7 @@ class Accuracy(NamedTuple):
 
 def fit_simulated(simulated: Simulated[Any], design: Design, study: Study) -> Profile:
     purity = simulated.purity if design.true_purity else None
-    options = Options(model=study.model, purity=purity, tumor_only=study.unmatched_normal, threads=1)
+    options = Options(model=study.model, purity=purity, threads=1)
     if design.true_states and isinstance(load_model(str(study.model), options), HsegHMM):
         states = sorted({State(segment.major, segment.minor) for segment in simulated.truth})
         options = replace(options, states=tuple(state.name for state in states))
