@@ -17,13 +17,13 @@ from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.files import hidden_beside, replacing
 from hsegcli.fitting import choose_model, fit_sample
-from hsegcli.genome.annotate import annotate
 from hsegcli.inputs import samples
 from hsegcli.model_files.load import Model, load_model
 from hsegcli.options import Options
 from hsegcli.outputs import result
 from hsegcli.outputs.commit import Writer
 from hsegcli.provenance import describe_run
+from hsegcli.results.annotate import annotate
 from hsegcli.results.profile import Profile, Summary
 from hsegcli.results.store import read_result, safe_name
 from hsegcli.signal import logr
@@ -143,6 +143,6 @@ def _bound(writers: ProfileWriters, profile: Profile) -> dict[str, Writer]:
 def _gene_writer(options: Options) -> ProfileWriters:
     if options.genes is None:
         return {}
-    from hsegcli.genome.genes import read_genes, write_genes
+    from hsegcli.results.genes import read_genes, write_genes
 
     return {"genes.tsv": partial(write_genes, read_genes(options.genes))}

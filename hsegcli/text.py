@@ -1,14 +1,19 @@
 """The one table writer: tabs, gzip by suffix, the same bytes on every run, and text that stays text."""
 
 import math
+import struct
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from isal import igzip
+from isal import igzip, isal_zlib
 
 from hsegcli.files import replacing
+
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+BGZF_HEAD = 18  # bytes; the last two hold the block's size
+BGZF_BLOCK = 0xFF00
 
 
 def write_bytes(path: Path, chunks: Iterable[bytes]) -> None:
@@ -46,3 +51,27 @@ def _text(text: str) -> str:
     if text.lstrip().startswith(("=", "+", "-", "@")) and not text[1:].replace(".", "", 1).isdecimal():
         text = f"'{text}"
     return '"' + text.replace('"', '""') + '"' if '"' in text else text
+
+
+class BgzfWriter:
+    """Cuts blocks at fixed sizes, so that the bytes do not depend on how the text was handed over."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._rest = b""
+
+    def write(self, data: bytes) -> None:
+        text = memoryview(self._rest + data)
+        whole = len(text) - len(text) % BGZF_BLOCK
+        for start in range(0, whole, BGZF_BLOCK):
+            self._write_block(text[start : start + BGZF_BLOCK])
+        self._rest = bytes(text[whole:])
+
+    def close(self) -> None:
+        if self._rest:
+            self._write_block(memoryview(self._rest))
+        self._file.write(BGZF_END)
+
+    def _write_block(self, text: memoryview) -> None:
+        body = isal_zlib.compress(text, 2, -15) + struct.pack("<II", isal_zlib.crc32(text), len(text))
+        self._file.write(BGZF_END[: BGZF_HEAD - 2] + struct.pack("<H", BGZF_HEAD + len(body) - 1) + body)

@@ -5,10 +5,10 @@ import csv
 import numpy as np
 
 from hsegcli.data import Sites
-from hsegcli.genome.annotate import annotate
 from hsegcli.genome.builds import load_build
 from hsegcli.options import Options
 from hsegcli.outputs.result import write_result
+from hsegcli.results.annotate import annotate
 from hsegcli.results.profile import Profile, Segment, Signal, Summary
 from hsegcli.results.segments import mean_ploidy
 

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from made_results import MB, make_profile, read_rows, segment, whole_genome
 
 from hsegcli.errors import HsegError
-from hsegcli.genome.annotate import annotate
 from hsegcli.genome.builds import infer_build, load_build, read_cytobands
-from hsegcli.genome.genes import Gene, read_genes, write_genes
-from hsegcli.genome.scores import compute_scores
 from hsegcli.options import Options
+from hsegcli.results.annotate import annotate
+from hsegcli.results.genes import Gene, read_genes, write_genes
+from hsegcli.results.scores import compute_scores
 
 HG19, HG38 = load_build("hg19"), load_build("hg38")
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from made_results import MB, make_profile, make_result, segment, whole_genome
 
-from hsegcli.genome.annotate import annotate
 from hsegcli.options import Options
 from hsegcli.outputs.report.sample import write_sample_report
 from hsegcli.outputs.result import write_result
 from hsegcli.provenance import describe_run
+from hsegcli.results.annotate import annotate
 from hsegcli.results.profile import Alternative, Inherited, Landscape
 
 NAME = "</script><img src=x onerror=alert(1)>$title"

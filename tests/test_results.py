@@ -10,13 +10,13 @@ from made_results import MB, make_profile, make_result, read_rows, segment, whol
 
 from hsegcli.api import Options, fit, read_result, write_result
 from hsegcli.errors import HsegError
-from hsegcli.genome.annotate import annotate
 from hsegcli.genome.builds import load_build
-from hsegcli.genome.genes import Gene, write_genes
-from hsegcli.genome.scores import compute_scores
 from hsegcli.model.states import is_doubled
 from hsegcli.outputs.advice import advice
+from hsegcli.results.annotate import annotate
+from hsegcli.results.genes import Gene, write_genes
 from hsegcli.results.profile import Clone, Inherited, Summary
+from hsegcli.results.scores import compute_scores
 from hsegcli.results.segments import event_kind, mean_ploidy
 from hsegcli.simulate.designs import DESIGNS
 

@@ -9,11 +9,12 @@ from hsegcli.cohort.frequency import Frequencies, arm_regions, band_regions
 from hsegcli.cohort.members import Cohort, Member
 from hsegcli.cohort.regression import Term, Unusable, check_covariate, regress
 from hsegcli.errors import HsegError
-from hsegcli.genome.builds import Build, build_of, named_build
-from hsegcli.genome.scores import SCORES, compute_scores
+from hsegcli.genome.builds import Build, named_build
 from hsegcli.options import Options
 from hsegcli.outputs.advice import FIT_FIGURES, describe_fit, failure_of
+from hsegcli.results.annotate import build_of
 from hsegcli.results.profile import FORMAT_VERSION, Result
+from hsegcli.results.scores import SCORES, compute_scores
 
 COLUMNS = ("sample", "status", *FIT_FIGURES, "sex", "genome", "flags", "segments", "loci", *SCORES, "reason", "verdict")
 

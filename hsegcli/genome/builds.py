@@ -10,7 +10,6 @@ from hsegcli.chromosomes import canonical, is_autosome, natural_key
 from hsegcli.errors import HsegError
 from hsegcli.genome.bed import read_regions
 from hsegcli.options import Options
-from hsegcli.results.profile import Summary
 
 SHIPPED = ("hg19", "hg38")
 MIN_CHROMOSOMES = 15
@@ -84,17 +83,6 @@ def named_build(options: Options) -> Build | None:
     if options.cytobands:
         return read_cytobands(options.cytobands)
     return load_build(options.genome) if options.genome else None
-
-
-def build_of(summary: Summary) -> Build | None:
-    """The build that a result was fitted on, if it was known and its bands can still be found."""
-    if summary.genome in SHIPPED:
-        return load_build(summary.genome)
-    path = summary.provenance.get("options", {}).get("cytobands")
-    return _read_once(Path(path)) if path and Path(path).is_file() else None
-
-
-_read_once = cache(read_cytobands)
 
 
 def infer_build(ends: dict[str, int]) -> Build | None:

@@ -12,11 +12,11 @@ from typing import Any
 from isal import igzip, isal_zlib
 
 from hsegcli.errors import HsegError
+from hsegcli.text import BGZF_END
 
 BLOCK = 1 << 20
 MAX_LINE = 4 << 20  # a Full Data Table of 10,000 samples has a header of about 1 MB
 CUT_SHORT = "the file is cut short or damaged; copy or make it again"
-BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def read_blocks(path: Path, size: int | None = None) -> Iterator[bytes]:

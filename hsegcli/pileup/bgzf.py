@@ -1,16 +1,13 @@
-"""BGZF: gzip in blocks of up to 64 kB, which can be found by their offset in the file."""
+"""Reads BGZF: gzip in blocks of up to 64 kB, which can be found by their offset in the file."""
 
 import os
-import struct
 from typing import BinaryIO
 
 from isal import isal_zlib
 
-from hsegcli.inputs.blocks import BGZF_END as END
 from hsegcli.pileup._records import Damaged
-
-HEAD = 18  # bytes; the last two hold the block's size
-BLOCK = 0xFF00
+from hsegcli.text import BGZF_END as END
+from hsegcli.text import BGZF_HEAD as HEAD
 
 
 def is_block(head: bytes) -> bool:
@@ -62,27 +59,3 @@ class Reader:
         if not (data or self._may_end):
             raise Damaged("its end-of-file marker is missing")
         return data
-
-
-class Writer:
-    """Cuts blocks at fixed sizes, so that the bytes do not depend on how the text was handed over."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._rest = b""
-
-    def write(self, data: bytes) -> None:
-        text = memoryview(self._rest + data)
-        whole = len(text) - len(text) % BLOCK
-        for start in range(0, whole, BLOCK):
-            self._write_block(text[start : start + BLOCK])
-        self._rest = bytes(text[whole:])
-
-    def close(self) -> None:
-        if self._rest:
-            self._write_block(memoryview(self._rest))
-        self._file.write(END)
-
-    def _write_block(self, text: memoryview) -> None:
-        body = isal_zlib.compress(text, 2, -15) + struct.pack("<II", isal_zlib.crc32(text), len(text))
-        self._file.write(END[: HEAD - 2] + struct.pack("<H", HEAD + len(body) - 1) + body)

@@ -9,13 +9,12 @@ import numpy as np
 from hsegcli.errors import HsegError
 from hsegcli.files import replacing
 from hsegcli.inputs.blocks import is_alignments
-from hsegcli.pileup import bgzf
 from hsegcli.pileup._count import Counter
 from hsegcli.pileup._rows import Formatter
 from hsegcli.pileup.account import Account
 from hsegcli.pileup.plan import Target
 from hsegcli.pileup.settings import Settings
-from hsegcli.text import cell
+from hsegcli.text import BgzfWriter, cell
 
 
 def check_output(out: Path, inputs: Sequence[Path | None]) -> None:
@@ -42,7 +41,7 @@ def writing(path: Path, settings: Settings, account: Account) -> Iterator[Callab
         output.write(formatter.rows(_as_field(target.contig.name), *target.snps, counts, counters[0].bases))
 
     with replacing(path.resolve()) as aside, aside.open("wb") as file:
-        output = bgzf.Writer(file) if path.suffix == ".gz" else file
+        output = BgzfWriter(file) if path.suffix == ".gz" else file
         output.write(f"Chromosome,Position,Ref,Alt{columns}\n".encode())
         yield write
         output.close()

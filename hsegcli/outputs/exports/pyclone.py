@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from hsegcli.errors import HsegError
-from hsegcli.genome.genes import SegmentIndex
 from hsegcli.inputs.mutations import open_mutations, read_mutations
 from hsegcli.inputs.table import Table
 from hsegcli.inputs.vcf_fields import sample_in_role, sample_names
 from hsegcli.outputs.exports.request import Request
+from hsegcli.results.genes import SegmentIndex
 from hsegcli.results.profile import Segment, Summary
 from hsegcli.results.segments import in_most_cells, is_single_copy
 from hsegcli.text import write_table

@@ -7,9 +7,9 @@ from typing import Protocol
 
 from hsegcli.chromosomes import canonical
 from hsegcli.errors import HsegError
-from hsegcli.genome.scores import merge_equal
 from hsegcli.outputs.advice import failure_of
 from hsegcli.results.profile import Result
+from hsegcli.results.scores import merge_equal
 from hsegcli.results.segments import in_most_cells
 
 
