@@ -56,9 +56,10 @@ def make_segments(signal: Signal, het: Mask, edges: Ints, calls: Calls) -> list[
 
 def own_clones(cell_fraction: Floats) -> tuple[Ints, list[Clone]]:
     """Each segment's `clone`, and the clones: one for each distinct fraction under 1, the largest first."""
-    fractions = np.unique(np.append(cell_fraction, 1.0))
-    numbers = len(fractions) - 1 - np.searchsorted(fractions, cell_fraction)
-    return numbers, [Clone(fraction) for fraction in fractions[-2::-1].tolist()]
+    shares = cell_fraction.tolist()
+    fractions = sorted({1.0, *shares}, reverse=True)  # np.unique would add the import of numpy.ma to each run
+    numbers = {fraction: number for number, fraction in enumerate(fractions)}
+    return np.array([numbers[share] for share in shares]), [Clone(fraction) for fraction in fractions[1:]]
 
 
 def information_criteria(loglik: float, parameters: int, observations: int) -> dict[str, float]:
