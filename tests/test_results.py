@@ -19,6 +19,8 @@ from hsegcli.results.profile import Clone, Inherited, Summary
 from hsegcli.results.scores import compute_scores
 from hsegcli.results.segments import event_kind, mean_ploidy
 from hsegcli.simulate.designs import DESIGNS
+from hsegcli.simulate.exome import simulate_exome
+from hsegcli.simulate.study import Region, Study
 
 HG19 = load_build("hg19")
 QUICK = Options(plot=False, tracks=False)
@@ -174,3 +176,13 @@ def test_the_published_models_measure_copies(name):
     long = [one for one in fit(simulated.annotated(), options).segments if one.loci > 250]
     errors = np.abs([one.copies - one.total for one in long])
     assert 0 < np.median(errors) < 0.15
+
+
+def test_a_fit_keeps_both_states_of_a_subclone_on_an_altered_chromosome():
+    clonal = [Region("1", 1, 249 * MB, 1, 0), Region("2", 1, 243 * MB, 2, 1), Region("5", 1, 180 * MB, 2, 0)]
+    karyotype = [*clonal, Region("3", 1, 198 * MB, 1, 0, 0.65, other=(2, 0))]
+    profile = fit(simulate_exome(Study(loci=30_000, karyotype=karyotype), 1).annotated(), Options(threads=1))
+    found = max((one for one in profile.segments if one.chrom == "3"), key=lambda one: one.length)
+    assert (found.major, found.minor, found.other_major, found.other_minor) == (2, 0, 1, 0)
+    assert (found.cell_fraction, found.copies) == pytest.approx((0.35, 1.35), abs=0.08)
+    assert 1 <= found.clone <= len(profile.summary.clones)
