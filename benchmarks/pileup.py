@@ -93,6 +93,7 @@ def cases(exome: Path, genome: Path, scratch: Path) -> Iterator[Case]:
     vcf, pair = genome / "snps.vcf.gz", [genome / "normal.bam", genome / "tumor.bam"]
     yield Case("Exome", exome / "snps.vcf.gz", [exome / "normal.bam", exome / "tumor.bam"])
     yield Case("Genome", vcf, pair)
+    yield Case("Genome, with `--read-gc`", vcf, pair, [*FLAGS, "--read-gc"])
     for bam in pair:
         if not (scratch / bam.name).exists():
             shutil.copyfile(bam, scratch / bam.name)
@@ -129,7 +130,7 @@ def time_case(case: Case, out: Path, rounds: int) -> str:
     for _ in range(rounds):
         for path in out, Path(f"{out}.gz"):
             path.unlink(missing_ok=True)
-        timed = case.vcf and shutil.which("snp-pileup")
+        timed = case.vcf and "--read-gc" not in case.flags and shutil.which("snp-pileup")
         peer = measure(["snp-pileup", *case.flags, case.vcf, out, *case.files], 1)[0] if timed else np.nan
         yardstick = sum(measure(["samtools", "view", "-c", file], 1)[0] for file in case.files)
         results.append([yardstick, peer, *measure(ours(1), 1), *measure(ours(2), 2)])
