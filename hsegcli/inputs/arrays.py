@@ -5,8 +5,9 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import accumulate
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -32,37 +33,35 @@ _IN_MEMORY = 128 << 20
 class Shelf:
     """An export's values sample by sample, after one pass over it. Many samples spill to a temporary file."""
 
-    file: IO[bytes]
+    file: "SpooledTemporaryFile[bytes]"
     labels: list[str] = field(default_factory=list)  # of the column `chrom`
     places: dict[str | None, "array[int]"] = field(default_factory=dict)  # None holds what all samples share
-    types: dict[str | None, np.dtype[Any]] = field(default_factory=dict)
+    types: dict[str | None, dict[str, np.dtype[Any]]] = field(default_factory=dict)
 
     @property
     def samples(self) -> list[str]:
         return [sample for sample in self.places if sample is not None]
 
     def signals(self, sample: str) -> set[str]:
-        return set(SIGNALS).intersection(self.types[sample].names or ())
+        return set(SIGNALS).intersection(self.types[sample])
 
     def add(self, sample: str | None, columns: Arrays) -> None:
-        if sample not in self.types:
-            self.types[sample] = np.dtype([(name, values.dtype) for name, values in columns.items()])
-        rows = np.empty(len(next(iter(columns.values()))), self.types[sample])
-        for name, values in columns.items():
-            rows[name] = values
-        self.places.setdefault(sample, array("q")).extend((self.file.tell(), rows.nbytes))
-        self.file.write(rows.tobytes())
+        """Writes one column after another, and notes where they start and their length."""
+        types = self.types.setdefault(sample, {name: values.dtype for name, values in columns.items()})
+        self.places.setdefault(sample, array("q")).extend((self.file.tell(), len(columns[next(iter(types))])))
+        for name, dtype in types.items():
+            self.file.write(np.ascontiguousarray(columns[name], dtype).data)
 
     def load(self, sample: str) -> Arrays:
-        columns: Arrays = {}
-        for owner in (None, sample):
-            if places := self.places.get(owner):
-                data = bytearray()
-                for start, size in zip(places[::2], places[1::2], strict=True):
-                    self.file.seek(start)
-                    data += self.file.read(size)
-                rows = np.frombuffer(data, self.types[owner])
-                columns |= {name: rows[name].copy() for name in rows.dtype.names or ()}
+        return (self._load(None) if None in self.places else {}) | self._load(sample)
+
+    def _load(self, owner: str | None) -> Arrays:
+        starts, lengths = self.places[owner][::2], self.places[owner][1::2]
+        columns = {name: np.empty(sum(lengths), dtype) for name, dtype in self.types[owner].items()}
+        for start, length, end in zip(starts, lengths, accumulate(lengths), strict=True):
+            self.file.seek(start)
+            for values in columns.values():
+                self.file.readinto(values[end - length : end].data)
         return columns
 
 

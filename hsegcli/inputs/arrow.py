@@ -18,10 +18,10 @@ pa.enable_signal_handlers(False)  # a block takes milliseconds, and pyarrow's ow
 
 def parse(block: bytes, width: int, separator: str, kinds: Mapping[int, str]) -> dict[int, Any] | None:
     """Each column of `kinds`, with a row for each line; or None. A label column is its texts and each row's code."""
-    for whole, mark in ((pa.int32(), "."), (pa.float64(), "."), (pa.int32(), ",")):
+    for whole, mark in ((pa.int32(), "."), (pa.float64(), "."), (pa.int32(), ",")):  # R writes 1.54e+08
         types = {
             "whole": whole,
-            "position": pa.float64() if mark == "." else whole,  # R writes 1.54e+08
+            "position": whole,
             "real": pa.float32(),
             "label": pa.dictionary(pa.int32(), pa.string()),
             "text": pa.string(),

@@ -160,7 +160,7 @@ def match_sites(sites: Sites, among: Sites) -> Ints:
 
 def pick(values: NDArray[Any], rows: Ints, missing: float = np.nan) -> NDArray[Any]:
     """`values[rows]`, and `missing` where the row is -1."""
-    return np.append(values, values.dtype.type(missing))[rows]
+    return np.append(values, values.dtype.type(missing)).take(rows)
 
 
 def require_matches(path: Path, matched: NDArray[np.bool_], least: float = 0.5) -> None:
