@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hsegcli.errors import HsegError
 from hsegcli.inputs import _counts, arrow, blocks
 from hsegcli.inputs.columns import Column, Reader
+from hsegcli.inputs.markers import name_keys
 from hsegcli.inputs.table import open_table
 
 KNOWN = ("chrom", "pos", "logr")
@@ -207,6 +208,32 @@ def test_the_shortcut_for_counts_gives_what_pyarrow_gives(tmp_path_factory, plai
 
     # Plain rows must not reach pyarrow at all.
     assert outcome(arrow, "parse", arrow.parse if odd else None) == outcome(_counts, "scan", lambda *arguments: None)
+
+
+REALS = st.floats(width=32).map(lambda value: str(np.float32(value))) | st.floats(-9, 9).map("{:.4f}".format)
+REALS |= (
+    st.floats(-9, 9).map(repr) | FIELDS | st.sampled_from(["NA", "NaN", "N", "Na", "-", ".", "-.5", "1.2.3", "0x1"])
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.sampled_from(["rs1", "a long name", "", "#a", "é"]), REALS), min_size=1, max_size=3))
+def test_the_shortcut_gives_the_decimals_and_names_that_pyarrow_gives(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "reals"
+    path.write_text("".join(f"{name}\t{value}\n" for name, value in [("pos", "logr"), *rows]))
+
+    def outcome():
+        reader = Reader(open_table(path, KNOWN), {"name": Column(0, "name"), "logr": Column(1, "real")})
+        try:
+            columns = reader.read(lambda batch: batch | {"name": name_keys(batch["name"])[0]})
+        except HsegError as error:
+            return str(error)
+        return columns["name"].tolist(), list(map(repr, columns["logr"].tolist()))
+
+    quick = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_counts, "scan", lambda *arguments: None)
+        assert quick == outcome()
 
 
 def test_varied_last_fields_need_no_last_line_break(tmp_path):

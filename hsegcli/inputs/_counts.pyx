@@ -1,12 +1,13 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 # distutils: extra_compile_args = -O3
-"""A shortcut for the commonest input: plain rows of a chromosome and whole numbers. Anything else is left to pyarrow.
+"""A shortcut for the commonest input: plain rows of a chromosome, numbers and names. Anything else is left to pyarrow.
 
-It exists so that an exome's `call` need not import pyarrow, which would add a tenth to its time.
+It is twice as fast, and spares an exome's `call` the import of pyarrow, which would add a tenth to its time.
 """
 
+from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t
-from libc.stdlib cimport strtod
+from libc.stdlib cimport strtod, strtof
 from libc.string cimport memcmp
 
 import numpy as np
@@ -14,6 +15,11 @@ import numpy as np
 cdef enum:
     MAX_RUNS = 1024  # of one chromosome; a block with more is not sorted
     MAX_WHOLE = 2147483647
+    MAX_DIGITS = 18  # that fit in 64 bits
+
+cdef double POWERS[MAX_DIGITS + 1]
+for exponent in range(MAX_DIGITS + 1):
+    POWERS[exponent] = 10.0**exponent
 
 
 cdef inline bint is_digit(char letter) noexcept nogil:
@@ -37,47 +43,86 @@ cdef inline const char* read_whole(const char* start, int32_t* value) noexcept n
     return at if at > start and whole <= MAX_WHOLE else NULL
 
 
-def scan(bytes block, char separator, const int32_t[::1] slots, Py_ssize_t label):
-    """The numbers, and the text of each run of equal labels; or None.
+cdef inline const char* read_real(const char* start, float* value) noexcept nogil:
+    """The same for a decimal, NA or NaN."""
+    cdef bint negative = start[0] == c"-"
+    cdef const char* at = start + negative
+    cdef const char* point = NULL
+    cdef int64_t digits = 0
+    cdef int count = 0
+    if start[0] == c"N":
+        value[0] = NAN
+        return start + 2 if start[1] == c"A" else start + 3 if start[1] == c"a" and start[2] == c"N" else NULL
+    while count < MAX_DIGITS and (is_digit(at[0]) or (at[0] == c"." and point == NULL)):
+        if at[0] == c".":
+            point = at
+        else:
+            digits = 10 * digits + (at[0] - c"0")
+            count += 1
+        at += 1
+    if count == 0:
+        return NULL
+    if count == MAX_DIGITS or at[0] == c"e" or at[0] == c"E":
+        value[0] = strtof(start, <char**>&at)
+    else:
+        value[0] = digits / POWERS[at - point - 1 if point else 0] * (1 - 2 * negative)
+    return at
 
-    Column i goes to row `slots[i]` of the numbers, or nowhere if that is -1. Column `label` gives its run's number.
+
+cdef inline const char* skip_text(const char* at, char separator) noexcept nogil:
+    while at[0] != separator and at[0] != c"\n" and at[0] != c"\r" and at[0] != c'"':
+        at += 1
+    return at
+
+
+def scan(bytes block, char separator, const unsigned char[::1] kinds):
+    """The values, and the text of each run of equal labels; or None. `kinds` has a letter for each column.
+
+    A space gives nothing. The others give rows of the values, in order: `w` whole numbers, `r` the bits of float32s,
+    `l` the label's run, and `n` two, for where in the block each name starts and ends. Only one column may be `l`.
     """
-    cdef Py_ssize_t width = slots.shape[0], wanted = np.max(slots) + 1, rows = 0, runs = 0, column
+    cdef Py_ssize_t width = kinds.shape[0], rows = 0, runs = 0, column, slot
     if not block.endswith(b"\n"):  # which stops every loop below
         return None
-    numbers = np.empty((wanted, len(block) // width + 1), np.int32)  # a row has a byte after each field
-    cdef int32_t[:, ::1] out = numbers
+    wanted = width - bytes(kinds).count(b" ") + bytes(kinds).count(b"n")
+    values = np.empty((wanted, len(block) // width + 1), np.int32)  # a row has a byte after each field
+    cdef int32_t[:, ::1] out = values
     cdef const char* texts[MAX_RUNS]
     cdef Py_ssize_t sizes[MAX_RUNS]
-    cdef const char* at = block
-    cdef const char* end = at + len(block)
+    cdef const char* first = block
+    cdef const char* end = first + len(block)
+    cdef const char* at = first
     cdef const char* start
     with nogil:
         while at != NULL and at < end:
+            slot = 0
             for column in range(width):
                 start = at
-                if slots[column] >= 0 and column != label:
-                    at = read_whole(start, &out[slots[column], rows])
-                    if at == NULL:
-                        break
+                if kinds[column] == c"w":
+                    at = read_whole(start, &out[slot, rows])
+                elif kinds[column] == c"r":
+                    at = read_real(start, <float*>&out[slot, rows])
                 else:
-                    while at[0] != separator and at[0] != c"\n" and at[0] != c"\r" and at[0] != c'"':
-                        at += 1
-                if column == label:
+                    at = skip_text(start, separator)
+                if kinds[column] == c"n":
+                    out[slot, rows], out[slot + 1, rows] = start - first, at - first
+                    slot += 1
+                elif kinds[column] == c"l":
                     if runs == 0 or sizes[runs - 1] != at - start or memcmp(texts[runs - 1], start, at - start):
                         if runs == MAX_RUNS:
                             at = NULL
                             break
                         texts[runs], sizes[runs] = start, at - start
                         runs += 1
-                    out[slots[column], rows] = runs - 1
-                if column == width - 1 and at[0] == c"\r":
+                    out[slot, rows] = runs - 1
+                slot += kinds[column] != c" "
+                if at != NULL and column == width - 1 and at[0] == c"\r":
                     at += 1
-                if at[0] != (c"\n" if column == width - 1 else separator):
+                if at == NULL or at[0] != (c"\n" if column == width - 1 else separator):
                     at = NULL
                     break
                 at += 1
             rows += 1
     if at == NULL:
         return None
-    return numbers[:, :rows], [texts[run][:sizes[run]] for run in range(runs)]
+    return values[:, :rows], [texts[run][:sizes[run]] for run in range(runs)]

@@ -102,7 +102,7 @@ def shelve_matrix(signal: str, table: Table, shelf: Shelf, wanted: str | None, t
     if len(set(names)) < len(names):
         raise table.error(table.skipped, "two samples have one name; rename one")
     signals = {name: {signal: table.names.index(name, 3)} for name in choose_samples(table, names, wanted)}
-    _shelve_columns(table, shelf, site_columns(table, optional=True) | {"key": Column(0, "text")}, signals, threads)
+    _shelve_columns(table, shelf, site_columns(table, optional=True) | {"key": Column(0, "name")}, signals, threads)
 
 
 def choose_samples(table: Table, samples: list[str], wanted: str | None) -> list[str]:
@@ -157,7 +157,7 @@ def _probe_columns(table: Table) -> dict[str, Column]:
     if name is None and table.find(*POSITION) is None:
         table.require(*NAME)
     columns = {} if table.find(*POSITION) is None else site_columns(table, optional=True)
-    return columns if name is None else columns | {"key": Column(name, "text")}
+    return columns if name is None else columns | {"key": Column(name, "name")}
 
 
 def with_keys(batch: dict[str, Any]) -> Arrays:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from hsegcli.inputs.blocks import Spans
 from hsegcli.inputs.table import MISSING
 
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.lower(), word.title())} | {"NaN"})
@@ -24,6 +25,7 @@ def parse(block: bytes, width: int, separator: str, kinds: Mapping[int, str]) ->
             "position": whole,
             "real": pa.float32(),
             "label": pa.dictionary(pa.int32(), pa.string()),
+            "name": pa.string(),
             "text": pa.string(),
         }
         try:
@@ -53,6 +55,8 @@ def _read(block: bytes, width: int, separator: str, types: dict[str, Any], mark:
 def _unwrap(array: Any, kind: str) -> Any:
     if kind == "label":
         return array.dictionary.to_pylist(), to_numpy(array.indices)
+    if kind == "name":
+        return Spans.of(array)
     return array if kind == "text" else to_numpy(array)
 
 

@@ -7,9 +7,11 @@ import stat
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from isal import igzip, isal_zlib
+from numpy.typing import NDArray
 
 from hsegcli.errors import HsegError
 from hsegcli.text import BGZF_END
@@ -17,6 +19,21 @@ from hsegcli.text import BGZF_END
 BLOCK = 1 << 20
 MAX_LINE = 4 << 20  # a Full Data Table of 10,000 samples has a header of about 1 MB
 CUT_SHORT = "the file is cut short or damaged; copy or make it again"
+
+
+class Spans(NamedTuple):
+    """Texts, as places in one array of bytes."""
+
+    data: NDArray[np.uint8]
+    starts: NDArray[np.int32]
+    ends: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, texts: Any) -> "Spans":
+        """From a pyarrow array."""
+        _, offsets, data = texts.buffers()
+        edges = np.frombuffer(offsets, np.int32, texts.offset + len(texts) + 1)[texts.offset :]
+        return cls(np.frombuffer(data or b"", np.uint8), edges[:-1], edges[1:])
 
 
 def read_blocks(path: Path, size: int | None = None) -> Iterator[bytes]:

@@ -16,13 +16,15 @@ from hsegcli.inputs.table import MAX_WHOLE, Table
 
 Arrays = dict[str, NDArray[Any]]
 MAX_LABEL = 1000
+_LETTERS = {"whole": "w", "position": "w", "real": "r", "label": "l", "name": "n", "text": "t"}  # for the shortcut
 
 
 class Column(NamedTuple):
-    """`whole` and `position` give int32, `real` float32, `label` codes of `Reader.labels`, `text` a pyarrow array."""
+    """`whole` and `position` give int32, `real` float32, `label` codes of `Reader.labels`, `name` Spans, and `text` a
+    pyarrow array."""
 
     at: int
-    kind: Literal["whole", "position", "real", "label", "text"]
+    kind: Literal["whole", "position", "real", "label", "name", "text"]
     low: float = -math.inf  # of a finite real
     high: float = math.inf
     optional: bool = False  # a missing whole number is 0, not an error
@@ -88,26 +90,31 @@ class Reader:
             yield b"".join(held)
 
     def _parse_quickly(self, block: bytes) -> tuple[bytes, _Parsed | None]:
-        arrays = self._scan_counts(block) or self._parse(block, self.table.separator)
+        arrays = self._scan(block) or self._parse(block, self.table.separator)
         if arrays is None or self._has_empty_row(arrays):
             return block, None
         first = next(iter(arrays.values()))
-        rows = len(first[1] if isinstance(first, tuple) else first)
+        rows = len(first[1] if isinstance(first, tuple) else first)  # a label's codes, or a name's starts
         swallowed = b'"' in block and rows != len(block.splitlines())  # by a quote that is not closed on its line
         return block, None if swallowed else _Parsed(arrays, rows)
 
-    def _scan_counts(self, block: bytes) -> dict[int, Any] | None:
-        others = [column for column in self.columns.values() if column.kind not in ("whole", "position")]
-        if [column.kind for column in others] != ["label"]:
+    def _scan(self, block: bytes) -> dict[int, Any] | None:
+        kinds = {column.at: _LETTERS[column.kind] for column in self.columns.values()}
+        letters = "".join(kinds.get(at, " ") for at in range(len(self.table.names)))
+        if "t" in letters or letters.count("l") > 1:
             return None
-        wanted, label = sorted({column.at for column in self.columns.values()}), others[0].at
-        slots = np.full(len(self.table.names), -1, np.int32)
-        slots[wanted] = range(len(wanted))
-        scanned = _counts.scan(block, ord(self.table.separator), slots, label)
-        if scanned is None or not all(text.isascii() for text in scanned[1]):
+        scanned = _counts.scan(block, ord(self.table.separator), letters.encode())
+        if scanned is None or not block.isascii():
             return None
-        arrays = dict(zip(wanted, scanned[0], strict=True))
-        return arrays | {label: ([text.decode() for text in scanned[1]], arrays[label])}
+        rows, arrays = iter(scanned[0]), dict[int, Any]()
+        for at, kind in sorted(kinds.items()):
+            if kind == "n":
+                arrays[at] = blocks.Spans(np.frombuffer(block, np.uint8), next(rows), next(rows))
+            elif kind == "l":
+                arrays[at] = [text.decode() for text in scanned[1]], next(rows)
+            else:
+                arrays[at] = next(rows).view(np.float32 if kind == "r" else np.int32)
+        return arrays
 
     def _parse(self, block: bytes, separator: str) -> dict[int, Any] | None:
         from hsegcli.inputs.arrow import parse
@@ -124,8 +131,13 @@ class Reader:
                     return True
                 if suspect.any():
                     suspect = suspect & np.array([not text.strip() for text in texts])[codes]
+            elif kind in ("name", "text"):
+                data, starts, ends = arrays[at] if kind == "name" else blocks.Spans.of(arrays[at])
+                if at == 0 and (data[starts[starts < ends]] == ord("#")).any():
+                    return True
+                suspect = suspect & (starts == ends)
             elif suspect.any():
-                suspect = suspect & (np.diff(text_offsets(arrays[at])) == 0 if kind == "text" else np.isnan(arrays[at]))
+                suspect = suspect & np.isnan(arrays[at])
         return bool(suspect.any())
 
     def _parse_slowly(self, block: bytes, first: int) -> tuple[_Parsed, NDArray[np.int64]]:
@@ -136,7 +148,7 @@ class Reader:
                 raise self.table.width_error(row.line, len(row.fields))
             fields = [""] * width
             for at, kind, *_ in self.columns.values():
-                if kind in ("label", "text"):
+                if kind in ("label", "name", "text"):
                     fields[at] = '"' + row.fields[at].replace('"', '""') + '"'
                 else:
                     fields[at] = repr(self.table.number(row, at, whole=kind != "real"))
@@ -147,7 +159,7 @@ class Reader:
 
     def _convert(self, name: str, array: Any) -> Any:
         column = self.columns[name]
-        if column.kind == "text":
+        if column.kind in ("name", "text"):
             return array
         if column.kind == "label":
             codes = self.labels.setdefault(name, {})
@@ -175,10 +187,6 @@ class Reader:
             found = "missing" if np.isnan(values[row]) else f"{values[row]:.10g}"
             raise self.table.value_error(int(self.lines[row]), column.at, found, wanted)
         return values.astype(np.float32 if column.kind == "real" else np.int32, copy=False)
-
-
-def text_offsets(array: Any) -> NDArray[np.int32]:
-    return np.frombuffer(array.buffers()[1], np.int32, array.offset + len(array) + 1)[array.offset :]
 
 
 def _looks_cut(block: bytes, separator: str) -> bool:

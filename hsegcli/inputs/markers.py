@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hsegcli.data import Floats, Ints, Sites, Tally
-from hsegcli.inputs.columns import Arrays, Column, Reader, text_offsets
+from hsegcli.inputs.blocks import Spans
+from hsegcli.inputs.columns import Arrays, Column, Reader
 from hsegcli.inputs.sites import CHROM, POSITION, arrange, match_sites, pick, site_columns
 from hsegcli.inputs.table import Table, open_table
 
@@ -21,14 +21,13 @@ FREQUENCY = ("PFB", "frequency", "freq", "AF")
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
 
-def name_keys(names: Any) -> tuple[Keys, NDArray[np.bool_]]:
+def name_keys(names: Spans) -> tuple[Keys, NDArray[np.bool_]]:
     """A 64-bit hash of each name (0 for none), and whether it is that of an intensity-only probe.
 
     Millions of names join as numbers in a tenth of the time and memory. Two of 5 million collide with odds of 1e-6.
     """
-    offsets = text_offsets(names)
-    data = np.append(np.frombuffer(names.buffers()[2] or b"", np.uint8), np.zeros(8, np.uint8))
-    starts, ends = offsets[:-1].astype(np.intp), offsets[1:].astype(np.intp)
+    data = np.append(names.data, np.zeros(8, np.uint8))
+    starts, ends = names.starts.astype(np.intp), names.ends.astype(np.intp)
     while (padded := (data[starts] == 32) & (starts < ends)).any():
         starts += padded
     while (padded := (data[ends - 1] == 32) & (starts < ends)).any():
@@ -96,7 +95,7 @@ def read_markers(table: Table, values: dict[str, Column], threads: int) -> Marke
     if name is None or table.find(*POSITION) is not None:
         columns |= site_columns(table, optional=True)
     if name is not None:
-        columns["key"] = Column(name, "text")
+        columns["key"] = Column(name, "name")
     reader = Reader(table, columns, threads)
     arrays = reader.read(lambda batch: batch if name is None else batch | {"key": name_keys(batch["key"])[0]})
     return Markers(table.path, arrays, list(reader.labels.get("chrom", ())))

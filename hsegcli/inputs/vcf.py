@@ -37,7 +37,7 @@ def shelve_vcf(table: Table, shelf: Shelf, wanted: str | None, threads: int) -> 
         raise table.error(table.skipped, "two samples have one name; rename one")
     samples = {f"sample {name}": name for name in choose_samples(table, names, wanted)}
     columns = {key: Column(vcf.FIRST_SAMPLE + names.index(name), "text") for key, name in samples.items()}
-    reader = Reader(table, vcf.PLACE | {"key": Column(vcf.ID, "text")} | columns, threads)
+    reader = Reader(table, vcf.PLACE | {"key": Column(vcf.ID, "name")} | columns, threads)
     for batch in reader.batches():
         shelf.add(None, with_keys({name: batch[name] for name in ("chrom", "pos", "key")}))
         for key, sample in samples.items():
