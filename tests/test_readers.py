@@ -119,6 +119,7 @@ def test_a_failed_array_costs_no_other_sample(write):
 
 def test_chromosome_names_may_be_floats_but_not_formulas(write):
     assert one(write(PILEUP, pileup_row("11.0", 5), pileup_row("1.1e+01", 6))).sites.names == ("11",)
+    assert one(write(PILEUP, pileup_row("2E+00", 5), pileup_row("1E+01", 6))).sites.names == ("2", "10")
     with pytest.raises(HsegError, match="'=1' is not a chromosome name"):
         one(write(PILEUP, pileup_row("=1", 5)))
 

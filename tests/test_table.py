@@ -111,6 +111,13 @@ def test_a_plain_file_cut_in_a_row_is_refused(tmp_path_factory, lost):
         read(path)
 
 
+@pytest.mark.parametrize("rows", ["", "1\t1.000.000\t0\n"])
+def test_a_point_that_may_group_thousands_is_not_guessed_at(tmp_path, rows):
+    (tmp_path / "t").write_text(f"{LINES[0]}\n1\t100.000\t0\n{rows}")
+    with pytest.raises(HsegError, match=r"line 2: pos is 100\.000 but"):
+        read(tmp_path / "t")
+
+
 def test_gzip_and_bgzf_are_read_whole_or_refused(tmp_path):
     (tmp_path / "plain").write_text(CLEAN)
     pysam.tabix_compress(str(tmp_path / "plain"), str(tmp_path / "bgzf"))

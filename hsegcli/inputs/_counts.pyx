@@ -38,6 +38,8 @@ cdef inline const char* read_whole(const char* start, int32_t* value) noexcept n
         real = strtod(start, <char**>&at)
         if real > MAX_WHOLE or real != <int64_t>real:
             return NULL
+        if real < 1000 and at - start > 4 and at[-4] == c".":  # 1.000 may be a thousand
+            return NULL
         whole = <int64_t>real
     value[0] = <int32_t>whole
     return at if at > start and whole <= MAX_WHOLE else NULL

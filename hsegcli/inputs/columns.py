@@ -16,6 +16,7 @@ from hsegcli.inputs.table import MAX_WHOLE, Table
 
 Arrays = dict[str, NDArray[Any]]
 MAX_LABEL = 1000
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.000")  # 100.000 is a hundred, or a hundred thousand
 _LETTERS = {"whole": "w", "position": "w", "real": "r", "label": "l", "name": "n", "text": "t"}  # for the shortcut
 
 
@@ -91,7 +92,7 @@ class Reader:
 
     def _parse_quickly(self, block: bytes) -> tuple[bytes, _Parsed | None]:
         arrays = self._scan(block) or self._parse(block, self.table.separator)
-        if arrays is None or self._has_empty_row(arrays):
+        if arrays is None or self._has_empty_row(arrays) or self._may_group_thousands(arrays):
             return block, None
         first = next(iter(arrays.values()))
         rows = len(first[1] if isinstance(first, tuple) else first)  # a label's codes, or a name's starts
@@ -120,6 +121,10 @@ class Reader:
         from hsegcli.inputs.arrow import parse
 
         return parse(block, len(self.table.names), separator, {at: kind for at, kind, *_ in self.columns.values()})
+
+    def _may_group_thousands(self, arrays: dict[int, Any]) -> bool:
+        positions = (arrays[column.at] for column in self.columns.values() if column.kind == "position")
+        return any(values.dtype.kind == "f" and (values < 1000).all() for values in positions)
 
     def _has_empty_row(self, arrays: dict[int, Any]) -> bool:
         """Or a row that is commented out."""
@@ -150,6 +155,8 @@ class Reader:
             for at, kind, *_ in self.columns.values():
                 if kind in ("label", "name", "text"):
                     fields[at] = '"' + row.fields[at].replace('"', '""') + '"'
+                elif kind == "position" and _AMBIGUOUS.fullmatch(row.fields[at]):
+                    raise self.table.value_error(row.line, at, row.fields[at], "a whole number without a point")
                 else:
                     fields[at] = repr(self.table.number(row, at, whole=kind != "real"))
             tidy.append("\t".join(fields) + "\n")

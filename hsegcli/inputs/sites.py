@@ -28,7 +28,8 @@ _HUMAN_CODES = {  # by the code of X: PLINK's, and Affymetrix's
     "24": {"24": "X", "25": "Y", "26": "MT"},
 }
 _CONTIG = re.compile(r"""\w[^\s"',;\\\x00-\x1f]{0,254}""")  # so that it is one field, and no formula, in every output
-_AS_FLOAT = re.compile(r"[0-9]+\.0+|[0-9]\.0*[eE]\+?0+|[0-9]\.[0-9]0*[eE]\+?0*1")  # a column that passed through pandas
+# A column that passed through pandas or a spreadsheet.
+_AS_FLOAT = re.compile(r"[0-9]+\.0+|[0-9](\.0*)?[eE]\+?0+|[0-9](\.[0-9]0*)?[eE]\+?0*1")
 Preference = Callable[[Arrays], Sequence[NDArray[Any]]]
 
 
