@@ -142,8 +142,9 @@ def test_gzip_and_bgzf_are_read_whole_or_refused(tmp_path):
         (b"chrom\tpos\n1\t1\n", "'logr' is missing"),
         (b"x" * (blocks.MAX_LINE + 1), "longer than the limit"),
         (CLEAN.encode() * 30 + b"x" * (blocks.MAX_LINE + 1) + b"\n", "longer than the limit"),
+        ((b"#" * 9999 + b"\n") * 900 + CLEAN.encode(), "comments pass the limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_no_table_is_refused(tmp_path, content, message):
     (tmp_path / "t").write_bytes(content)

@@ -22,6 +22,7 @@ from hsegcli.inputs.blocks import CUT_SHORT, MAX_LINE, read_blocks
 MISSING = ("", ".", "-", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "<NA>", "#NUM!")
 MAX_TITLE_LINES = 200
 MAX_META_LINES = 2_000_000  # a VCF and GATK's tables have a line for each contig
+MAX_HEAD = 2 * MAX_LINE  # characters, besides those lines
 MAX_COLUMNS = 200_000
 MAX_WHOLE = 2**31 - 1
 # Lines that describe a file and are never its header: a VCF's, SAM's in GATK's tables, Affymetrix's and GEO's.
@@ -173,9 +174,9 @@ def _head(path: Path) -> tuple[list[str], list[str]]:
             lines.append(text)
         if only_comments and len(lines) > MAX_TITLE_LINES // 2:  # the last few may hold a commented header
             meta.append(lines.pop(0))
-        if len(meta) > MAX_META_LINES:
-            raise HsegError(f"{path}: more than the limit of {MAX_META_LINES:,} comment lines above the header")
-        if len(lines) > MAX_TITLE_LINES or size > 2 * MAX_LINE:
+        if only_comments and (len(meta) > MAX_META_LINES or size > MAX_HEAD):
+            raise HsegError(f"{path}: its comments pass the limit of {MAX_META_LINES:,} lines or {MAX_HEAD >> 20} MB")
+        if len(lines) > MAX_TITLE_LINES or size > MAX_HEAD:
             break
     if not any(line.strip(_SEPARATORS) for line in lines):
         raise HsegError(f"{path}: the file is empty, or has no table near its start; check the step that made it")
