@@ -1,6 +1,8 @@
 """Other tools' tables give the values that are in them, alone and joined to a normal or a depth."""
 
 import bz2
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from tables import VCF, listed, one, places
 
+from hsegcli.api import call
 from hsegcli.data import Counts, Reads, Sites, Tally
 from hsegcli.errors import HsegError
 from hsegcli.inputs.depth import REACH, Depth, join_depth
@@ -115,6 +118,24 @@ def test_joined_rows_are_sorted_and_each_snp_has_a_near_bin(bins, snps):
         assert abs(pos - own[1] * step) <= radius[int(logr)] + REACH
 
 
+def test_a_tumour_has_one_answer_as_counts_and_as_gatks_three_files(write, hsegcli, tmp_path):
+    source = Path(__file__).parents[1] / "examples/tumour.csv.gz"
+    counts, (expected,) = one(source), call(source, tmp_path / "counts", Options(plot=False, tracks=False))
+    rows, reads = places(counts), counts.reads
+    files = {}
+    for name, ref, alt in (("T", reads.tumor_ref, reads.tumor_alt), ("N", reads.normal_ref, reads.normal_alt)):
+        lines = (f"{chrom} {pos} {r} {a} N N" for (chrom, pos), r, a in zip(rows, ref, alt, strict=True))
+        files[name] = write(*GATK, *lines, name=f"{name}.allelicCounts.tsv")
+    logr = np.log2((reads.tumor_ref + reads.tumor_alt + 0.5) / (reads.normal_ref + reads.normal_alt + 0.5))
+    lines = (f"{chrom} {pos} {pos + 1} {value}" for (chrom, pos), value in zip(rows, logr, strict=True))
+    depth = write("CONTIG START END LOG2_COPY_RATIO", *lines, name="T.denoisedCR.tsv")
+    hsegcli("call", files["T"], "--normal", files["N"], "--depth", depth, "-o", tmp_path, "--no-plot", "--no-tracks")
+    found = json.loads((tmp_path / "T.summary.json").read_text())
+    assert found["purity"] == pytest.approx(expected.purity, abs=0.03)
+    assert found["ploidy"] == pytest.approx(expected.ploidy, abs=0.1)
+    assert found["provenance"]["inputs"]["depth"]["path"] == str(depth)
+
+
 def test_bins_without_reads_stay_only_together(write):
     values = [0, -20, 0.1, -18, -21, -19, 0.2]
     loci = one(write(CNR, *(f"1 {at}000 {at + 1}000 - {value} 1 1" for at, value in enumerate(values))))
@@ -130,6 +151,8 @@ def test_ascats_matrices(write):
     assert_array_equal([second.lrr, second.baf, second.normal_baf], [[4, 5, 6], [0.25, 1, 0.75], [0.625, 1, 0.5]])
     assert (first.normal_lrr, first.tally) == (None, (3, {}))
     assert one(baf, depth=logr, normal=normal, sample="T2").normal_baf[0] == 0.625
+    by_name = write("~ chrs pos T2 T1", "a 1 10 0.375 0.625", "c 2 5 0 0.5", name="by name")
+    assert one(baf, depth=logr, normal=by_name, sample="T2").normal_baf[0] == 0.375
     alone = one(logr, sample="T1")
     assert_array_equal([alone.lrr, alone.baf], [[1, 2, 3], [NAN] * 3])
     with pytest.raises(HsegError, match="LogR file as --depth"):

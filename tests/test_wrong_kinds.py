@@ -43,6 +43,7 @@ GERMLINES = {
     "heterozygous sites with a mapping bias": np.full(COUNT, 0.46),
     "LOH throughout": np.tile([0.88, 0.1], COUNT // 2),
     "variants among a caller's noise": np.where(np.arange(COUNT) % 8, 0.04, DOSE.clip(0.5)),
+    "variants among much noise": np.where(np.arange(COUNT) % 3, 0.12, DOSE.clip(0.5)),
     "an inbred mouse": np.where(np.arange(COUNT) % 50, 0, 0.2),
 }
 
@@ -133,3 +134,13 @@ def test_a_region_without_reads_has_no_row(write, table, kind, layout):
 def test_a_panels_one_gene_on_a_chromosome_may_be_deleted(table):
     positions, depth = np.where(region("2"), POS // 1000, POS), np.where(region("2"), 0, 80)
     assert len(one(table(Position=positions, **reads(1, DOSE), **reads(2, DOSE, depth))).sites) == COUNT
+
+
+def test_a_chromosome_of_few_shallow_loci_may_have_no_read_by_chance(table):
+    chrom = np.where(np.isin(np.arange(COUNT), (0, 300)), "4", CHROM)
+    assert "4" in one(table(Chr=chrom, **reads(1, DOSE, np.where(chrom == "4", 0, 1)))).sites.names
+
+
+def test_a_tumour_is_not_its_own_normal(table):
+    with pytest.raises(HsegError, match="very counts of the tumour's file"):
+        one(table(**reads(1, DOSE)), normal=table("normal", **reads(1, DOSE)))
