@@ -136,6 +136,11 @@ def test_a_tumour_has_one_answer_as_counts_and_as_gatks_three_files(write, hsegc
     assert found["provenance"]["inputs"]["depth"]["path"] == str(depth)
 
 
+def test_cobalts_one_copy_of_y_has_a_logr_of_zero(write):
+    rows = ["1 1 0.5", "Y 1 0.5", "Y 1001 0", "Y 2001 0"]
+    assert one(write("chromosome position tumorGCRatio", *rows)).logr.round().tolist() == [-1, 0, -8, -8]
+
+
 def test_bins_without_reads_stay_only_together(write):
     values = [0, -20, 0.1, -18, -21, -19, 0.2]
     loci = one(write(CNR, *(f"1 {at}000 {at + 1}000 - {value} 1 1" for at, value in enumerate(values))))

@@ -53,6 +53,8 @@ def read_bins(table: Table, threads: int) -> Depth:
     arrays = reader.read(_cobalt_bins if is_cobalt else lambda batch: _bins(reader, batch))
     tally = drop_unmeasured(arrays, Tally(len(arrays["pos"]), {}), "logr")
     sites, tally = arrange(table.path, reader.labels["chrom"], arrays, tally)
+    if is_cobalt:  # its one copy of Y is a half, where other tools compare Y with a man's
+        arrays["logr"] += sites.spread([canonical(name) == "Y" for name in sites.names]) & (arrays["logr"] > NO_READS)
     depth = Depth(sites=sites, tally=tally, **arrays)
     return _with_empty_bins_settled(depth.drop(without_depth(sites, depth.logr), NO_READS_IN_REGION), table.path)
 
