@@ -5,7 +5,7 @@ data: sequencing
 states: [none, 1+0, 2+0, 1+1, 3+0, 2+1, 4+0, 3+1, 2+2, 5+0, 4+1, 3+2, 6+0, 5+1, 4+2, 3+3,
          7+0, 6+1, 5+2, 4+3, 8+0, 7+1, 6+2, 5+3, 4+4]
 amplifications: true      # count copies beyond the top state; --states turns this off
-subclonal_share: 0.08     # prior share of segments that lie between two states; 0 for none
+subclonal_share: 0.12     # prior share of segments that lie between two states; 0 for none
 segment_length: 1.0e+7    # mean bases between changes of state
 break_probability: 0.001  # prior chance that a proposed break is real; lower gives fewer segments
 short_event: 2.0e+6       # gains and losses shorter than this need stronger evidence; 0 turns that off

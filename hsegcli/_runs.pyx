@@ -10,7 +10,7 @@ import numpy as np
 
 def sum_rows(const double[:, ::1] table, rows, edges):
     """Sums table[rows[k]] over each run of k between two edges."""
-    if rows.min(initial=0) < 0 or rows.max(initial=0) >= table.shape[0] or edges.min() < 0 or edges.max() > len(rows):
+    if rows.min(initial=0) < 0 or rows.max(initial=-1) >= table.shape[0] or edges.min() < 0 or edges.max() > len(rows):
         raise ValueError("rows or edges are out of range")
     sums = np.zeros((len(edges) - 1, table.shape[1]))
     cdef double[:, ::1] out = sums

@@ -88,7 +88,7 @@ def call_each(
         if kept:  # again with the results, so that they end beside their own counts
             extra[COUNTS] = lambda profile, path: shutil.copyfile(table, path)
         for profile in _fit_each(table, kept or source, options, name):
-            profile.summary.provenance.update(provenance)
+            profile = profile.with_summary(provenance=profile.summary.provenance | provenance)
             result.write_result(profile, out, options, _bound(extra, profile))
             yield profile.summary
 
@@ -114,7 +114,8 @@ def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator
 
 def _fit(sample: Loci | Probes, model: Model, options: Options, name: str) -> Profile:
     profile = fit_sample(sample, model, options)
-    profile.summary.sample = options.sample or (sample.name if isinstance(sample, Probes) else None) or name
+    own_name = sample.name if isinstance(sample, Probes) else None
+    profile = profile.with_summary(sample=options.sample or own_name or name)
     return annotate(profile, options) if profile.segments else profile
 
 

@@ -51,7 +51,8 @@ class Tally(NamedTuple):
 class Columns:
     """Parallel arrays with one row a site."""
 
-    def take(self, keep: Mask) -> Self:
+    def take(self, keep: Any) -> Self:
+        """`keep` is a mask, or row numbers where there are no sites."""
         kept: dict[str, Any] = {}
         for field in fields(self):
             value = getattr(self, field.name)

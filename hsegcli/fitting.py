@@ -1,13 +1,15 @@
 """One sample from loci to profile: sample QC, sex, and whichever fit its model asks for."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from hsegcli.data import Counts, Loci, Probes
+from hsegcli.data import Counts, Loci, Probes, Sites
 from hsegcli.errors import HsegError
-from hsegcli.infer.default import fit_default
+from hsegcli.genome.builds import SHIPPED, Build, load_build, named_build
+from hsegcli.infer.fit import fit_default
 from hsegcli.model.settings import SearchModel
 from hsegcli.model_files.load import Model, load_model
 from hsegcli.options import Options
@@ -15,9 +17,12 @@ from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM
 from hsegcli.results.assembly import raw_signal
 from hsegcli.results.profile import Profile, Summary
+from hsegcli.signal.logr import tumor_depth
 from hsegcli.signal.observations import observe
-from hsegcli.signal.qc import Verdict, check_pair
-from hsegcli.signal.sex import infer_sex, require_heterozygous, rows_of, shows_two_alleles, stretches
+from hsegcli.signal.probe_alleles import uncompressed
+from hsegcli.signal.qc import Findings, check_sample
+from hsegcli.signal.sex import SexChromosomes, infer_sex, require_heterozygous, rows_of, shows_two_alleles, stretches
+from hsegcli.signal.trends import depth_trends
 
 MIN_LOCI = 20
 
@@ -34,42 +39,87 @@ def choose_model(sample: Counts | Loci | Probes, options: Options) -> Model:
     return model
 
 
+class Checked(NamedTuple):
+    """What is known of a sample before any model is fitted."""
+
+    sample: Loci | Probes  # with an array's BAF on the scale from 0 to 1
+    findings: Findings
+    x_copies: int
+
+
 def fit_sample(sample: Loci | Probes, model: Model, options: Options) -> Profile:
-    het = require_heterozygous(sample)
-    verdict, sex = check_pair(sample), options.sex or infer_sex(sample, het)
-    if Summary(flags=verdict.flags).refused:
+    if not isinstance(model, SearchModel):
+        require_heterozygous(sample)
+    scaled = _on_one_scale(sample)
+    findings = check_sample(scaled)
+    sex, x_copies = SexChromosomes.of(options.sex) if options.sex else infer_sex(scaled)
+    if Summary(flags=findings.flags).refused:
         profile = Profile(Summary(), raw_signal(sample), [], np.empty((0, 2)), lambda: iter(()))
     else:
-        profile = _fit(sample, model, replace(options, sex=sex), verdict)
-    summary, used = profile.summary, len(profile.signal.sites)
-    summary.sex, summary.flags, summary.qc = sex, verdict.flags + summary.flags, verdict.figures | summary.qc
+        profile = _fit(sample, Checked(scaled, findings, x_copies), model, replace(options, sex=sex))
+
+    used = len(profile.signal.sites)
     tally = sample.tally.plus("sex_chromosome_not_fitted", len(sample.sites) - used)
-    hets = sum(segment.hets for segment in profile.segments) or int(het.sum())
-    summary.loci = {"read": tally.read, "used": used, "heterozygous": hets, "dropped": tally.dropped}
-    summary.provenance = {"model": msgspec.to_builtins(model)}
-    return profile
+    hets = sum(segment.hets for segment in profile.segments) or int(shows_two_alleles(scaled).sum())
+    manual = ["manual_fit"] if profile.segments and (options.purity or options.ploidy) else []
+    return profile.with_summary(
+        sex=sex,
+        flags=list(dict.fromkeys(findings.flags + profile.summary.flags + manual)),
+        qc=findings.figures | profile.summary.qc | _depth_figure(sample) | {"hets": hets},
+        loci={"read": tally.read, "used": used, "heterozygous": hets, "dropped": tally.dropped},
+        provenance={"model": msgspec.to_builtins(model)},
+    )
 
 
-def _fit(sample: Loci | Probes, model: Model, options: Options, verdict: Verdict) -> Profile:
+def _on_one_scale(sample: Loci | Probes) -> Loci | Probes:
+    if isinstance(sample, Loci):
+        return sample
+    normal_baf = None if sample.normal_baf is None else uncompressed(sample.normal_baf, np.zeros_like(sample.lrr))
+    return replace(sample, baf=uncompressed(sample.baf, sample.lrr), normal_baf=normal_baf)
+
+
+def _depth_figure(sample: Loci | Probes) -> dict[str, float]:
+    if isinstance(sample, Probes) or sample.reads is None:
+        return {}
+    depth = tumor_depth(sample.reads)
+    return {"depth": float(depth.sum() / max(np.count_nonzero(depth), 1))}
+
+
+def _fit(sample: Loci | Probes, checked: Checked, model: Model, options: Options) -> Profile:
     if isinstance(model, SearchModel):
-        if options.sex == "XX":  # what a woman's Y shows is mismapped
-            on_y = np.zeros(len(sample.sites), bool)
-            on_y[rows_of(sample.sites, "Y")] = True
-            sample = sample.take(~on_y) if on_y.any() else sample
-        if len(sample.sites) < MIN_LOCI:
-            raise HsegError(f"only {len(sample.sites)} usable loci; the noise cannot be measured on under {MIN_LOCI}")
-        inherited = stretches(sample.sites, shows_two_alleles(sample), options.sex)
-        return fit_default(sample, observe(sample, inherited, verdict.contamination), model, options)
+        return _fit_default(checked, model, options)
     if isinstance(model, HsegHMM):
         from hsegcli.published.hseghmm_fit import fit_hseghmm
 
         assert isinstance(sample, Loci)
         return fit_hseghmm(sample, model, options)
     assert isinstance(sample, Probes)
-    return _fit_mixhmm(sample, model, options, verdict)
+    return _fit_mixhmm(sample, checked, model, options)
 
 
-def _fit_mixhmm(probes: Probes, model: MixHMM, options: Options, verdict: Verdict) -> Profile:
+def _fit_default(checked: Checked, model: SearchModel, options: Options) -> Profile:
+    sample, findings = checked.sample, checked.findings
+    if options.sex == "XX":  # what a woman's Y shows is mismapped
+        on_y = np.zeros(len(sample.sites), bool)
+        on_y[rows_of(sample.sites, "Y")] = True
+        sample = sample.take(~on_y) if on_y.any() else sample
+    if len(sample.sites) < MIN_LOCI:
+        raise HsegError(f"only {len(sample.sites)} usable loci; the noise cannot be measured on under {MIN_LOCI}")
+    germline = stretches(sample.sites, shows_two_alleles(sample), checked.x_copies, findings.normal_events)
+    observations = observe(sample, germline, findings.contamination)
+    trends = depth_trends(observations, _possible_builds(sample.sites, options))
+    return fit_default(sample, observations, trends, model, options)
+
+
+def _possible_builds(sites: Sites, options: Options) -> list[Build]:
+    """The shipped builds whose GC may apply."""
+    if named := named_build(options):
+        return [named] if named.name in SHIPPED else []
+    ends = {chrom: int(sites.pos[rows.stop - 1]) for chrom, rows in sites.chromosomes()}
+    return [build for build in map(load_build, SHIPPED) if not build.overrun(ends)]
+
+
+def _fit_mixhmm(probes: Probes, checked: Checked, model: MixHMM, options: Options) -> Profile:
     """The paper has the user read the purity and the baseline off a plot; the default model's search finds them."""
     from hsegcli.published.mixhmm_fit import fit_mixhmm
 
@@ -77,11 +127,10 @@ def _fit_mixhmm(probes: Probes, model: MixHMM, options: Options, verdict: Verdic
     if not estimated:
         return fit_mixhmm(probes, model, options)
     searching = replace(options, states=None, max_iter=None)
-    found = _fit(probes, load_model("mixhmm", searching), searching, verdict).summary
+    found = _fit(probes, checked, load_model("mixhmm", searching), searching).summary
     baseline = found.parameters["lrr_baseline"] if options.lrr_baseline is None else options.lrr_baseline
     options = replace(options, purity=found.purity or 1.0, lrr_baseline=baseline)
     if found.purity is not None:
         return fit_mixhmm(probes, model, options, estimated)
     profile = fit_mixhmm(probes, model, options, estimated - {"purity"})
-    profile.summary.purity, profile.summary.purity_interval, profile.summary.flags = None, None, found.flags
-    return profile
+    return profile.with_summary(purity=None, purity_interval=None, flags=["purity_not_estimable"])

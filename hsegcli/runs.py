@@ -52,6 +52,15 @@ def to_rows(values: NDArray[Any], edges: Ints) -> NDArray[Any]:
     return np.repeat(values, np.diff(edges), axis=0)
 
 
+def nearest(wanted: Mask, run: Ints) -> Ints:
+    """Two by rows: the nearest wanted row of the same run at or before each, and at or after it; -1 if none."""
+    rows = np.arange(len(wanted))
+    before = np.maximum.accumulate(np.where(wanted, rows, 0))
+    after = np.minimum.accumulate(np.where(wanted, rows, rows[-1])[::-1])[::-1]
+    sides = np.array([before, after])
+    return np.where(wanted[sides] & (run[sides] == run), sides, -1)
+
+
 def best_rows(score: Ints, run: Ints) -> Ints:
     """The first row with the highest score in each run. `run` numbers each row's run, and never falls."""
     order = np.argsort(run.astype(np.int64) << 32 | (2**31 - 1 - score.astype(np.int64)), kind="stable")

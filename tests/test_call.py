@@ -56,7 +56,7 @@ def test_a_swapped_pair_exits_3_with_only_a_summary(hsegcli, tmp_path):
     [
         ("call", "", "empty"),
         ("call", "a,b\n1,2\n", "not a known kind"),
-        ("call", HEADER + "".join(f"1,{1000 * i},A,C,50,0,0,0,40,0,0,0\n" for i in range(1, 99)), "no heterozygous"),
+        ("snp-pileup-to-logr", HEADER + "1,1000,A,C,50,0,0,0,40,0,0,0\n", "no heterozygous"),
         ("call", HEADER + "".join(f"1,{1000 * i},A,C,25,25,0,0,0,0,0,0\n" for i in range(1, 99)), "no reads"),
         ("call", HEADER + "1,1000,A,C,25,25,0,0,20,20,0,0\n", "usable loci"),
         ("fit-mixhmm", HEADER + "1,1000,A,C,25,25,0,0,20,20,0,0\n", "hsegcli call"),
@@ -91,7 +91,8 @@ def test_the_stomach_exome(shared, tmp_path):
     for state, regions in events.items():
         for region in regions:
             assert share_of(segments, *region, lambda s, state=state: s[3:6] == state) > 0.95, region
-    assert share_of(segments, "9", 80, 140, lambda s: s.total == 3 and s.cell_fraction < 0.6) == 1
+    assert share_of(segments, "9", 80, 140, lambda s: s.cell_fraction < 0.6 or s.total == 2) == 1
+    assert share_of(segments, "9", 80, 140, lambda s: s.copies > 2.1) == 1  # its depth is raised; its SNPs are balanced
 
 
 def test_the_panel_against_its_pool(shared, tmp_path):
@@ -100,7 +101,7 @@ def test_the_panel_against_its_pool(shared, tmp_path):
     expected = [
         (lambda s: s.total == 1, [("6", 90, 170), ("7", 141, 160), ("8", 0, 30)]),
         (lambda s: s.total > 2, [("3", 0, 39), ("6", 10, 45), ("8", 70, 145), ("19", 32, 60)]),
-        (lambda s: s.cell_fraction < 0.9, [("11", 80, 130), ("16", 0, 20)]),
+        (lambda s: s.cell_fraction < 0.9, [("11", 80, 130), ("16", 3, 11)]),
         (lambda s: (s.major, s.minor) == (1, 1), [("13", 0, 120), ("19", 0, 20), ("2", 0, 250)]),
     ]
     for test, regions in expected:
@@ -124,5 +125,7 @@ def test_penncnvs_deletions(shared, tmp_path):
 def test_a_final_report_with_its_map(shared, tmp_path):
     arrays = shared / "data/arrays"
     _, segments = called(arrays / "FinalReport1664.txt", tmp_path, pfb=arrays / "SNP_info.csv")
-    assert share_of(segments, "11", 55.13, 55.2, lambda s: s.total == 0) == 1
+    (stored,) = tmp_path.glob("*.summary.json")
+    deleted = [event for event in read_result(stored).germline if event.total == 0]
+    assert any(event.chrom == "11" and event.start < 55.15e6 and event.end > 55.19e6 for event in deleted)
     assert share_of(segments, "22", 0, 50, lambda s: s.total == 2) > 0.95

@@ -6,40 +6,22 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tumours import (
+    ARMS,
+    DESIGNS,
+    FLAT,
+    RUNS,
+    segment_at,
+    simulate,
+    with_reads,
+    without_normal,
+    without_snps,
+    wrong_share,
+)
 
 from hsegcli.api import HsegError, Options, fit, to_logr
-from hsegcli.simulate.array import simulate_array
 from hsegcli.simulate.evaluate import copies_at_sites
-from hsegcli.simulate.exome import simulate_exome
-from hsegcli.simulate.study import Region, Study
-
-DESIGNS = {"exome": simulate_exome, "array": simulate_array}
-FLAT = [Region("1", 1, 2, 1, 1)]
-ARMS = [Region("1", 1, 120_000_000, 1, 0), Region("3", 1, 190_000_000, 2, 1), Region("5", 1, 170_000_000, 2, 0)]
-RUNS = [("2", 20_000_000, 45_000_000), ("5", 10_000_000, 14_000_000)]
-
-
-def simulate(design="exome", seed=1, **study):
-    return DESIGNS[design](Study(**{"loci": 60_000, **study}), seed)
-
-
-def wrong_share(simulated, profile, chromosome=None):
-    sites = simulated.sample.sites
-    wrong = (copies_at_sites(simulated.truth, sites) != copies_at_sites(profile.segments, sites)).any(axis=1)
-    return wrong[sites.spread([chromosome in (None, name) for name in sites.names])].mean()
-
-
-def segment_at(profile, chrom, pos):
-    return next(row for row in profile.segments if row.chrom == chrom and row.start <= pos <= row.end)
-
-
-def with_reads(counts, **reads):
-    return replace(counts, reads=replace(counts.reads, **reads))
-
-
-def without_normal(counts):
-    reads = counts.reads
-    return with_reads(counts, normal_ref=None, normal_alt=None, reference_depth=reads.normal_ref + reads.normal_alt)
+from hsegcli.simulate.study import Region
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -187,25 +169,31 @@ def test_exchanging_ref_and_alt_changes_nothing():
     assert same.mean() > 0.999
 
 
-@settings(max_examples=60)
+@settings(max_examples=150)
 @given(
     design=st.sampled_from(list(DESIGNS)),
     seed=st.integers(0, 1000),
-    loci=st.sampled_from([30, 100, 1000, 5000]),
+    loci=st.sampled_from([30, 200, 1000, 5000]),
+    chromosome=st.sampled_from([None, None, "1", "X", "Y"]),
+    change=st.sampled_from([None, None, without_normal, without_snps]),
     purity=st.sampled_from([0.05, 0.4, 1.0]),
-    depth=st.sampled_from([8, 100, 5000]),
+    depth=st.sampled_from([3, 100, 3000]),
     sex=st.sampled_from(["XX", "XY"]),
     options=st.sampled_from(
         [{}, {}, {"purity": 1.0}, {"ploidy": 3.0}, {"purity": 0.5, "ploidy": 2.0}, {"max_iter": 0}, {"sex": "XY"}]
         + [{"states": states} for states in (("AB",), ("none", "AAB"), ("A", "AB"))]
     ),
 )
-def test_invariants(design, seed, loci, purity, depth, sex, options):
+def test_invariants(design, seed, loci, chromosome, change, purity, depth, sex, options):
     sample = simulate(design, seed, loci=loci, purity=purity, depth=depth, sex=sex).annotated()
+    if chromosome in sample.sites.names:
+        sample = sample.take(sample.sites.spread([name == chromosome for name in sample.sites.names]))
+    if change and design == "exome":
+        sample = change(sample)
     try:
         profile = fit(sample, Options(threads=1, **options))
     except HsegError as error:
-        assert loci <= 100 and ("heterozygous" in str(error) or "usable loci" in str(error))
+        assert (len(sample.sites) <= 100 or depth == 3) and ("usable loc" in str(error) or "normal depth" in str(error))
         return
     sites, start = profile.signal.sites, 0
     for row in profile.segments:  # sorted, disjoint and covering, as each starts at the locus after the last

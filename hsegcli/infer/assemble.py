@@ -1,48 +1,57 @@
-"""The default models' labelled segments as a profile over the sample's own loci."""
+"""The default model's named segments as a profile over the sample's own loci."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
-from hsegcli.infer.decode import Decoder
-from hsegcli.infer.evidence import Calibrated
-from hsegcli.infer.labels import Labels
-from hsegcli.model.genome import Genome
-from hsegcli.model.states import State
-from hsegcli.results.assembly import Calls, information_criteria, make_segments, own_clones, raw_signal
-from hsegcli.results.profile import LocusCalls, Profile, Signal, Summary
+from hsegcli.infer.chosen import Chosen
+from hsegcli.infer.inherited import Event
+from hsegcli.infer.naming import Named
+from hsegcli.infer.posteriors import LocusChains
+from hsegcli.infer.segment import centre_breaks
+from hsegcli.results.assembly import information_criteria, make_segments, raw_signal
+from hsegcli.results.profile import Inherited, LocusCalls, Profile, Signal, Summary
 from hsegcli.results.segments import mean_ploidy
-from hsegcli.runs import run_means, to_rows
+from hsegcli.runs import run_of, to_rows
 
 SEGMENT_PARAMETERS = 2  # for AIC and BIC: a segment's state and where it starts
 
 
-def assemble(source: Loci | Probes, sample: Calibrated, genome: Genome, labels: Labels, threads: int) -> Profile:
-    observations, decoder = sample.observations, Decoder(sample, genome, labels)
-    shifts = to_rows(observations.shifts.astype(np.float32), observations.bounds)
-    signal = raw_signal(source)._replace(logr=to_rows(sample.logr + shifts, observations.loci))
-    edges = observations.loci[decoder.centred_breaks(labels)]
-    minor = np.where(labels.germline == 2, genome.mixture.minor_fraction(*labels.mean_copies.T), np.nan)
-    het = _heterozygous(signal, minor, edges)
-    clone, clones = own_clones(labels.cell_fraction)
-    level = run_means(signal.logr, edges) - shifts[labels.edges[:-1]]
-    copies = np.where(labels.germline == 2, genome.mixture.total(level), genome.mixture.total(level, 1))
-    known = np.ones(len(copies), bool)
-    calls = Calls(labels.copies, labels.other_copies, labels.cell_fraction, clone, labels.posterior, copies, known)
-    segments = make_segments(signal, het, edges, calls)
+def assemble(
+    source: Loci | Probes, named: Named, events: list[Event], baselines: Floats, chosen: Chosen, threads: int
+) -> Profile:
+    track, mixture = chosen.track, chosen.mixture
+    observations = track.observations
+    taken_off = observations.offset + observations.shifts
+    logr = track.logr + to_rows(taken_off.astype(np.float32), observations.bounds)
+    signal = raw_signal(source)._replace(logr=to_rows(logr, observations.loci))
 
-    parameters = _parameters(sample, genome)
-    summary = Summary(ploidy=mean_ploidy(segments), clones=clones, parameters=parameters)
-    count = len(parameters) + SEGMENT_PARAMETERS * len(segments)
-    summary.loglik, summary.aic, summary.bic = information_criteria(
-        decoder.loglik(threads), count, len(shifts)
-    ).values()
-    if genome.mixture.leak:
-        summary.qc["tumor_in_normal"] = genome.mixture.leak * genome.mixture.purity
-    fitted = np.c_[genome.logr(labels.mean_copies, labels.germline) + shifts[labels.edges[:-1]], minor]
-    return Profile(summary, signal, segments, fitted, partial(_calls, decoder, labels, signal, het, edges), [])
+    edges = observations.loci[centre_breaks(track, named.edges, named.summaries, chosen.score.model)]
+    level = mixture.logr(named.mean_copies.sum(axis=1), named.germlines)
+    minor = np.where(named.germlines == 2, mixture.minor_fraction(named.mean_copies), np.nan)
+    fitted = np.c_[level + (taken_off + baselines)[named.summaries.stretch], minor]
+    het = _heterozygous(signal, minor, edges)
+    segments = make_segments(signal, het, edges, named.calls)
+
+    chains = LocusChains(named, baselines, chosen)
+    parameters = _parameters(chosen)
+    count = len(parameters) + len(named.clones) + SEGMENT_PARAMETERS * len(segments)
+    criteria: dict[str, Any] = information_criteria(chains.loglik(threads), count, len(logr))
+    summary = Summary(ploidy=mean_ploidy(segments), clones=named.clones, parameters=parameters, **criteria)
+    germline = [_inherited(event, observations.loci, signal) for event in events]
+    return Profile(
+        summary, signal, segments, fitted, partial(_locus_calls, chains, named, signal, het, edges), germline
+    )
+
+
+def _inherited(event: Event, loci: Ints, signal: Signal) -> Inherited:
+    sites = signal.sites
+    first, last = int(loci[event.rows.start]), int(loci[event.rows.stop]) - 1
+    chrom = sites.names[int(run_of(np.array([first]), sites.bounds)[0])]
+    return Inherited(chrom, int(sites.pos[first]), int(sites.pos[last]), event.total, event.kind, last - first + 1)
 
 
 def _heterozygous(signal: Signal, minor: Floats, edges: Ints) -> Mask:
@@ -52,32 +61,35 @@ def _heterozygous(signal: Signal, minor: Floats, edges: Ints) -> Mask:
     return np.abs(signal.allelic - 0.5) < to_rows((0.5 - np.maximum(minor / 2, 0.05)).astype(np.float32), edges)
 
 
-def _parameters(sample: Calibrated, genome: Genome) -> dict[str, float]:
-    mixture, alleles = genome.mixture, sample.observations.alleles
+def _parameters(chosen: Chosen) -> dict[str, Any]:
+    track, mixture = chosen.track, chosen.mixture
+    offset = track.observations.offset
     return {
         "purity": mixture.purity,
-        "psi": mixture.psi,
-        "lrr_baseline": float(mixture.logr(2) + sample.observations.shifts[0]),
+        "psi": mixture.psi * 2 ** (-offset / mixture.compression),
+        "lrr_baseline": float(mixture.logr(2) + offset),
         "compression": mixture.compression,
         "saturation": mixture.saturation,
-        "logr_var": float(np.mean(1 / sample.weights)) * sample.waves.white,
-        "wave_var": sample.waves.variance,
-        "wave_reach": sample.waves.reach,
-        "allelic_bias": alleles.bias + alleles.removed_bias,
-        "allelic_spread": alleles.spread,
-        "logr_tolerance": mixture.logr_tolerance,
-        "allelic_tolerance": mixture.allelic_tolerance,
+        "baf_bend": mixture.bend,
+        "logr_var": float(np.mean(1 / track.weights)) * track.waves.white,
+        "wave_var": track.waves.variance,
+        "wave_reach": track.waves.reach,
+        "allelic_bias": track.alleles.bias + track.alleles.removed_bias,
+        "allelic_spread": track.alleles.spread,
+        "logr_tolerance": chosen.hypothesis.depth_error,
+        "allelic_tolerance": chosen.hypothesis.allelic_error,
+        "genotyped": track.alleles.genotyped,
     }
 
 
-def _calls(decoder: Decoder, labels: Labels, signal: Signal, het: Mask, edges: Ints) -> Iterator[LocusCalls]:
-    states = (*(State(*copies).name for copies in decoder.genome.lattice.copies.tolist()), "amplified")
-    major, minor = (to_rows(copies.astype(np.int16), edges) for copies in labels.copies.T)
+def _locus_calls(chains: LocusChains, named: Named, signal: Signal, het: Mask, edges: Ints) -> Iterator[LocusCalls]:
+    major, minor = (to_rows(copies.astype(np.int16), edges) for copies in named.calls.state.T)
     leans_b = signal.allelic > (0.5 if signal.kind == "baf" else 0)
     homozygous = np.where(np.isnan(signal.allelic), -1, leans_b * (major + minor))
-    b_copies, stretches = np.where(het, np.where(leans_b, major, minor), homozygous), decoder.posteriors(labels)
+    b_copies = np.where(het, np.where(leans_b, major, minor), homozygous)
+    stretches = chains.posteriors()
     for _, rows in signal.sites.chromosomes():
         posteriors = next(stretches)
         while len(posteriors) < rows.stop - rows.start:  # a man's X is several stretches
             posteriors = np.concatenate([posteriors, next(stretches)])
-        yield LocusCalls(rows, states, posteriors, b_copies[rows])
+        yield LocusCalls(rows, chains.names, posteriors, b_copies[rows])

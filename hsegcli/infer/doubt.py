@@ -1,41 +1,106 @@
-"""Whether purity can be told at all, and how sure the chosen fit is."""
+"""From the score's peaks to probabilities and intervals, in a way that survives a model that is somewhat wrong."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from hsegcli.infer.evidence import Evidence
-from hsegcli.infer.ranking import Fit
-from hsegcli.infer.search import PLOIDY, PURITY
-from hsegcli.model.alleles import tempering
-from hsegcli.model.settings import SearchModel
-from hsegcli.results.profile import Z95, Alternative, Summary
+from hsegcli.data import Floats
+from hsegcli.infer.search import PLOIDY_RANGE, Grid, Peak, same_fit
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.hypothesis import Hypothesis
+from hsegcli.model.score import Score
+from hsegcli.results.profile import Z95, Alternative, Landscape
 
-CHANCE_IMBALANCE = 4.0  # the log-likelihood ratio that a segment picked from noise may reach
-CLEAR_IMBALANCE = 6.0  # what must be left over the whole genome
-SAME_DEPTH = 0.15  # within this logR of the rest, a run without heterozygous sites may well be inherited
+REPLICATES = 128
 MODEL_ERROR = np.array([0.004, 0.02])  # of purity and ploidy: what the curvature cannot see, such as leftover GC
+PURITY_WIDTHS = 0.003, 0.2  # between which the curvature is believed
 LEFT_OUT = 0.05  # of the probability, by the intervals
 
 
-def shows_purity(evidence: Evidence, model: SearchModel) -> bool:
-    """Only allelic imbalance does: a step in depth alone could be a wave."""
-    power = tempering(evidence.information, 1.5 * model.allelic_tolerance)
-    heterozygous = evidence.rows * (evidence.minor_fraction > 0.1) + 1e-9
-    level = np.abs(evidence.logr - np.average(evidence.logr, weights=heterozygous)) < SAME_DEPTH
-    inherited = np.where(level & np.isfinite(evidence.homozygous_run), evidence.curves[:, -1], -np.inf)
-    gain = -power * np.maximum(evidence.curves[:, 0], inherited)
-    return bool(((gain - CHANCE_IMBALANCE).clip(0, 30) * (evidence.room / 3e6).clip(max=1)).sum() > CLEAR_IMBALANCE)
+class Fit(NamedTuple):
+    peak: Peak
+    probability: float
 
 
-def add_doubt(summary: Summary, fits: list[Fit]) -> None:
-    """Purity, both intervals and the alternatives. The summary already has the ploidy of the best fit's segments."""
-    centres = np.array([fit.point[[PURITY, PLOIDY]] for fit in fits])
-    centres[0, 1] = summary.ploidy
-    errors = np.sqrt([fit.covariance.diagonal()[[PURITY, PLOIDY]] for fit in fits])
+class Estimate(NamedTuple):
+    """Each has purity first, and then ploidy."""
+
+    errors: Floats
+    low: Floats
+    high: Floats
+
+
+def log_mass(peak: Peak) -> float:
+    """The score, integrated over purity by Laplace's approximation."""
+    if not peak.covariance[0, 0]:
+        return peak.score
+    width = np.clip(np.sqrt(peak.covariance[0, 0]), *PURITY_WIDTHS)
+    return peak.score + float(np.log(np.sqrt(2 * np.pi) * width))
+
+
+def rank(score: Score, peaks: list[Peak]) -> list[Fit]:
+    """Most probable first. A probability is the mean of the posteriors from many resamplings of the chromosomes.
+
+    The wider the allelic error that the best peak needs, the further off the model is, and the stronger the resampling.
+    """
+    hypotheses = Hypothesis._make(np.array([peak.hypothesis for peak in peaks]).T)
+    by_chromosome = score.by_chromosome(hypotheses)
+    masses = np.array([log_mass(peak) for peak in peaks])
+    strength = CONSTANTS.resampling * np.sqrt(peaks[0].hypothesis.allelic_error / score.model.allelic_tolerance)
+    resampled = masses[:, None] + strength * by_chromosome @ _signs(by_chromosome.shape[1])
+    posteriors = np.exp(resampled - resampled.max(axis=0))
+    probabilities = (posteriors / posteriors.sum(axis=0)).mean(axis=1)
+    return [Fit(peaks[row], float(probabilities[row])) for row in np.argsort(-probabilities, kind="stable")]
+
+
+def _signs(chromosomes: int) -> Floats:
+    """Chromosomes by replicates: +1 counts one twice and -1 leaves it out. Rows of a Hadamard matrix need no chance."""
+    rows = (37 * np.arange(chromosomes) % (REPLICATES - 1) + 1)[:, None]
+    return 1.0 - 2.0 * (np.bitwise_count(rows & np.arange(REPLICATES)) % 2)
+
+
+def alternatives(fits: list[Fit], ploidy: float) -> list[Alternative]:
+    """The chosen fit, with its segments' ploidy, and then its rivals.
+
+    A doubling after a tumour's last event leaves no trace, so the fit's doubled twin keeps at least that prior.
+    """
+    found = [Alternative(fit.peak.hypothesis.purity, fit.peak.hypothesis.ploidy, fit.probability) for fit in fits]
+    best = found[0]
+    best.ploidy = ploidy
+    if 2 * ploidy <= PLOIDY_RANGE[1]:
+        twin = Alternative(best.purity / (2 - best.purity), 2 * ploidy, 0.0)
+        same = [rival for rival in found[1:] if same_fit(_place(rival), _place(twin))]
+        twin = same[0] if same else twin
+        found += [] if same else [twin]
+        owed = max(CONSTANTS.silent_doubling * (best.probability + twin.probability) - twin.probability, 0)
+        twin.probability += owed
+        best.probability -= owed
+    return [best, *sorted(found[1:], key=lambda rival: -rival.probability)]
+
+
+def _place(fit: Alternative) -> Floats:
+    return np.array([fit.purity, fit.ploidy])
+
+
+def estimate(fits: list[Fit], ploidy: float) -> Estimate:
+    """Intervals from the curvature, widened to take in rivals until they hold 95% of the probability."""
+    centres = np.array([(fit.peak.hypothesis.purity, fit.peak.hypothesis.ploidy) for fit in fits])
+    centres[0, 1] = ploidy
+    errors = np.sqrt([fit.peak.covariance.diagonal() for fit in fits])
     errors = np.hypot(errors, MODEL_ERROR * (errors > 0))
     needed = np.searchsorted(np.cumsum([fit.probability for fit in fits]), 1 - LEFT_OUT) + 1
-    low = (centres - Z95 * errors)[:needed].min(axis=0).clip(0).tolist()
-    high = (centres + Z95 * errors)[:needed].max(axis=0).tolist()
-    best, *rivals = (Alternative(p, q, fit.probability) for (p, q), fit in zip(centres.tolist(), fits, strict=True))
-    summary.purity, summary.probability, summary.alternatives = best.purity, best.probability, rivals
-    summary.purity_interval, summary.ploidy_interval = (low[0], min(high[0], 1.0)), (low[1], high[1])
-    summary.standard_errors = {"purity": float(errors[0, 0]), "ploidy": float(errors[0, 1])}
+    low = (centres - Z95 * errors)[:needed].min(axis=0).clip(0)
+    high = (centres + Z95 * errors)[:needed].max(axis=0)
+    return Estimate(errors[0], low, np.minimum(high, [1, np.inf]))
+
+
+def landscape(grid: Grid, peaks: list[Peak]) -> Landscape | None:
+    """The best score that the search met in each cell of the grid, less the best of all."""
+    if min(grid.scores.shape) <= 3:
+        return None
+    purities, ploidies, scores = grid.points[:, 0, 0], grid.points[0, :, 1], grid.scores.copy()
+    for peak in peaks:
+        cell = np.abs(purities - peak.hypothesis.purity).argmin(), np.abs(ploidies - peak.hypothesis.ploidy).argmin()
+        scores[cell] = max(scores[cell], peak.score)
+    relative = np.round(scores - scores.max(), 1) + 0.0
+    return Landscape(purities.tolist(), ploidies.tolist(), relative.tolist())

@@ -1,22 +1,30 @@
-"""A first segmentation that knows no states: neighbouring blocks merge until those left clearly differ."""
+"""Neighbouring runs of observations merge until those left clearly differ, in depth or in imbalance."""
 
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask
-from hsegcli.infer.evidence import Calibrated
-from hsegcli.model.alleles import tempering
 from hsegcli.runs import even_edges, run_sums
+from hsegcli.signal.alleles import tempering
+from hsegcli.signal.track import Track
 
 BLOCKS = 8000
+WAVE = 3e6  # bases, up to which a segment may drift
+LOH = 24  # the one of ANGLES at a minor fraction of 0.1
+LOH_TOLERANCE = 0.03  # of an angle beyond that
+LINKED = 1e6  # bases, up to which linkage makes runs of homozygosity
+RUN_COST = 4.0  # minus the log of the chance of such a run
 TOLERANCE = 0.006  # of logR and of the allelic angle: smaller differences are not worth a segment
 
 
-def merge_blocks(sample: Calibrated, threshold: float, edges: Ints | None = None) -> Ints:
-    """Edges of segments between which the log-likelihood ratio is at least `threshold`. Starts from even blocks."""
-    bounds, alleles = sample.observations.bounds, sample.observations.alleles
+def merge_blocks(track: Track, threshold: float, edges: Ints | None = None, drift: float = 0.0) -> Ints:
+    """Edges of segments between which the log-likelihood ratio is at least `threshold`. Starts from even blocks.
+
+    With `drift`, a short segment's logR is also allowed to be off by about that much.
+    """
+    bounds, alleles = track.observations.bounds, track.alleles
     if edges is None:
         edges = even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS))
-    weight, moment = (run_sums(values, edges) for values in (sample.weights, sample.weights * sample.robust))
+    weight, moment = (run_sums(values, edges) for values in (track.weights, track.weights * track.robust))
     sums = np.column_stack([np.diff(edges), weight, moment, alleles.precision(edges)])
     curves = np.ascontiguousarray(alleles.curves(edges).T, np.float32)
     curves -= curves.max(axis=0)
@@ -25,7 +33,10 @@ def merge_blocks(sample: Calibrated, threshold: float, edges: Ints | None = None
     while len(edges) > 2:
         joint = curves[:, 1:] + curves[:, :-1]
         loss = -joint.max(axis=0)
-        merge = _cheapest(np.where(fixed[edges[1:-1]], np.inf, _costs(sample, sums, loss)), threshold)
+        length = track.observations.covered(edges)
+        costs = _depth_costs(track, sums, drift**2 / (1 + (length / WAVE) ** 2))
+        costs += _allelic_costs(track, sums, curves, loss, length)
+        merge = _cheapest(np.where(fixed[edges[1:-1]], np.inf, costs), threshold)
         if not len(merge):
             break
         sums[merge] += sums[merge + 1]
@@ -36,13 +47,23 @@ def merge_blocks(sample: Calibrated, threshold: float, edges: Ints | None = None
     return edges
 
 
-def _costs(sample: Calibrated, sums: Floats, allelic_loss: Floats) -> Floats:
-    rows, weight, moment, information = sums.T
+def _depth_costs(track: Track, sums: Floats, drift_variance: Floats) -> Floats:
+    rows, weight, moment, _ = sums.T
     mean = moment / weight
-    variance = sample.variance_of_mean(mean, weight, rows) + TOLERANCE**2
-    shared = tempering(np.minimum(information[1:], information[:-1]), TOLERANCE)
-    costs: Floats = np.diff(mean) ** 2 / (2 * (variance[1:] + variance[:-1])) + shared * allelic_loss
+    variance = track.white_in_mean(mean, weight) + track.waves.in_mean(rows) + TOLERANCE**2 + drift_variance
+    costs: Floats = np.diff(mean) ** 2 / (2 * (variance[1:] + variance[:-1]))
     return costs
+
+
+def _allelic_costs(track: Track, sums: Floats, curves: Floats, loss: Floats, length: Floats) -> Floats:
+    """The log-likelihood that a merge loses, less what the bias of an angle explains. That grows towards LOH."""
+    lost = curves[LOH:].max(axis=0) > -1
+    tolerance = np.where(lost[1:] & lost[:-1], LOH_TOLERANCE, TOLERANCE)
+    costs = loss * tempering(np.minimum(sums[1:, 3], sums[:-1, 3]), tolerance)
+    if track.alleles.genotyped:
+        return costs
+    is_run = (length < LINKED) & (curves[-1] > -RUN_COST)  # linkage leaves everyone with hundreds of these
+    return np.where(is_run[1:] | is_run[:-1], np.minimum(costs, RUN_COST), costs)
 
 
 def _cheapest(costs: Floats, threshold: float) -> Ints:
@@ -52,6 +73,7 @@ def _cheapest(costs: Floats, threshold: float) -> Ints:
         return np.zeros(0, int)
     ordered = np.sort(costs[allowed])
     # Equal costs, as in noiseless data, take turns by position.
-    ranked = np.pad(costs + 1e-9 * (np.arange(len(costs)) % 2), 1, constant_values=np.inf)
+    ranked = np.full(len(costs) + 2, np.inf)
+    ranked[1:-1] = costs + 1e-9 * (np.arange(len(costs)) % 2)
     lowest = (ranked[1:-1] < ranked[:-2]) & (ranked[1:-1] <= ranked[2:])
     return np.flatnonzero(lowest & allowed & (costs <= ordered[len(ordered) * 2 // 3]))

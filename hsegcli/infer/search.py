@@ -1,201 +1,212 @@
-"""The global search: every purity and ploidy on a grid, then the best few peaks climbed together."""
+"""The global search: the score on a grid of purity and ploidy, then its best peaks climbed together.
+
+A point is a row with the fields of `Hypothesis`.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Floats, Mask
-from hsegcli.infer.evidence import Evidence
-from hsegcli.model.lattice import Lattice
-from hsegcli.model.mixture import Mixture
-from hsegcli.model.settings import SearchModel
-from hsegcli.options import Options
-from hsegcli.results.profile import Landscape
+from hsegcli.data import Floats, Ints, Mask
+from hsegcli.model.hypothesis import Hypothesis
+from hsegcli.model.score import Score
 
-PURITY, PLOIDY, COMPRESSION, SATURATION, TOLERANCES = range(5)  # the columns of a point; the last is two
-PURITIES = np.round(np.concatenate([np.arange(0.08, 0.3, 0.015), np.arange(0.3, 1.001, 0.025)]), 3)
-PLOIDIES = np.round(np.geomspace(1.2, 6.5, 56), 3)
+PURITY, PLOIDY, COMPRESSION, SATURATION, BEND, DEPTH_ERROR, ALLELIC_ERROR, LONG_RUNS = range(len(Hypothesis._fields))
+SMOOTH = 5  # the first so many columns are climbed; the errors are chosen from lists
+PURITIES = np.round(np.concatenate([np.arange(0.04, 0.28, 0.03), np.arange(0.28, 1.001, 0.04)]), 3)
+PLOIDIES = np.round(np.geomspace(1.1, 7.5, 42), 3)
+PURITY_RANGE, PLOIDY_RANGE, COMPRESSION_RANGE = (0.03, 1.0), (1.0, 8.5), (0.2, 1.3)
 PLOIDY_SLACK = 0.03  # a given ploidy holds to this share, as the signal's mean is not quite any profile's
-GRID_SEGMENTS = 80
-LOW_PURITY, LOW_PURITY_POWER = 0.2, 8  # below this, states lie so close that they fit anything; the prior falls
+DEPTH_ERRORS = np.array([0.5, 1, 2, 4, 8, 16])  # multiples of the model's `logr_tolerance`
 PEAKS = 8
-STRAY, SHORT_STRAY = 0.1, 2.0  # weights of being in no clonal state: a subclone, say, or an artefact
-TINY = -60.0  # below this, exp in single precision is slow and the term is negligible
+HOPELESS = 30.0  # a point of the grid that falls this far behind is not scored to the end
+MARGIN = 12.0  # a peak this far under the best is no rival
+FIRST_STEP, LAST_STEP = 1.3, 0.5  # of the finite differences, in their units
+STRIDES = np.array([0.4, 1, 2.5])  # multiples of Newton's step that are tried
+SMALL_GAIN = 0.2
+MOST_ROUNDS = 12
+
+
+class Peak(NamedTuple):
+    hypothesis: Hypothesis
+    score: float
+    covariance: Floats  # of purity and ploidy
+
+
+class Climbers(NamedTuple):
+    points: Floats
+    scores: Floats
+    covariances: Floats  # of purity and ploidy
+
+    def take(self, rows: Ints) -> "Climbers":
+        return Climbers._make(column[rows] for column in self)
+
+
+class Grid(NamedTuple):
+    """By purity and ploidy."""
+
+    points: Floats
+    scores: Floats
 
 
 @dataclass(frozen=True)
 class Search:
-    """Scores points on segments. A point is a row of purity, ploidy, compression, saturation and two tolerances."""
-
-    evidence: Evidence
-    lattice: Lattice
-    model: SearchModel
-    options: Options
-    impurities: Mixture  # its leak and contamination
-    baseline: float | None  # the logR of two copies, where the user fixes it
-
-    def mixture(self, points: Floats) -> Mixture:
-        """Fields gain two axes, for states and segments."""
-        purity, ploidy, compression, saturation, *tolerances = np.moveaxis(points, -1, 0)
-        psi = (purity * ploidy + 2 * (1 - purity)) / self.mean_ratio(compression)
-        if self.baseline is not None:
-            psi = 2 * np.exp2(-self.baseline / (compression - saturation * self.baseline))
-        fields = (np.asarray(field)[..., None, None] for field in (purity, psi, compression, saturation, *tolerances))
-        return Mixture._make([*fields, *self.impurities[-2:]])
-
-    def mean_ratio(self, compression: Floats) -> Floats:
-        """The genome's mean DNA, relative to that at a logR of 0."""
-        return np.interp(compression, *self._mean_ratios)
-
-    @cached_property
-    def _mean_ratios(self) -> tuple[Floats, Floats]:
-        compressions = np.linspace(0.2, 1.5, 66)
-        ratios = np.exp2((self.evidence.logr / compressions[:, None]).clip(max=4))
-        return compressions, np.average(ratios, axis=1, weights=self.evidence.length)
+    score: Score
+    purity: float | None = None  # where they are fixed
+    ploidy: float | None = None
 
     @cached_property
     def limits(self) -> Floats:
-        """The lowest and the highest point."""
-        model, purity, ploidy = self.model, self.options.purity, self.options.ploidy
-        slack = 3.5 * model.compression_sd
+        """The lowest and the highest value of each smooth column."""
+        model, slack = self.score.model, np.array([1 - PLOIDY_SLACK, 1 + PLOIDY_SLACK])
         ranges = [
-            (purity, purity) if purity else (0.05, 1),
-            (ploidy * (1 - PLOIDY_SLACK), ploidy * (1 + PLOIDY_SLACK)) if ploidy else (1, 8),
-            (max(0.2, model.compression - slack), min(1.5, model.compression + slack)),
-            (0, min(8 * model.saturation, 0.4)),
+            (self.purity, self.purity) if self.purity else PURITY_RANGE,
+            self.ploidy * slack if self.ploidy else PLOIDY_RANGE,
+            COMPRESSION_RANGE if model.compression_sd else (model.compression, model.compression),
+            (-2 * model.saturation, min(8 * model.saturation, 0.4)),
+            (-0.06, 0.06) if model.data == "array" else (0, 0),
         ]
-        return np.array([*ranges, (0, 1), (0, 1)]).T
+        return np.array(ranges).T
 
-    @cached_property
-    def usual_states(self) -> Floats:
-        counts = self.lattice.class_counts
-        shares: Floats = np.average(counts / counts.sum(axis=1, keepdims=True), 0, self.lattice.class_weights)
-        return shares
+    def scores(self, points: Floats, margin: float = np.inf) -> Floats:
+        flat = points.reshape(-1, points.shape[-1])
+        return self.score(Hypothesis._make(flat.T), margin).reshape(points.shape[:-1])
 
-    def log_prior(self, points: Floats) -> Floats:
-        steps = np.log2(points[..., TOLERANCES:] / self.tolerances)
-        prior: Floats = self._mixture_prior(points) - 0.5 * (steps**2).sum(axis=-1)
-        return prior
-
-    def _mixture_prior(self, points: Floats) -> Floats:
-        model = self.model
-        spreads = np.maximum([model.compression_sd, model.saturation], 1e-9)
-        squares = ((points[..., [COMPRESSION, SATURATION]] - [model.compression, model.saturation]) / spreads) ** 2
-        prior: Floats = LOW_PURITY_POWER * np.log((points[..., PURITY] / LOW_PURITY).clip(max=1))
-        return prior - 0.5 * squares.sum(axis=-1)
-
-    def score(self, points: Floats) -> Floats:
-        """Each segment takes its best state. A sum over states would favour low purities, where they overlap."""
-        mixture, prior = self.mixture(points), np.log(self.lattice.short_prior(self.usual_states), dtype=np.float32)
-        best = np.exp((self.evidence.clonal(mixture, self.lattice) + prior[:, None]).max(axis=-2).clip(min=TINY))
-        score: Floats = np.log(best + _stray(self.evidence, mixture)).sum(axis=-1, dtype=float)
-        return score + self.log_prior(points)
-
-    def grid(self) -> tuple[Floats, Floats]:
-        """Points by purity and ploidy, each at its best compression; and their scores."""
-        model, (low, high) = self.model, self.limits
-        purities = PURITIES if high[PURITY] > low[PURITY] else low[[PURITY]]
-        ploidies = PLOIDIES if self.options.ploidy is None else np.linspace(low[PLOIDY], high[PLOIDY], 3)
-        compressions = model.compression + model.compression_sd * np.array([-1, 0, 1] if model.compression_sd else [0])
-        axes = np.meshgrid(compressions.clip(low[COMPRESSION]), purities, ploidies, indexing="ij")
-        widths = [(0.004 + 0.016 * axes[1]) * np.hypot(axes[0], 6 * model.compression_sd), np.full_like(axes[0], 0.008)]
-        points = np.stack([axes[1], axes[2], axes[0], np.full_like(axes[0], model.saturation), *widths], axis=-1)
-        scores = self._grid_scores(points)
+    def grid(self) -> Grid:
+        """Each purity and ploidy at its best compression, with errors as wide as the grid's steps."""
+        model, (low, high) = self.score.model, self.limits
+        purities = np.array([self.purity]) if self.purity else PURITIES
+        ploidies = np.linspace(low[PLOIDY], high[PLOIDY], 3) if self.ploidy else PLOIDIES
+        factors = [0.62, 0.8, 1, 1.3, 1.7] if model.compression_sd > 0.05 else [1]
+        axes = np.meshgrid(model.compression * np.array(factors), purities, ploidies, indexing="ij")
+        compression, purity, ploidy = axes
+        allelic_error, long_runs = self.score.allelic_choices.max(axis=0)
+        depth_error = compression * (0.02 + 0.03 * purity)
+        fields = Hypothesis(purity, ploidy, compression, model.saturation, 0, depth_error, allelic_error / 2, long_runs)
+        points = np.stack(np.broadcast_arrays(*fields), axis=-1)
+        flat = points.reshape(-1, points.shape[-1])
+        order = np.argsort(np.arange(len(flat)) % 11, kind="stable")  # a sparse pass finds a good point to compare with
+        scores = np.empty(purity.shape)
+        scores.flat[order] = self.scores(flat[order], HOPELESS)
+        scores = scores.clip(min=scores.max() - 2 * HOPELESS)
         best = scores.argmax(axis=0)[None]
-        return np.take_along_axis(points, best[..., None], 0)[0], np.take_along_axis(scores, best, 0)[0]
+        return Grid(np.take_along_axis(points, best[..., None], 0)[0], np.take_along_axis(scores, best, 0)[0])
 
-    def _grid_scores(self, points: Floats) -> Floats:
-        """States of one total share their depth term, and points of one purity their allelic term."""
-        longest = self.evidence.length >= np.sort(self.evidence.length)[-GRID_SEGMENTS:][0]
-        evidence = self.evidence.take(longest)
-        totals = np.array(sorted(set(self.lattice.totals.tolist())))[:, None]
-        allelic = evidence.allelic(self.mixture(points[0, :, 0]), *self.lattice.copies.T[:, :, None])
-        allelic += np.log(self.lattice.short_prior(self.usual_states), dtype=np.float32)[:, None]
-        by_total = np.stack([allelic[:, self.lattice.totals == total].max(axis=1) for total in totals[:, 0]], axis=1)
-        scores = np.empty(points.shape[:-1])
-        for start in range(0, points.shape[1], 4):  # in blocks that stay in the processor's cache
-            rows = slice(start, start + 4)
-            block = self.mixture(points[:, rows])
-            best = (evidence.depth(block, totals) + by_total[rows, None]).max(axis=-2)
-            stray = _stray(evidence, block)
-            scores[:, rows] = np.log(np.exp(best.clip(min=TINY)) + stray).sum(axis=-1)
-        return scores + self._mixture_prior(points)
+    def peaks(self, grid: Grid) -> list[Peak]:
+        """Distinct, and best first. The best peak's twins are climbed too, as the grid may have missed them."""
+        found = self._climb(_local_maxima(grid), FIRST_STEP)
+        twins = self.twins(found.points[:1])
+        if len(twins):
+            more = self._climb(twins, LAST_STEP, found.scores[0])
+            found = Climbers._make(map(np.concatenate, zip(found, more, strict=True)))
+        found = found.take(distinct(found.points, found.scores))
+        return [
+            Peak(Hypothesis._make(point.tolist()), float(score), covariance)
+            for point, score, covariance in zip(*found, strict=True)
+        ]
 
-    @property
-    def tolerances(self) -> Floats:
-        return np.array([self.model.logr_tolerance, self.model.allelic_tolerance])
+    def _climb(self, points: Floats, step: float, best: float = -np.inf) -> Climbers:
+        """Best first. A point stops when it gains no more, and is dropped when it cannot catch up."""
+        done: list[Climbers] = []
+        before = np.full(len(points), -np.inf)
+        for remaining in reversed(range(MOST_ROUNDS)):
+            climbers = self._newton_step(points, step)
+            points, scores = self._best_errors(climbers.points)
+            climbers, gains, best = (
+                climbers._replace(points=points, scores=scores),
+                scores - before,
+                max(best, scores.max()),
+            )
+            kept = distinct(points, scores, closeness=0.3)
+            kept = kept[scores[kept] + np.minimum(3 * gains[kept], MARGIN * 2) > best - MARGIN]
+            finished = ((gains[kept] < SMALL_GAIN) & (step == LAST_STEP)) | (remaining == 0)
+            done.append(climbers.take(kept[finished]))
+            points, before = points[kept[~finished]], scores[kept[~finished]]
+            step = max(step * 0.6, LAST_STEP)
+            if not len(points):
+                break
+        found = Climbers._make(map(np.concatenate, zip(*done, strict=True)))
+        return found.take(np.argsort(-found.scores, kind="stable"))
 
-    def climb(self, points: Floats, rounds: int, step: float = 1) -> tuple[Floats, Floats]:
-        """Newton steps from finite differences, never downhill. Also gives each peak's covariance."""
-        low, high = self.limits
-        free = np.flatnonzero(high[:TOLERANCES] > low[:TOLERANCES])
-        offsets, solve = _stencil(len(free))
-        steps = np.zeros_like(points)
-        steps[:, :TOLERANCES] = (
-            step * np.c_[0.012 * (points[:, :2] + np.array([0.2, 0])), np.full((len(points), 2), 0.025)]
-        )
-        steps, everyone = np.minimum(steps, (high - low) / 2), np.arange(len(points))
-        for _ in range(rounds):
-            centres = points.clip(low + steps, high - steps)
-            trials = np.repeat(centres[:, None], len(offsets) + 2, axis=1)
-            trials[:, :-2, free] += offsets * steps[:, None, free]
-            scores = self.score(trials[:, :-2])
-            move, inverse = _newton(np.einsum("ck,tk->ct", scores, solve), len(free))
-            trials[:, -2, free] += move * steps[:, free]
-            trials[:, -2], trials[:, -1] = trials[:, -2].clip(low, high), points
-            best = np.c_[scores, self.score(trials[:, -2:])].argmax(axis=1)
-            points, covariance = trials[everyone, best], np.zeros((len(points), TOLERANCES, TOLERANCES))
-            covariance[:, free[:, None], free] = inverse * steps[:, free, None] * steps[:, None, free]
-            steps *= np.where(np.abs(move).max(axis=1) < 1.5, 0.6, 1)[:, None]
-        return points, covariance
-
-    def at_tolerances(self, points: Floats, multiples: Floats) -> Floats:
-        """Each point at each pair of multiples of the model's two tolerances."""
-        tolerances = np.tile(multiples * self.tolerances, (len(points), 1))
-        return np.c_[np.repeat(points[:, :TOLERANCES], len(multiples), axis=0), tolerances]
-
-    def rivals(self, points: Floats) -> Floats:
+    def twins(self, points: Floats) -> Floats:
         """The fits that give the same signals: doubled, halved, and with a copy of each allele more or less."""
         purity, ploidy = points[:, PURITY], points[:, PLOIDY]
         normal = (1 - purity) / purity  # normal cells for each tumour cell
         moves = [(2 * normal, 2 * ploidy), (normal / 2, ploidy / 2), (normal - 1, ploidy + 2), (normal + 1, ploidy - 2)]
         found = np.concatenate([np.c_[1 / (1 + cells.clip(-0.5)), copies, points[:, 2:]] for cells, copies in moves])
         low, high = self.limits
-        return found[((found >= 0.97 * low) & (found <= 1.03 * high))[:, :2].all(axis=1)].clip(low, high)
+        inside = (found[:, :2] >= 0.97 * low[:2]) & (found[:, :2] <= 1.03 * high[:2])
+        found[:, :SMOOTH] = found[:, :SMOOTH].clip(low, high)
+        return found[inside.all(axis=1)]
+
+    def _newton_step(self, points: Floats, step: float) -> Climbers:
+        """From finite differences, and never downhill."""
+        low, high = self.limits
+        free = np.flatnonzero(high > low)
+        offsets, solve = _stencil(len(free))
+        steps = np.full((len(points), SMOOTH), 0.025)
+        steps[:, BEND] = 0.006
+        steps[:, PURITY] = 0.012 * (points[:, PURITY] + 0.2)
+        steps[:, PLOIDY] = 0.009 * (points[:, PLOIDY] + 2 / points[:, PURITY] - 2)
+        steps = np.minimum(step * steps, (high - low) / 2)
+
+        centres = points.copy()
+        centres[:, :SMOOTH] = points[:, :SMOOTH].clip(low + steps, high - steps)
+        around = np.repeat(centres[:, None], len(offsets), axis=1)
+        around[:, :, free] += offsets * steps[:, None, free]
+        around_scores = self.scores(around)
+        room = (self.limits[:, None, free] - centres[:, free]) / steps[:, free]
+        move, inverse = _quadratic_peak(around_scores @ solve.T, *room)
+
+        along = np.repeat(centres[:, None], len(STRIDES), axis=1)
+        along[:, :, free] += STRIDES[:, None] * (move * steps[:, free])[:, None]
+        along[:, :, :SMOOTH] = along[:, :, :SMOOTH].clip(low, high)
+        along = np.concatenate([along, points[:, None]], axis=1)
+        points, scores = _best_of(np.concatenate([around, along], axis=1), np.c_[around_scores, self.scores(along)])
+        covariances = np.zeros((len(points), SMOOTH, SMOOTH))
+        covariances[:, free[:, None], free] = inverse * steps[:, free, None] * steps[:, None, free]
+        return Climbers(points, scores, covariances[:, :2, :2])
+
+    def _best_errors(self, points: Floats) -> tuple[Floats, Floats]:
+        depth_errors = self.score.model.logr_tolerance * DEPTH_ERRORS[:, None]
+        lists = (
+            (slice(DEPTH_ERROR, ALLELIC_ERROR), depth_errors),
+            (slice(ALLELIC_ERROR, None), self.score.allelic_choices),
+        )
+        for columns, values in lists:
+            trials = np.repeat(points[:, None], len(values), axis=1)
+            trials[:, :, columns] = values
+            points, scores = _best_of(trials, self.scores(trials))
+        return points, scores
 
 
-def _stray(evidence: Evidence, mixture: Mixture) -> Floats:
-    """Generous to short segments, or the waves among them would pass for events at a low purity."""
-    stray: Floats = evidence.stray(mixture) * (STRAY + SHORT_STRAY * evidence.shortness).astype(np.float32)
-    return stray
+def _best_of(trials: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    best = np.arange(len(trials)), scores.argmax(axis=1)
+    return trials[best], scores[best]
 
 
-def distinct(points: Floats, scores: Floats, closeness: float = 1) -> list[int]:
+def distinct(points: Floats, scores: Floats, closeness: float = 1) -> Ints:
     """The rows that are the best of their own peak, best first."""
-    order = np.argsort(-scores, kind="stable").tolist()
-    return [row for rank, row in enumerate(order) if not same_fit(points[order[:rank]], points[row], closeness).any()]
+    order = np.argsort(-scores, kind="stable")
+    near = same_fit(points[order, None], points[order], closeness)
+    return order[~np.tril(near, -1).any(axis=1)]
 
 
-def same_fit(points: Floats, point: Floats, closeness: float = 1) -> Mask:
-    near: Mask = (np.abs(points - point)[..., [PURITY, PLOIDY]] < closeness * np.array([0.05, 0.25])).all(axis=-1)
+def same_fit(points: Floats, others: Floats, closeness: float = 1) -> Mask:
+    near: Mask = (np.abs(points - others)[..., [PURITY, PLOIDY]] < closeness * np.array([0.05, 0.25])).all(axis=-1)
     return near
 
 
-def peaks(points: Floats, scores: Floats) -> Floats:
-    """The highest local maxima of the grid."""
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(scores, 1, constant_values=-np.inf), (3, 3))
-    local = scores >= around.max(axis=(2, 3))
-    found: Floats = points[local][np.argsort(-scores[local], kind="stable")[:PEAKS]]
+def _local_maxima(grid: Grid) -> Floats:
+    padded = np.full(np.add(grid.scores.shape, 2), -np.inf)
+    padded[1:-1, 1:-1] = grid.scores
+    local = grid.scores >= np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).max(axis=(2, 3))
+    local &= (grid.scores > grid.scores.min()) | (grid.scores == grid.scores.max())
+    found: Floats = grid.points[local][np.argsort(-grid.scores[local], kind="stable")[:PEAKS]]
     return found
-
-
-def landscape(points: Floats, scores: Floats) -> Landscape | None:
-    if min(scores.shape) <= 3:
-        return None
-    relative = np.round(scores - scores.max(), 1) + 0.0
-    return Landscape(points[:, 0, PURITY].tolist(), points[0, :, PLOIDY].tolist(), relative.tolist())
 
 
 def _stencil(size: int) -> tuple[Floats, Floats]:
@@ -206,9 +217,16 @@ def _stencil(size: int) -> tuple[Floats, Floats]:
     return offsets, np.linalg.pinv(np.c_[np.ones(len(offsets)), offsets, squares])[1:]
 
 
-def _newton(terms: Floats, size: int) -> tuple[Floats, Floats]:
-    """The step to a quadratic's peak, at most three units long; and minus its inverse Hessian."""
-    curvature, axes = np.linalg.eigh(-terms[:, size:].reshape(-1, size, size))
-    inverse = np.einsum("cik,ck,cjk->cij", axes, 1 / np.abs(curvature).clip(min=1e-3), axes)
-    move = np.einsum("cij,cj->ci", inverse, terms[:, :size])
+def _quadratic_peak(terms: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """The step to a quadratic's peak between these bounds, at most three units long; and minus its inverse Hessian."""
+    size = low.shape[1]
+    gradient = terms[:, :size, None]
+    values, axes = np.linalg.eigh(-terms[:, size:].reshape(-1, size, size))
+    curvature = np.einsum("cik,ck,cjk->cij", axes, np.abs(values).clip(min=1e-3), axes)
+    inverse = np.linalg.inv(curvature)
+    move = (inverse @ gradient)[:, :, 0]
+    # A coordinate that would pass a nearby bound is held on it, and the others are solved for again.
+    inside = move.clip(low, high)
+    hold = 1e6 * ((inside != move) & (np.abs(inside) < 3))[:, :, None]
+    move = np.linalg.solve(curvature + hold * np.eye(size), gradient + hold * inside[:, :, None])[:, :, 0]
     return move / np.maximum(np.abs(move).max(axis=1, keepdims=True) / 3, 1), inverse

@@ -1,72 +1,120 @@
-"""The states of the default models: clonal ones, the subclonal mixtures between them, and amplifications."""
+"""The states of the default model, and the prior on which of them a genome has.
 
+States are numbered as the clonal ones, then each link's mixtures. A link joins two clonal states that are one event
+apart, and its mixtures have each of FRACTIONS of the tumour cells in the second.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from hsegcli.data import Floats, Ints
+from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.states import State, parse_state
 
-FRACTIONS = np.linspace(0.18, 0.82, 12)  # nearer to either end than this, a mixture passes for clonal
-BANDS = 3  # of FRACTIONS: a change of band is a change of state
-MAX_COLUMNS = 245  # clonal and subclonal states that fit in the kernel beside the amplified ones
-NEUTRAL_LINK = 0.2  # subclonal copy-neutral LOH, against a subclonal gain or loss
-AMPLIFICATION_STEP = 1.45
-MAX_AMPLIFICATION = 250
+FRACTIONS = np.linspace(0.04, 0.96, 47)
+HIGH_TOTAL = 12  # with amplifications on, states are told apart by both alleles up to this total
+FAINT_AMPLICON = 2.6  # copies in the average cell, from which a gain rounds clearly to 3
+RARE_STATE = 0.003  # the Dirichlet count of a state that karyotypes.tsv lacks, as of the rarest that it has
 
 
-class Lattice(NamedTuple):
+@dataclass(frozen=True)
+class Lattice:
     copies: Ints  # clonal states by (major, minor)
-    links: Ints  # pairs of states one event apart, between which a subclone may lie
-    amplified: Floats  # totals that stand for ranges beyond the top state
-    class_weights: Floats  # of the kinds of karyotype
-    class_counts: Floats  # kinds by states: the Dirichlet distribution of each kind's share of states
+    listed: int  # the first so many are the model file's
+    links: Ints  # links by the numbers of their two ends
+    amplified_from: float  # the total above which a segment may have any total; infinite if none may
+    kind_weights: Floats  # of the kinds of karyotype
+    kind_counts: Floats  # kinds by clonal states: the Dirichlet distribution of each kind's shares
+    short_shares: Floats  # the prior of a short segment
 
     @property
+    def amplifications(self) -> bool:
+        return self.amplified_from < np.inf
+
+    @cached_property
     def totals(self) -> Ints:
         return self.copies.sum(axis=1)
 
-    def mixed(self) -> Floats:
-        """Links by FRACTIONS by (major, minor): mean copies when that fraction of cells is in the second state."""
-        first, second = (self.copies[self.links[:, end], None] for end in (0, 1))
-        return FRACTIONS[:, None] * (second - first) + first
+    def mixtures(self) -> Floats:
+        """Links by fractions by (major, minor): the copies of the average tumour cell."""
+        first = self.copies[self.links[:, 0], None]
+        second = self.copies[self.links[:, 1], None]
+        mixed: Floats = FRACTIONS[:, None] * (second - first) + first
+        return mixed
 
-    def link_shares(self) -> Floats:
-        """States by links: how each state shares its subclonal probability among its links."""
-        touches = (self.links[None] == np.arange(len(self.copies))[:, None, None]).any(axis=2)
-        neutral = self.totals[self.links[:, 0]] == self.totals[self.links[:, 1]]
-        shares: Floats = (
-            touches / np.maximum(touches.sum(axis=1, keepdims=True), 1) * np.where(neutral, NEUTRAL_LINK, 1)
-        )
-        return shares
+    @cached_property
+    def mean_copies(self) -> Floats:
+        """Every state by (major, minor)."""
+        return np.concatenate([self.copies, self.mixtures().reshape(-1, 2)])
 
-    def short_prior(self, shares: Floats) -> Floats:
-        """Short segments stray further from the usual states, and are where homozygous deletions lie."""
-        flatter = np.sqrt(shares)
-        prior = flatter / flatter.sum(axis=-1, keepdims=True) + 0.06 * (self.totals == 0)
-        normalised: Floats = prior / prior.sum(axis=-1, keepdims=True)
-        return normalised
+    @cached_property
+    def levels(self) -> tuple[Floats, Ints]:
+        """The distinct totals in rising order, and which of them each state has."""
+        totals = self.mean_copies.sum(axis=1).round(6)
+        distinct = np.array(sorted(set(totals.tolist())))
+        return distinct, np.searchsorted(distinct, totals).astype(np.int32)
+
+    @cached_property
+    def steps(self) -> Floats:
+        """Links by their two ends: the chance that a subclone which arises in that end's state takes this link."""
+        ends = self.totals[self.links]
+        rare = (ends[:, 0] == ends[:, 1]) | (ends[:, 0] == 0)  # copy-neutral LOH, and the loss of the last copy
+        weights = np.where(rare, CONSTANTS.rare_step, 1.0)
+        ways = np.bincount(self.links.ravel(), np.repeat(weights, 2), len(self.copies))
+        steps: Floats = weights[:, None] / ways[self.links]
+        return steps
 
 
-def make_lattice(states: list[State], subclones: bool, amplifications: bool) -> Lattice:
+def tumour_lattice(states: list[State], subclones: bool, amplifications: bool) -> Lattice:
+    """A short segment strays further from the usual states than a long one, and may be wholly deleted."""
+    links = np.array(_links(states) if subclones else [], int).reshape(-1, 2)
+    every_state = states + _high_states(states) if amplifications else states
+    copies = np.array(every_state)
+    weights, counts = _kinds(every_state)
+    flatter = np.sqrt(weights @ (counts / counts.sum(axis=1, keepdims=True)))
+    short = flatter / flatter.sum() + CONSTANTS.short_deletions * (copies.sum(axis=1) == 0)
+    amplified_from = copies.sum(axis=1).max() if amplifications else np.inf
+    return Lattice(copies, len(states), links, amplified_from, weights, counts, short / short.sum())
+
+
+def germline_lattice(tumour: Lattice) -> Lattice:
+    """The states of a sample without tumour: one copy from each parent, but for short CNVs and a rare trisomy.
+
+    A tumour that is too faint to see may still show an amplicon, at any level.
+    """
+    normal, trisomic = ((tumour.copies == state).all(axis=1) for state in ((1, 1), (2, 1)))
+    shares = normal + CONSTANTS.trisomy * trisomic + CONSTANTS.null_stray / len(tumour.copies)
+    short = shares + CONSTANTS.short_deletions * (trisomic | (tumour.totals < 2))
+    certain = 1e6  # draws: no sample changes these shares
+    kind = np.ones(1), certain * shares[None]
+    amplified_from = FAINT_AMPLICON if tumour.amplifications else np.inf
+    return Lattice(tumour.copies, tumour.listed, tumour.links[:0], amplified_from, *kind, short / short.sum())
+
+
+def _links(states: list[State]) -> list[tuple[int, int]]:
+    number = {state: index for index, state in enumerate(states)}
     events = [(State(1, 1), State(2, 0))]
     for state in states:
-        gains = [State(state.major + 1, state.minor), State(state.major, state.minor + 1)]
-        events += [(state, gain) for gain in gains]
-    links = [[states.index(end) for end in event] for event in events if subclones and set(event) <= set(states)]
-    links = links[: (MAX_COLUMNS - len(states)) // BANDS]
-    first = max(state.total for state in states) + 1.5
-    steps = int(np.log(MAX_AMPLIFICATION / first) / np.log(AMPLIFICATION_STEP)) + 1 if amplifications else 0
-    weights, counts = _karyotype_classes(states)
-    amplified = first * AMPLIFICATION_STEP ** np.arange(steps)
-    return Lattice(np.array(states), np.array(links, int).reshape(-1, 2), amplified, weights, counts)
+        events.append((state, State(state.major + 1, state.minor)))
+        events.append((state, State(state.major, state.minor + 1)))
+    return [(number[first], number[second]) for first, second in events if first in number and second in number]
 
 
-def _karyotype_classes(states: list[State]) -> tuple[Floats, Floats]:
-    """From karyotypes.tsv, which benchmarks/fit_karyotypes.py writes. A state that it lacks is rare in every kind."""
+def _high_states(states: list[State]) -> list[State]:
+    top = max(state.total for state in states)
+    return [State(total - minor, minor) for total in range(top + 1, HIGH_TOTAL + 1) for minor in range(total // 2 + 1)]
+
+
+def _kinds(states: list[State]) -> tuple[Floats, Floats]:
+    """Those of karyotypes.tsv, which benchmarks/fit_karyotypes.py writes, and one that may have any states."""
     lines = Path(__file__).with_name("karyotypes.tsv").read_text().splitlines()
     header, *rows = (line.split("\t") for line in lines if not line.startswith("#"))
     table = np.array(rows, float)
     column = dict(zip(map(parse_state, header[1:]), table.T[1:], strict=True))
-    return table[:, 0], np.array([column.get(state, np.full(len(table), 0.003)) for state in states]).T
+    counts = np.array([column.get(state, np.full(len(table), RARE_STATE)) for state in states]).T
+    any_states = np.array([1 / max(state.total, 2) for state in states])
+    weights = np.append(table[:, 0] * (1 - CONSTANTS.any_kind), CONSTANTS.any_kind)
+    return weights / weights.sum(), np.vstack([counts, any_states])

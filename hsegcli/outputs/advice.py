@@ -6,12 +6,17 @@ from hsegcli.model.states import mixed_copies
 from hsegcli.results.profile import Result, Summary
 
 FIT_FIGURES = ("purity", "purity_low", "purity_high", "ploidy", "ploidy_low", "ploidy_high", "psi", "probability")
+NEARLY_PURE = 0.93  # above this, the bands of a lost allele are lost among the homozygous sites
+_WITHOUT_A_NORMAL = (
+    "Without a normal, LOH in so pure a sample looks like inherited homozygosity: short copy-neutral LOH is not "
+    "called, and a woman who has lost an X looks like a man who has lost Y. --sex settles that."
+)
 _FLAGS = {
     "contaminated": "Contaminated: {contamination:.1%} of the DNA is another person's.",
     "swapped": "Tumour and normal look swapped, so no profile was written. Exchange them "
     "(--normal-column 2 --tumor-column 1, or --normal and --tumor) and run again.",
-    "mismatched_normal": "The normal is another person's, so no profile was written. Find the matching normal, "
-    "or run with --tumor-only.",
+    "mismatched_normal": "The normal is another person's, or several people's, so no profile was written. "
+    "Find the matching normal, or run with --tumor-only.",
     "poor_fit": "Poor fit: the best fit leaves much of the data unexplained, or is one that no cell could have. "
     "Trust a call only where its line runs through the points.",
     "noisy": "Noisy: the signal looks like that of a failed library or array. Repeat the sample if you can.",
@@ -29,6 +34,8 @@ def advice(summary: Summary) -> list[str]:
         notes.append(_why_no_purity(summary))
     if leak := summary.qc.get("tumor_in_normal"):
         notes.append(f"The normal holds {leak:.0%} tumour DNA, which the fit allows for.")
+    if summary.parameters.get("genotyped") is False and (summary.purity or 0) > NEARLY_PURE:
+        notes.append(_WITHOUT_A_NORMAL)
     given = summary.provenance.get("options", {}).get("ploidy")
     if given and summary.ploidy and abs(summary.ploidy / given - 1) > 0.05:
         notes.append(f"The segments average {summary.ploidy:.2f} copies: the given ploidy of {given:g} fits poorly.")

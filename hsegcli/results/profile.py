@@ -38,7 +38,7 @@ class Segment(NamedTuple):
     logr: float
     other_major: int
     other_minor: int
-    clone: int  # 0 when clonal, else the place in `Summary.clones`, counted from 1
+    clone: int  # 0 when clonal, else the place in `Summary.clones`, counted from 1; it may have either state
     copies: float  # the total that the depth measures, unrounded
     alleles_known: bool  # if not, `major` and `minor` are only the likeliest split of the total
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hsegcli.data import Counts, Ints, Loci, Reads
+from hsegcli.data import Counts, Floats, Ints, Loci, Reads
 from hsegcli.errors import HsegError
 from hsegcli.odds import heterozygous, log_odds_ratio, reciprocal_count
 from hsegcli.options import Options
 from hsegcli.runs import best_rows, edges_at, even_edges, quantile, thinned, to_rows
-from hsegcli.signal.gc import GcBias
+from hsegcli.signal.bias import fit_bias, gc_trends
 
 FACETS_DEPTHS = (35, 999)
 FACETS_SPACING = 250
@@ -18,17 +18,23 @@ def to_logr(counts: Counts, options: Options) -> Loci:
     counts = _filter(counts, options)
     reads = counts.reads
     tumor, reference, ratio = depths(reads)
-    logr = np.log2((1 + tumor.astype(np.float32) / np.float32(ratio)) / (1 + reference.astype(np.float32)))
+    logr = log_ratio(tumor, reference, ratio)
     logr_var = LOG2_VARIANCE * (reciprocal_count(tumor) + reciprocal_count(reference))
     if counts.gc is not None:
-        logr -= GcBias(counts.sites, counts.gc).fit(logr, 1 / logr_var, even_edges(counts.sites.bounds, 2000))
+        logr -= fit_bias(gc_trends(counts.sites, counts.gc), logr, 1 / logr_var, even_edges(counts.sites.bounds, 2000))
     logor, logor_var = log_odds_ratio(reads)
     return Loci(**vars(counts), logr=logr, logor=logor, logr_var=logr_var, logor_var=logor_var)
 
 
+def log_ratio(tumor: Floats | Ints, reference: Floats | Ints, ratio: float, added: float = 1.0) -> Floats:
+    """log2((added + tumour / ratio) / (added + reference)), where `ratio` is that of the two samples' totals."""
+    scaled = tumor.astype(np.float32) / np.float32(ratio)
+    return np.log2((added + scaled) / (added + reference.astype(np.float32)))
+
+
 def depths(reads: Reads) -> tuple[Ints, Ints, float]:
     """The tumour's depth, the depth that it is compared with, and the ratio of their totals."""
-    tumor, reference = _tumor_depth(reads), _reference_depth(reads)
+    tumor, reference = tumor_depth(reads), reference_depth(reads)
     if not tumor.any():
         raise HsegError("the tumour has no reads at any usable locus; check --tumor-column")
     if reference is None:
@@ -36,11 +42,11 @@ def depths(reads: Reads) -> tuple[Ints, Ints, float]:
     return tumor, reference, float(tumor.sum() / reference.sum())
 
 
-def _tumor_depth(reads: Reads) -> Ints:
+def tumor_depth(reads: Reads) -> Ints:
     return reads.tumor_ref + reads.tumor_alt if reads.tumor_depth is None else reads.tumor_depth
 
 
-def _reference_depth(reads: Reads) -> Ints | None:
+def reference_depth(reads: Reads) -> Ints | None:
     if reads.reference_depth is None and reads.normal_ref is not None and reads.normal_alt is not None:
         return reads.normal_ref + reads.normal_alt
     return reads.reference_depth
@@ -60,7 +66,7 @@ def _depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
 
 def _filter(counts: Counts, options: Options) -> Counts:
     """The tumour's depth is never tested: a locus without tumour reads is evidence of deletion."""
-    if (depth := _reference_depth(counts.reads)) is not None:
+    if (depth := reference_depth(counts.reads)) is not None:
         low, high = _depth_limits(depth, options)
         shallow, deep = depth < low, depth > high
         if (shallow | deep).all():

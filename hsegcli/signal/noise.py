@@ -41,7 +41,7 @@ def without_outliers(logr: Floats, variance: Floats) -> Floats:
     return logr.clip(median - limit, median + limit)
 
 
-def _kept_share(rows: Floats | float, reach: float) -> Floats:
+def _kept_share(rows: Floats | Ints | float, reach: float) -> Floats:
     """The share of an autoregression's variance that is left in a mean over so many rows."""
     span = np.asarray(rows) / reach
     share: Floats = 2 * (span + np.expm1(-span)) / span**2
@@ -55,9 +55,9 @@ class Waves(NamedTuple):
     variance: float
     reach: float  # in observations
 
-    def of_mean(self, weight: Floats, rows: Floats) -> Floats:
-        """The variance of a weighted mean over consecutive observations."""
-        return self.white / weight + self.variance * _kept_share(rows, self.reach)
+    def in_mean(self, rows: Floats | Ints) -> Floats:
+        """The variance that waves leave in a mean over so many consecutive observations."""
+        return self.variance * _kept_share(rows, self.reach)
 
     def estimate(self, residual: Floats, weights: Floats) -> Floats:
         return smooth(residual, weights / np.float32(self.white), self.variance, self.reach)

@@ -1,99 +1,142 @@
-"""Loci or probes to the observations of the default models."""
+"""Loci or probes to the observations of the default model."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites
-from hsegcli.model.alleles import Alleles
-from hsegcli.model.probe_alleles import ProbeAlleles
-from hsegcli.model.read_alleles import ReadAlleles, Snps
-from hsegcli.runs import best_rows, edges_at, quantile, run_of, thinned, to_rows
-from hsegcli.signal.logr import LOG2_VARIANCE, depths
-from hsegcli.signal.noise import MEDIAN_OF_SQUARE
-from hsegcli.signal.sex import Stretch, rows_of
+from hsegcli.runs import edges_at, even_edges, quantile, run_of, thinned, to_rows
+from hsegcli.signal.alleles import Alleles
+from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio, reference_depth
+from hsegcli.signal.probe_alleles import ProbeAlleles
+from hsegcli.signal.read_alleles import ReadAlleles
+from hsegcli.signal.sex import Stretch
+from hsegcli.signal.snps import probe_snps, ratio_snps, read_snps
 
 FRAGMENT_GAP = 150  # loci closer than this share most of their reads
-MAX_POOL = 400
-UNSURE_BASELINE = 0.12  # logR of a sex chromosome whose reference has an unknown number of copies
+MAX_POOL = 400  # bases
+FEWEST_READS = 16  # of the tumour in the usual observation; the logarithm of a smaller count is biased
+SMALL_CHROMOSOME = 4.5e7  # bases: just under the smallest human one
+LONGEST_GAP = 50  # mean gaps between observations; the rest of a longer gap is not covered
 
 
 @dataclass(frozen=True, kw_only=True)
 class Observations:
-    """One for each probe, or for each pool of loci that share reads. logR is against two copies of everything."""
+    """One for each probe or bin, or for each pool of loci that share reads.
+
+    logR is 0 at the genome's mean level, and is against two copies of every chromosome.
+    """
 
     sites: Sites
     loci: Ints  # edges: the rows of the sample in each observation
     stretches: list[Stretch]  # over the observations
     logr: Floats
-    shifts: Floats  # for each stretch, what was taken off the sample's logR
-    baseline_sd: Floats  # for each stretch
+    offset: float = 0.0  # what was taken off all of the sample's logR
+    shifts: Floats  # and what more off each stretch's
+    sure_shifts: Mask  # for each stretch: whether the reference's copies are known
     counting: Floats  # the variance from counting reads, where the tumour has its mean number of copies
     tumor_noise_share: float  # the part of the noise that grows as copies are lost
     gc: Floats | None
+    reference: Floats | None = None  # log2 of the depth that the tumour's is compared with
     alleles: Alleles
 
-    @property
+    @cached_property
     def bounds(self) -> Ints:
         return np.array([stretch.rows.start for stretch in self.stretches] + [len(self.logr)])
+
+    def covered(self, edges: Ints) -> Floats:
+        """The bases that each run's observations cover, as if the genome's chromosomes were a mammal's."""
+        bases = self._reach[edges[1:] - 1] - self._reach[edges[:-1]] + float(FRAGMENT_GAP)
+        return bases * self._magnification
+
+    @cached_property
+    def _magnification(self) -> float:
+        last = int(self.sites.pos.max())
+        return 1.0 if last > SMALL_CHROMOSOME else SMALL_CHROMOSOME / last
+
+    @cached_property
+    def _reach(self) -> Ints:
+        gaps = np.diff(self.sites.pos, prepend=self.sites.pos[0]).clip(min=0)
+        return np.cumsum(np.minimum(gaps, int(LONGEST_GAP * gaps.mean())), dtype=np.int64)
 
 
 def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: float) -> Observations:
     """`stretches` are over the sample's rows."""
-    haploid = np.zeros(len(sample.sites), bool)
+    diploid = np.ones(len(sample.sites), bool)
     for stretch in stretches:
-        haploid[stretch.rows] = stretch.germline == 1
+        diploid[stretch.rows] = stretch.germline == 2 and not (stretch.normal_event and stretch.normal_event.inherited)
     if isinstance(sample, Probes):
-        observations = _of_probes(sample, stretches, haploid)
-    elif sample.reads is None:
-        observations = _of_ratios(sample, stretches, haploid)
+        observations = _of_probes(sample, stretches, diploid, contamination)
+    elif sample.reads is not None and _depths_give_logr(sample, sample.reads):
+        observations = _of_reads(sample, sample.reads, stretches, diploid, contamination)
     else:
-        observations = _of_reads(sample, sample.reads, stretches, haploid, contamination)
-    shifts = to_rows(observations.shifts.astype(np.float32), observations.bounds)
-    return replace(observations, logr=observations.logr - shifts)
+        observations = _of_ratios(sample, stretches, diploid, contamination)
+    logr = observations.logr - to_rows(observations.shifts.astype(np.float32), observations.bounds)
+    weights = thinned(1 / observations.counting.clip(min=0.01))
+    middle = quantile(logr)
+    offset = float(np.average(thinned(logr).clip(middle - 1, middle + 1), weights=weights))
+    mosaic = np.array([bool(stretch.normal_event and not stretch.normal_event.inherited) for stretch in stretches])
+    sure_shifts = observations.sure_shifts & ~mosaic
+    return replace(observations, logr=logr - np.float32(offset), offset=offset, sure_shifts=sure_shifts)
 
 
-def _haploid_shifts(stretches: list[Stretch]) -> Floats:
+def _depths_give_logr(loci: Loci, reads: Reads) -> bool:
+    """Whether logR follows the counts, so that they can tell its noise. It does not if another tool made it."""
+    if not (reads.tumor_ref.any() or reads.tumor_alt.any()):
+        return False
+    tumor, reference, ratio = depths(reads)
+    steps = np.diff(log_ratio(thinned(tumor), thinned(reference), ratio))
+    differences = steps - np.diff(thinned(loci.logr))
+    return bool(np.abs(differences).sum() <= 0.8 * np.abs(steps).sum())
+
+
+def _grouped(stretches: list[Stretch], edges: Ints) -> list[Stretch]:
+    """The stretches over runs of their rows."""
+    ends = np.searchsorted(edges, [(stretch.rows.start, stretch.rows.stop) for stretch in stretches]).tolist()
+    return [stretch._replace(rows=slice(*rows)) for stretch, rows in zip(stretches, ends, strict=True)]
+
+
+def _first_sites(sites: Sites, edges: Ints) -> Sites:
+    return Sites(sites.names, np.searchsorted(edges, sites.bounds), sites.pos[edges[:-1]])
+
+
+def _starts(stretches: list[Stretch]) -> Ints:
+    return np.array([stretch.rows.start for stretch in stretches])
+
+
+def _autosomes(stretches: list[Stretch]) -> Mask:
+    return np.array([stretch.autosome for stretch in stretches])
+
+
+def _own_normal_shifts(stretches: list[Stretch]) -> Floats:
     """Against the patient's own normal, a man's X and Y read as two copies."""
     return np.array([2.0 - stretch.germline for stretch in stretches])
 
 
-def _het_prior(frequency: Floats | None, fraction: Floats, rows: Ints, unknown: float) -> Floats:
-    """The chance of a heterozygote, against the homozygote on the side where the fraction lies."""
-    if frequency is None:
-        return np.full(len(rows), unknown, np.float32)
-    near = np.where(fraction > 0.5, frequency[rows], 1 - frequency[rows])
-    return np.nan_to_num(2 * (1 - near) / (2 - near), nan=unknown).clip(0.1, 0.9)
-
-
-def _of_probes(probes: Probes, stretches: list[Stretch], haploid: Mask) -> Observations:
-    lrr, typed = probes.lrr, np.isfinite(probes.baf) & ~haploid
-    if probes.normal_baf is not None:
-        typed &= np.abs(probes.normal_baf - 0.5) < 0.2
-    at = np.flatnonzero(typed)
-    baf = probes.baf[at].clip(0, 1)
-    prior = _het_prior(probes.frequency, baf, at, 0.5) if probes.normal_baf is None else np.ones(len(at), np.float32)
+def _of_probes(probes: Probes, stretches: list[Stretch], diploid: Mask, contamination: float) -> Observations:
+    lrr = probes.lrr
     if probes.normal_lrr is not None:
         lrr = lrr - _probe_effects(lrr, probes.normal_lrr, stretches)
-    y_rows = rows_of(probes.sites, "Y")
+    men_are_reference = np.array([stretch.name == "Y" for stretch in stretches])
     return Observations(
         sites=probes.sites,
         loci=np.arange(len(lrr) + 1),
         stretches=stretches,
         logr=lrr,
-        shifts=quantile(lrr)
-        + 0.55 * np.array([stretch.rows == y_rows for stretch in stretches]),  # Y's reference is men
-        baseline_sd=np.array([0 if stretch.autosome else UNSURE_BASELINE for stretch in stretches]),
+        shifts=0.55 * men_are_reference,
+        sure_shifts=_autosomes(stretches),
         counting=np.zeros_like(lrr),
         tumor_noise_share=0.5,
         gc=probes.gc,
-        alleles=ProbeAlleles.of(at, baf, prior),
+        alleles=ProbeAlleles.of(probes, diploid, *probe_snps(probes, diploid), contamination),
     )
 
 
 def _probe_effects(lrr: Floats, normal_lrr: Floats, stretches: list[Stretch]) -> Floats:
     """The part of the normal's LRR that the tumour shares, by regression on differences between neighbours."""
-    normal = np.nan_to_num(normal_lrr, nan=quantile(normal_lrr[np.isfinite(normal_lrr)]))
+    known = np.isfinite(normal_lrr)
+    normal = np.where(known, normal_lrr, quantile(normal_lrr[known]) if known.any() else 0)
     for stretch in stretches:
         normal[stretch.rows] -= quantile(normal[stretch.rows])
     tumor_steps, normal_steps = (thinned(np.diff(values)).clip(-1, 1) for values in (lrr, normal))
@@ -102,30 +145,37 @@ def _probe_effects(lrr: Floats, normal_lrr: Floats, stretches: list[Stretch]) ->
     return effects
 
 
-def _of_ratios(loci: Loci, stretches: list[Stretch], haploid: Mask) -> Observations:
-    """A table without counts: each logOR stands for the allele fraction and depth that would give it."""
-    at = np.flatnonzero(np.isfinite(loci.logor) & ~haploid)
-    logor = loci.logor[at].astype(float).clip(-12, 12)
-    fraction = 1 / (1 + np.exp(-logor))
-    steps = np.diff(np.abs(logor), prepend=0) ** 2 / 2
-    depth = np.full(len(at), 4 / max(1e-3, quantile(steps) / MEDIAN_OF_SQUARE) if len(at) else 1)
-    if loci.logor_var is not None:
-        depth = np.nan_to_num(1 / (fraction * (1 - fraction) * loci.logor_var[at].clip(1e-4)), nan=depth[:1].sum())
-    depth = depth.clip(2, 5000)
-    counting = np.zeros_like(loci.logr) if loci.logr_var is None else np.nan_to_num(loci.logr_var).clip(0, 10)
+def _ratio_shifts(logr: Floats, stretches: list[Stretch]) -> Floats:
+    """CNVkit and COBALT compare a man's X with two copies, not with his own. No tumour loses it, so its level tells."""
+    low = np.array([quantile(logr[stretch.rows]) for stretch in stretches]) < quantile(logr) - 0.6
+    single_x = np.array([stretch.name == "X" and stretch.germline == 1 for stretch in stretches])
+    against_two = low * (low & single_x).any()
+    return np.where(against_two, 0, _own_normal_shifts(stretches))
+
+
+def _of_ratios(loci: Loci, stretches: list[Stretch], diploid: Mask, contamination: float) -> Observations:
+    """A table of logR. Where SNPs repeat their bin's value, the bin is one observation."""
+    changes = loci.logr[1:] != loci.logr[:-1]
+    binned = np.count_nonzero(~changes) > len(changes) / 25
+    far = np.diff(loci.sites.pos // 1_000_000) != 0
+    edges = edges_at(changes | far | (not binned), _starts(stretches))
+    if loci.reads is None:
+        snps = ratio_snps(loci, diploid)
+    else:
+        snps = read_snps(loci, loci.reads, _pools(loci.sites.pos, _starts(stretches)), diploid)
+    first = edges[:-1]
+    counting = np.zeros(len(first), np.float32) if loci.logr_var is None else loci.logr_var[first]
     return Observations(
-        sites=loci.sites,
-        loci=np.arange(len(loci.logr) + 1),
-        stretches=stretches,
-        logr=loci.logr,
-        shifts=_haploid_shifts(stretches),
-        baseline_sd=np.zeros(len(stretches)),
-        counting=counting,
+        sites=_first_sites(loci.sites, edges),
+        loci=edges,
+        stretches=_grouped(stretches, edges),
+        logr=loci.logr[first],
+        shifts=_ratio_shifts(loci.logr, stretches),
+        sure_shifts=_autosomes(stretches),
+        counting=np.nan_to_num(counting).clip(0, 10),
         tumor_noise_share=0.4,
-        gc=loci.gc,
-        alleles=ReadAlleles.of(
-            Snps(at, ((fraction * (depth + 1) - 0.5) / depth).clip(0, 1), depth, np.ones(len(at))), 0
-        ),
+        gc=None if loci.gc is None else loci.gc[first],
+        alleles=ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination),
     )
 
 
@@ -137,75 +187,57 @@ def _pools(pos: Ints, bounds: Ints) -> Ints:
     return edges_at(far | (part[1:] != part[:-1]), bounds)
 
 
-def _pooled_mean(depth: Ints, edges: Ints) -> Floats:
-    total = np.cumsum(depth, dtype=np.int64)[edges[1:] - 1]
+def _pooled_mean(values: Floats | Ints, edges: Ints) -> Floats:
+    total = np.cumsum(values, dtype=np.float64)[edges[1:] - 1]
     mean: Floats = np.divide(np.diff(total, prepend=0), np.diff(edges), dtype=np.float32)
     return mean
 
 
-def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], haploid: Mask, contamination: float) -> Observations:
-    edges = _pools(loci.sites.pos, np.array([stretch.rows.start for stretch in stretches]))
-    *locus_depths, ratio = depths(reads)
-    tumor, reference = (_pooled_mean(depth, edges) + np.float32(0.5) for depth in locus_depths)
-    logr = np.log2(tumor / reference / np.float32(ratio))
-    # Loci of a pool share some fragments and not others.
-    independent = np.diff(loci.sites.pos[np.stack([edges[:-1], edges[1:] - 1])], axis=0)[0].astype(np.float32) / 400 + 1
-    counting = LOG2_VARIANCE * np.float32(1 + 1 / ratio) / (reference * independent)
-    starts = np.searchsorted(edges, [(stretch.rows.start, stretch.rows.stop) for stretch in stretches]).tolist()
-    stretches = [stretch._replace(rows=slice(*rows)) for stretch, rows in zip(stretches, starts, strict=True)]
-    shifts, unsure = _reference_shifts(reads, edges, reference, stretches)
+def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], diploid: Mask, contamination: float) -> Observations:
+    """Depths are pooled before the logarithm is taken. What the loci's logR has beyond their counts is added back."""
+    pools = _pools(loci.sites.pos, _starts(stretches))
+    snps = read_snps(loci, reads, pools, diploid)
+    locus_tumor, locus_reference, ratio = depths(reads)
+    pools_each = int(np.ceil(FEWEST_READS / locus_tumor.mean()))
+    pool_bounds = np.searchsorted(pools, [*_starts(stretches), len(loci.logr)])
+    pool_edges = even_edges(pool_bounds, pools_each) if pools_each > 1 else slice(None)
+    edges = pools[pool_edges]
+    tumor, reference = _pooled_mean(locus_tumor, edges), _pooled_mean(locus_reference, edges)
+    correction = _pooled_mean(loci.logr - log_ratio(locus_tumor, locus_reference, ratio), edges)
+    half_read = 0.5 / pools_each
+    logr = log_ratio(tumor + half_read, reference + half_read, ratio, added=0) + correction
+    span = loci.sites.pos[edges[1:] - 1] - loci.sites.pos[edges[:-1]]
+    independent = np.minimum(span.astype(np.float32) / MAX_POOL + 1, np.diff(edges).astype(np.float32))
+    stretches = _grouped(stretches, edges)
+    shifts, sure = _reference_shifts(reads, edges, reference, stretches)
     return Observations(
-        sites=Sites(loci.sites.names, np.searchsorted(edges, loci.sites.bounds), loci.sites.pos[edges[:-1]]),
+        sites=_first_sites(loci.sites, edges),
         loci=edges,
         stretches=stretches,
         logr=logr,
         shifts=shifts,
-        baseline_sd=np.array([UNSURE_BASELINE * (unsure and not stretch.autosome) for stretch in stretches]),
-        counting=counting,
+        sure_shifts=sure | _autosomes(stretches),
+        counting=LOG2_VARIANCE * np.float32(1 + 1 / ratio) / ((reference + half_read) * independent),
         tumor_noise_share=0.7 / (1 + ratio),
         gc=None if loci.gc is None else loci.gc[(edges[:-1] + edges[1:]) // 2],
-        alleles=ReadAlleles.of(_snps(loci, reads, edges, haploid), contamination),
+        reference=None if reference_depth(reads) is None else np.log2(reference + half_read),
+        alleles=ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination),
     )
 
 
-def _reference_shifts(reads: Reads, edges: Ints, reference: Floats, stretches: list[Stretch]) -> tuple[Floats, bool]:
-    """How far the sex chromosomes' logR is raised by a reference with fewer than two copies; and if that is a guess."""
+def _reference_shifts(reads: Reads, edges: Ints, reference: Floats, stretches: list[Stretch]) -> tuple[Floats, Mask]:
+    """How far a reference with fewer than two copies raises each stretch's logR; and whether that is known."""
+    usual = quantile(reference)
+    measured = np.array([np.log2(usual / quantile(reference[stretch.rows])) for stretch in stretches])
+    measured *= ~_autosomes(stretches)
+    own = _own_normal_shifts(stretches)
     if (reads.reference_depth is None and reads.normal_ref is not None) or reads.het is not None:
-        return _haploid_shifts(stretches), False
-    if reads.normal_ref is not None and reads.normal_alt is not None:
-        # The matched normal, whose copies are known, measures the pool's.
-        excess = np.log2((_pooled_mean(reads.normal_ref + reads.normal_alt, edges) + 0.5) / reference)
-        shifts = [(quantile(excess[s.rows]) - quantile(excess) + 2 - s.germline) * (not s.autosome) for s in stretches]
-        return np.array(shifts), True
-    halved = [not s.autosome and quantile(reference[s.rows]) < 0.7 * quantile(reference) for s in stretches]
-    return np.array(halved, float), True
-
-
-def _snps(loci: Loci, reads: Reads, edges: Ints, haploid: Mask) -> Snps:
-    """The deepest informative site of each pool. The others repeat its reads."""
-    matched = reads.normal_ref is not None or reads.het is not None
-    rows = np.flatnonzero((np.isfinite(loci.logor) if matched else reads.tumor_alt >= 2) & ~haploid)
-    rows = rows[reads.tumor_ref[rows] + reads.tumor_alt[rows] > 0]
-    normal: tuple[Floats, Floats] | tuple[()] = ()
-    if reads.normal_ref is not None and reads.normal_alt is not None:
-        rows = rows[_fair(reads.normal_alt[rows], reads.normal_ref[rows] + reads.normal_alt[rows])]
-    elif not matched:
-        rows = rows[reads.tumor_alt[rows] > 0.03 * reads.tumor_ref[rows]]
-    pool, depth = run_of(rows, edges), reads.tumor_ref[rows] + reads.tumor_alt[rows]
-    best = best_rows(depth, pool)
-    rows, fraction = rows[best], reads.tumor_alt[rows[best]] / depth[best]
-    if reads.normal_ref is not None and reads.normal_alt is not None:
-        normal_depth = (reads.normal_ref[rows] + reads.normal_alt[rows]).astype(float)
-        normal = reads.normal_alt[rows] / normal_depth, normal_depth
-    prior = np.ones(len(rows)) if matched else _het_prior(loci.frequency, fraction, rows, 0.6)
-    return Snps(pool[best], fraction, depth[best].astype(float), prior, *normal)
-
-
-def _fair(alt: Ints, depth: Ints) -> Mask:
-    """Sites where the normal's alleles are as even as at most others. Paralogues and mapping errors are not."""
-    if not len(alt):
-        return np.zeros(0, bool)
-    fraction = alt / depth
-    square = (fraction - quantile(fraction)) ** 2 / (0.25 / depth + 2e-4)
-    fair: Mask = square < 9 * max(1, quantile(square) / MEDIAN_OF_SQUARE)
-    return fair
+        lost = measured > own + 0.6  # as blood loses Y with age
+        return np.where(lost, measured, own), ~lost
+    unsure = np.zeros(len(stretches), bool)
+    if reads.normal_ref is None or reads.normal_alt is None:
+        return measured, unsure
+    # The matched normal, whose copies are known, measures the pool's.
+    excess = np.log2((_pooled_mean(reads.normal_ref + reads.normal_alt, edges) + 0.5) / reference)
+    pool_lacks = np.array([quantile(excess[stretch.rows]) for stretch in stretches]) - quantile(excess)
+    return (pool_lacks + own) * ~_autosomes(stretches), unsure

@@ -1,111 +1,133 @@
-"""Sample QC from the genotypes of a tumour and its normal: swaps, strangers and contamination."""
+"""Sample QC from genotypes: swaps, strangers, contamination, and a normal that is not normal."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from hsegcli.data import Floats, Loci, Probes
-from hsegcli.runs import quantile, thinned
+from hsegcli.runs import thinned
+from hsegcli.signal.alleles import BESIDE_HOMOZYGOTE
+from hsegcli.signal.genotypes import Fractions, Genotypes, genotypes_of, window_shares
+from hsegcli.signal.normal import NormalEvent, compare_imbalance
 
-MIN_DEPTH = 12
 MIN_SITES = 50
+WINDOW = 40  # sites
 MIN_CONTAMINATION = 0.02
-ARRAY_DEPTH = 200  # the depth at which a read fraction is as noisy as a BAF
+HEAVY_CONTAMINATION = 0.25  # beyond this the fit allows for it only roughly
+ANOTHER_PERSON = 0.7  # from this share on, the stranger is the sample
+DISCORDANT = 0.1
+READ_ERROR = 0.003  # of the other allele at a homozygous site, where no normal shows it
 
 
-class Verdict(NamedTuple):
+class Findings(NamedTuple):
     flags: list[str]
     figures: dict[str, float]
+    normal_events: tuple[NormalEvent, ...] = ()
 
     @property
     def contamination(self) -> float:
         return self.figures.get("contamination", 0.0)
 
 
-class Genotypes(NamedTuple):
-    """Row 0 is the normal and row 1 the tumour, at sites where either shows the alt allele."""
-
-    fraction: Floats
-    depth: Floats
-
-
-def check_pair(sample: Loci | Probes) -> Verdict:
-    genotypes = _genotypes(sample)
-    if genotypes is None:
-        return Verdict([], {})
-    normal, tumor = genotypes.fraction
-    # A tumour can lose an allele but not gain one, so the normal's homozygous sites should stay homozygous.
-    homozygous, het = normal > 0.9, np.abs(normal - 0.5) < 0.15
-    discordance = float(np.mean(tumor[homozygous] < 0.7)) if homozygous.sum() >= MIN_SITES else 0.0
-    figures = {"discordance": discordance}
-    if discordance > 0.1:
-        lost = np.mean(np.abs(tumor[het] - 0.5) > 0.4) if het.any() else 0
-        opposite = np.mean(tumor[homozygous] < 0.1)
-        return Verdict(["swapped" if max(lost, opposite) < 0.02 else "mismatched_normal"], figures)
-    if homozygous.sum() < MIN_SITES and _scattered_losses(tumor[het]):
-        return Verdict(["mismatched_normal"], figures)
-    if _normal_is_the_imbalanced_one(genotypes):
-        return Verdict(["swapped"], figures)
-    if isinstance(sample, Loci) and (share := _contamination(genotypes)) >= MIN_CONTAMINATION:
-        return Verdict(["contaminated"], {**figures, "contamination": share})
-    return Verdict([], figures)
+def check_sample(sample: Loci | Probes) -> Findings:
+    genotypes = genotypes_of(sample)
+    if genotypes is None or len(genotypes.rows) < MIN_SITES:
+        return Findings([], {})
+    if genotypes.normal is None:
+        return _contaminated(Findings([], {}), _lone_contamination(genotypes.tumor, isinstance(sample, Probes)))
+    return _check_pair(sample, genotypes, genotypes.tumor, genotypes.normal)
 
 
-def _genotypes(sample: Loci | Probes) -> Genotypes | None:
+def _check_pair(sample: Loci | Probes, genotypes: Genotypes, tumor: Fractions, normal: Fractions) -> Findings:
+    """A tumour can lose an allele but not gain one, and it loses them by region."""
+    homozygous = normal.fraction > 0.9
+    discordant = homozygous & (tumor.fraction < 0.7)
+    enough = homozygous.sum() >= MIN_SITES
+    figures = {"discordance": float(discordant.sum() / homozygous.sum()) if enough else 0.0}
+    het = np.abs(normal.fraction - 0.5) < 0.15
+    if figures["discordance"] > DISCORDANT:
+        in_loh = window_shares(het, WINDOW) < window_shares(discordant, WINDOW) / 5
+        if in_loh[discordant].mean() > 0.6:
+            return Findings(["swapped"], figures)
+    if _scattered_losses(tumor.fraction[het]):
+        return Findings(["mismatched_normal"], figures)
     if isinstance(sample, Probes):
-        if sample.normal_baf is None:
-            return None
-        fraction = np.array([sample.normal_baf, sample.baf])
-        fraction = fraction[:, thinned(np.flatnonzero(fraction.sum(axis=0) > 0.2), 100_000)]
-        return Genotypes(fraction, np.full_like(fraction, ARRAY_DEPTH))
-    reads = sample.reads
-    if reads is None or reads.normal_ref is None or reads.normal_alt is None:
-        return None
-    rows = thinned(np.flatnonzero(reads.normal_alt + reads.tumor_alt >= 4), 100_000)
-    alt = np.array([reads.normal_alt[rows], reads.tumor_alt[rows]])
-    depth = alt + np.array([reads.normal_ref[rows], reads.tumor_ref[rows]])
-    deep = depth.min(axis=0) >= MIN_DEPTH
-    return Genotypes(alt[:, deep] / depth[:, deep], depth[:, deep])
+        share = 1.0 if np.mean(tumor.fraction[homozygous] < 0.15) > 0.03 else _array_contamination(tumor.fraction)
+    else:
+        error = float(np.mean(1 - normal.fraction[homozygous])) if enough else 0.0
+        share = _contamination(tumor.take(homozygous), error)
+    if share > ANOTHER_PERSON:
+        return Findings(["mismatched_normal"], figures)
+    swapped, events = compare_imbalance(sample.sites, genotypes.rows, tumor, normal)
+    if swapped:
+        return Findings(["swapped"], figures)
+    return _contaminated(Findings(["abnormal_normal"] * bool(events), figures, tuple(events)), share)
+
+
+def _contaminated(findings: Findings, share: float) -> Findings:
+    if share < MIN_CONTAMINATION:
+        return findings
+    flags = [*findings.flags, "contaminated", *["poor_fit"] * (share > HEAVY_CONTAMINATION)]
+    return findings._replace(flags=flags, figures=findings.figures | {"contamination": share})
 
 
 def _scattered_losses(fraction: Floats) -> bool:
-    """For tables without homozygous sites. A tumour loses alleles by region; a stranger lacks them here and there."""
-    lost = np.abs(fraction - 0.5) > 0.47
-    if len(lost) < 500 or not 0.25 < (share := lost.mean()) < 0.9:
+    """Whether, at the normal's heterozygous sites, the tumour lacks an allele right beside sites where it has both."""
+    imbalance = np.abs(fraction - 0.5)
+    lost = imbalance[(imbalance > 0.45) | (imbalance < 0.3)] > 0.45
+    if len(lost) < 5 * WINDOW or not 0.15 < (share := lost.mean()) < 0.85:
         return False
-    return bool(np.mean(lost[3:] != lost[:-3]) > 0.75 * 2 * share * (1 - share))  # next neighbours are in linkage
+    changes = np.mean(lost[2:] != lost[:-2])  # next neighbours are in linkage
+    return bool(changes > 0.6 * 2 * share * (1 - share))
 
 
-def _normal_is_the_imbalanced_one(genotypes: Genotypes, window: int = 40) -> bool:
-    """Whether regions of allelic imbalance, beyond each file's own noise, are mostly in the normal."""
-    imbalance = np.abs(genotypes.fraction - 0.5)
-    rows = np.flatnonzero(imbalance.min(axis=0) < 0.25)
-    rows = rows[: len(rows) // window * window]
-    if len(rows) < 10 * window:
-        return False
-    counting = 0.25 / genotypes.depth[:, rows].reshape(2, -1, window)
-    spread = (imbalance[:, rows].reshape(2, -1, window) ** 2).clip(max=16 * counting + 0.01).mean(axis=2)
-    excess, noise = spread - counting.mean(axis=2), counting.mean(axis=2).max(axis=0)
-    quiet = np.array([min(max(0, quantile(file, 0.1)), 0.005) for file in excess])[:, None]
-    normal, tumor = (excess - np.maximum(excess[::-1], quiet) > 1.5 * (noise + quiet)).mean(axis=1)
-    return bool(normal >= 0.04 and normal > 4 * tumor)
+def _lone_contamination(tumor: Fractions, array: bool) -> float:
+    """Where a tumour's alleles are near balance, any site far from it is one where the patient is homozygous."""
+    if array:
+        return _array_contamination(tumor.fraction)
+    shown = tumor.take(tumor.fraction > 0.2)
+    balanced = window_shares(np.abs(shown.fraction - 0.5) < 0.18, WINDOW) > 0.35
+    return _contamination(shown.take(balanced & (shown.fraction > 0.78)), READ_ERROR)
 
 
-def _contamination(genotypes: Genotypes) -> float:
-    """The share c of a stranger's DNA. Where the patient has two alt alleles, it adds 0, c/2 or c of ref reads."""
-    rows = thinned(np.flatnonzero(genotypes.fraction[0] > 0.9), 3000)
-    (in_normal, in_tumor), depth = 1 - genotypes.fraction[:, rows], genotypes.depth[1, rows]
-    if len(rows) < MIN_SITES or np.mean(in_tumor.clip(max=0.1) - in_normal) < MIN_CONTAMINATION / 6:
+def _contamination(homozygous: Fractions, error: float) -> float:
+    """The share c of a stranger's DNA, by EM. At a homozygous site it adds 0, c/2 or c of the other allele."""
+    foreign, depth = 1 - thinned(homozygous.fraction, 3000), thinned(homozygous.depth, 3000)
+    if len(depth) < MIN_SITES or np.mean(foreign.clip(max=0.1)) - error < MIN_CONTAMINATION / 6:
         return 0.0
-    error, share = max(float(in_normal.mean()), 1e-3), 2 * float(np.mean(in_tumor))
-    dose, weights = np.array([[0], [0.5], [1]]), np.array([[0.4], [0.3], [0.3]])
-    for _ in range(40):
-        expected = (error + share * dose).clip(max=0.99)
-        loglik = depth * (in_tumor * np.log(expected) + (1 - in_tumor) * np.log1p(-expected))
-        belief = weights * np.exp(loglik - loglik.max(axis=0))
-        belief /= belief.sum(axis=0)
-        weights = belief.mean(axis=1, keepdims=True) * 0.9 + 0.1 / 3
-        carried = belief[1:] * depth
-        share = max(float((carried * (in_tumor - error)).sum() / (carried * dose[1:]).sum()), 0)
+    error = max(error, 1e-3)
+    usual = float(np.mean(foreign[foreign >= foreign.mean()]))  # of the sites where the stranger differs: c/2 or c
+    _, share, differing = max(_stranger_em(foreign, depth, error, min(start, 1)) for start in (usual, 2 * usual))
     # Somatic changes and mapping errors touch few sites; a stranger differs at a large part of them.
-    return share if weights[1:].sum() > 0.25 else 0.0
+    return share if differing > 0.25 else 0.0
+
+
+def _stranger_em(foreign: Floats, depth: Floats, error: float, share: float) -> tuple[float, float, float]:
+    """The log-likelihood, the stranger's share, and the share of sites where the stranger differs."""
+    dose, usual = np.array([[0], [0.5], [1]]), np.array(BESIDE_HOMOZYGOTE)[:, None]
+    weights = usual
+    for _ in range(25):
+        expected = (error + share * dose).clip(max=0.99)
+        loglik = np.log(weights) + depth * (foreign * np.log(expected) + (1 - foreign) * np.log1p(-expected))
+        total = np.logaddexp.reduce(loglik, axis=0)
+        belief = np.exp(loglik - total)
+        weights = 0.9 * belief.mean(axis=1, keepdims=True) + 0.1 * usual
+        carried = belief[1:] * depth
+        share = max(float((carried * (foreign - error)).sum() / ((carried * dose[1:]).sum() + 1e-9)), 0)
+    return float(total.sum()), share, float(weights[1:].sum())
+
+
+def _array_contamination(baf: Floats) -> float:
+    """One person's array has one pair of bands in a region. A stranger adds a band at c/2 beside the balanced one."""
+    folded = np.minimum(baf, 1 - baf)
+    balanced = folded[window_shares(folded > 0.44, 5 * WINDOW) > 0.05]
+    if len(balanced) < max(25 * WINDOW, len(baf) / 5):
+        return 0.0
+    cells = 20
+    counts = np.bincount((balanced * 1.999 * cells).astype(int), minlength=cells)
+    from_end = np.minimum.accumulate(counts)
+    from_middle = np.minimum.accumulate(counts[::-1])[::-1]
+    standing_out = (counts - np.maximum(from_end, from_middle))[: 2 * cells // 3]
+    if standing_out.sum() < 0.04 * len(balanced):
+        return 0.0
+    return (int(standing_out.argmax()) + 0.5) / cells

@@ -8,11 +8,15 @@ from hsegcli.chromosomes import canonical, is_autosome
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites
 from hsegcli.errors import HsegError
 from hsegcli.options import Sex
-from hsegcli.runs import quantile
+from hsegcli.runs import quantile, thinned
+from hsegcli.signal.logr import tumor_depth
+from hsegcli.signal.normal import NormalEvent
 
 PSEUDOAUTOSOMAL_REACH = 7_000_000  # bases from either end of X in which to look; other species' are longer than ours
 HUMAN_X = range(150_000_000, 156_100_000)  # where the last locus of a human X lies
 HUMAN_PAR1_END = 2_699_520  # in hg19, and short of it in hg18 and hg38
+FEWEST_LOCI = 20  # from which a sex chromosome's level is believed
+FEWEST_HETS = 10  # that two X would show, for their lack to count
 
 
 class Stretch(NamedTuple):
@@ -20,14 +24,28 @@ class Stretch(NamedTuple):
 
     rows: slice
     germline: int
-    autosome: bool
+    name: str  # canonical
+    normal_event: NormalEvent | None = None  # that the matched normal has here
+
+    @property
+    def autosome(self) -> bool:
+        return is_autosome(self.name)
+
+
+class SexChromosomes(NamedTuple):
+    sex: Sex | None  # XY for anyone with a Y
+    x_copies: int
+
+    @classmethod
+    def of(cls, sex: Sex | None) -> "SexChromosomes":
+        return cls(sex, 1 if sex == "XY" else 2)
 
 
 def shows_two_alleles(sample: Loci | Probes) -> Mask:
     if isinstance(sample, Loci):
         return np.isfinite(sample.logor)
     if sample.normal_baf is None:
-        return np.abs(sample.baf - 0.5) < 0.42  # wide, to see the bands of a lost allele in an impure tumour
+        return np.abs(sample.baf - 0.5) < 0.3
     return np.abs(sample.normal_baf - 0.5) < 0.25
 
 
@@ -41,36 +59,115 @@ def rows_of(sites: Sites, chromosome: str) -> slice:
     return next((rows for name, rows in sites.chromosomes() if canonical(name) == chromosome), slice(0, 0))
 
 
-def infer_sex(sample: Loci | Probes, het: Mask) -> Sex | None:
-    """A man's X has almost no heterozygous site. None when X has too few loci to tell."""
-    sites, x = sample.sites, rows_of(sample.sites, "X")
-    typed = np.isfinite(sample.baf) if isinstance(sample, Probes) else np.ones(len(sites), bool)
-    autosomal = sites.spread([is_autosome(name) for name in sites.names])
-    inner = sites.pos[x] > PSEUDOAUTOSOMAL_REACH
-    rate = np.count_nonzero(het & autosomal) / (np.count_nonzero(typed & autosomal) + 1)
-    expected, seen = rate * np.count_nonzero(typed[x] & inner), np.count_nonzero(het[x] & inner)
-    if expected < 10:
+def infer_sex(sample: Loci | Probes) -> SexChromosomes:
+    """From X's heterozygosity, Y's presence, and X's level in the normal, in that order of trust."""
+    autosomal = sample.sites.spread([is_autosome(name) for name in sample.sites.names])
+    if not autosomal.any():
+        return SexChromosomes.of(None)
+    two_x, has_y = _x_is_heterozygous(sample, autosomal), _has_y(sample, autosomal)
+    if two_x:
+        return SexChromosomes("XY", 2) if has_y and _y_is_whole(sample, autosomal) else SexChromosomes.of("XX")
+    if has_y:
+        return SexChromosomes.of("XY")
+    if (x_level := _x_level(sample, autosomal)) is not None:
+        return SexChromosomes.of("XX" if x_level > -0.3 else "XY")
+    if two_x is None:
+        return SexChromosomes.of(None)
+    return SexChromosomes.of("XY" if has_y is None else "XX")
+
+
+def _x_is_heterozygous(sample: Loci | Probes, autosomal: Mask) -> bool | None:
+    """A man's X has almost no heterozygous site. None when a woman's would have too few to tell."""
+    x = np.zeros(len(sample.sites), bool)
+    x[rows_of(sample.sites, "X")] = True
+    x &= sample.sites.pos > PSEUDOAUTOSOMAL_REACH
+    if isinstance(sample, Probes):
+        baf = sample.baf if sample.normal_baf is None else sample.normal_baf
+        on_x, elsewhere = (baf[rows & np.isfinite(baf)] for rows in (x, autosomal))
+        seen, expected = _banded(on_x), _banded(elsewhere) * len(on_x) / (len(elsewhere) + 1)
+    else:
+        het = shows_two_alleles(sample)
+        seen, expected = float(het[x].sum()), float(het[autosomal].mean() * x.sum())
+    return None if expected < FEWEST_HETS else seen > 0.2 * expected
+
+
+def _banded(baf: Floats) -> float:
+    """How many probes stand in bands, above the homozygous ones' tails, which only fall towards the middle."""
+    counts = np.bincount((baf * 19.999).astype(int), minlength=20)
+    sides = np.array([counts[:10], counts[:9:-1]])
+    tails = np.minimum.accumulate(sides, axis=1)
+    return float((sides - tails - np.sqrt(tails)).clip(min=0).sum())
+
+
+def _has_y(sample: Loci | Probes, autosomal: Mask) -> bool | None:
+    """Whether the patient's Y gives a signal. None if the assay has too few loci there to tell."""
+    y = rows_of(sample.sites, "Y")
+    level = _y_level(sample, autosomal) if y.stop > y.start else None
+    return None if level is None else level > (-1.5 if isinstance(sample, Probes) else -3)
+
+
+def _y_is_whole(sample: Loci | Probes, autosomal: Mask) -> bool:
+    """Whether Y is too plain for the signal that a woman's X lends it, which is at few loci or looks heterozygous."""
+    if isinstance(sample, Loci) and sample.reads is None:  # a ratio of two stray signals is near 1
+        return False
+    y, x = rows_of(sample.sites, "Y"), rows_of(sample.sites, "X")
+    level, het = _y_level(sample, autosomal), shows_two_alleles(sample)
+    many = y.stop - y.start > max(100, (x.stop - x.start) / 50)
+    hemizygous = het[y].mean() < het[autosomal].mean() / 2
+    return bool(many and hemizygous and level is not None and level > (-0.7 if isinstance(sample, Probes) else -1.5))
+
+
+def _y_level(sample: Loci | Probes, autosomal: Mask) -> float | None:
+    """In the patient's own normal if there is one, as a tumour may lose Y."""
+    if isinstance(sample, Probes):
+        signal = sample.lrr if sample.normal_lrr is None else sample.normal_lrr
+    elif sample.reads is None:
+        signal = sample.logr
+    else:
+        depth = _normal_depth(sample)
+        signal = _log_depth(tumor_depth(sample.reads) if depth is None else depth)
+    return _level(signal, sample.sites, autosomal, "Y")
+
+
+def _x_level(sample: Loci | Probes, autosomal: Mask) -> float | None:
+    """In the patient's own normal. An array's depends on its reference, and so tells nothing."""
+    depth = _normal_depth(sample)
+    return None if depth is None else _level(_log_depth(depth), sample.sites, autosomal, "X")
+
+
+def _normal_depth(sample: Loci | Probes) -> Ints | None:
+    reads = sample.reads if isinstance(sample, Loci) else None
+    if reads is None:
         return None
-    if seen > 0.2 * expected:
-        return "XX"
-    return "XX" if isinstance(sample, Probes) and _lacks_y(sample) else "XY"
+    if reads.normal_ref is not None and reads.normal_alt is not None:
+        return reads.normal_ref + reads.normal_alt
+    return None if reads.het is None else reads.reference_depth
 
 
-def _lacks_y(probes: Probes) -> bool:
-    """Tells a woman's pure tumour that has lost an X from a man's."""
-    lrr = (probes.lrr if probes.normal_lrr is None else probes.normal_lrr)[rows_of(probes.sites, "Y")]
-    return len(lrr) >= 20 and quantile(lrr[np.isfinite(lrr)]) < -2
+def _log_depth(depth: Ints) -> Floats:
+    return np.log2(depth.astype(np.float32) + 0.5)
 
 
-def stretches(sites: Sites, het: Mask, sex: Sex | None) -> list[Stretch]:
+def _level(values: Floats, sites: Sites, autosomal: Mask, chromosome: str) -> float | None:
+    """A chromosome's median, less the autosomes'."""
+    own, others = values[rows_of(sites, chromosome)], thinned(values[autosomal])
+    own, others = own[np.isfinite(own)], others[np.isfinite(others)]
+    return quantile(own) - quantile(others) if len(own) >= FEWEST_LOCI and len(others) else None
+
+
+def stretches(sites: Sites, het: Mask, x_copies: int, normal_events: tuple[NormalEvent, ...]) -> list[Stretch]:
     found = []
-    for name, rows in sites.chromosomes():
-        if canonical(name) == "X" and sex == "XY":
+    for spelt, rows in sites.chromosomes():
+        name = canonical(spelt)
+        if name == "X" and x_copies == 1:
             first, last = _haploid_rows(sites.pos[rows], het[rows], float(het.mean()))
             cuts = [rows.start, rows.start + first, rows.start + last, rows.stop]
-            found += [Stretch(slice(*cuts[i : i + 2]), copies, False) for i, copies in enumerate((2, 1, 2))]
+            found += [Stretch(slice(*cuts[i : i + 2]), copies, name) for i, copies in enumerate((2, 1, 2))]
+        elif event := next((event for event in normal_events if rows.start <= event.rows.start < rows.stop), None):
+            before, after = slice(rows.start, event.rows.start), slice(event.rows.stop, rows.stop)
+            found += [Stretch(before, 2, name), Stretch(event.rows, 2, name, event), Stretch(after, 2, name)]
         else:
-            found.append(Stretch(rows, 1 if canonical(name) == "Y" else 2, is_autosome(name)))
+            found.append(Stretch(rows, 1 if name == "Y" else 2, name))
     return [stretch for stretch in found if stretch.rows.start < stretch.rows.stop]
 
 

@@ -6,7 +6,8 @@ alike share a row of a likelihood table, so the cost of a likelihood does not gr
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from hsegcli.data import Floats, Ints
 
 ANGLES = np.linspace(0, np.pi / 4, 41)
 OUTLIERS = 0.02
-BALANCE_LIMIT = 0.4  # of the spread
+MILD = 0.2  # the angle up to which a segment's bands keep clear of the homozygous sites
+BESIDE_HET = 0.3, 0.45, 0.25  # how often a stranger has no, one and two alt alleles where the patient has one
+BESIDE_HOMOZYGOTE = 0.5, 0.35, 0.15  # and where the patient has none
 SHAPE_TOLERANCE = 0.0015
 
 
@@ -58,11 +61,16 @@ def peak(grid: Floats, scores: Floats) -> Floats:
     return found
 
 
+class Blur(NamedTuple):
+    """What a segment's SNPs cannot resolve, however many they are."""
+
+    at_balance: float  # the standard deviation of a typical SNP's angle
+    at_loh: float  # the minor-allele fraction that homozygous sites can show
+
+
 @dataclass(frozen=True, kw_only=True)
 class Alleles(ABC):
-    local_angle: ClassVar[float] = 0.0  # the error that SNPs of one gene may share
-
-    at: Ints  # the observations that have a SNP
+    at: Ints  # each SNP's observation, in order
     rows: Ints  # each SNP's row
     het_prior: Floats  # for each row, the chance that the site is heterozygous rather than homozygous on its side
     bias: float = 0.0  # log odds in favour of the alt or B allele
@@ -71,9 +79,34 @@ class Alleles(ABC):
     contamination: float = 0.0  # the share of the tumour sample's DNA that is a stranger's
     leak: float = 0.0  # the share of the normal's DNA that is the tumour sample's
 
-    @abstractmethod
     def likelihood(self, minor: Floats) -> Floats:
-        """Rows by minor-allele fractions."""
+        """Rows by minor-allele fractions. A site is in either parent's band, or homozygous, or an outlier."""
+        het = (self._with_stranger(minor, BESIDE_HET) + self._with_stranger(1 - minor, BESIDE_HET)) / 2
+        likelihood: Floats = self.het_prior[:, None] * het + self._not_heterozygous[:, None]
+        return likelihood
+
+    @cached_property
+    def _not_heterozygous(self) -> Floats:
+        low = self._with_stranger(np.zeros(1), BESIDE_HOMOZYGOTE)
+        high = self._with_stranger(np.ones(1), BESIDE_HOMOZYGOTE[::-1])
+        return np.maximum((1 - self.het_prior) * (low + high)[:, 0], self.background()) + OUTLIERS
+
+    def _with_stranger(self, fraction: Floats, genotypes: tuple[float, ...]) -> Floats:
+        if not self.contamination:
+            return self.band(fraction)
+        mixed = [fraction + self.contamination * (other - fraction) for other in (0, 0.5, 1)]
+        density: Floats = np.sum(
+            [share * self.band(band) for share, band in zip(genotypes, mixed, strict=True)], axis=0
+        )
+        return density
+
+    @abstractmethod
+    def band(self, fraction: Floats) -> Floats:
+        """Rows by true fractions of the alt or B allele: the density, relative to an even one."""
+
+    def background(self) -> Floats | float:
+        """The density of each row where it cannot be a band's, as this sample has it."""
+        return 0.0
 
     @abstractmethod
     def information(self) -> Floats:
@@ -82,6 +115,19 @@ class Alleles(ABC):
     @abstractmethod
     def calibrated(self, edges: Ints) -> Self:
         """With the sample's own bias and noise, given runs of observations that each have one imbalance."""
+
+    @cached_property
+    def genotyped(self) -> bool:
+        """Whether a normal has told which sites are heterozygous."""
+        return bool((self.het_prior == 1).all())
+
+    @property
+    @abstractmethod
+    def blur(self) -> Blur: ...
+
+    @cached_property
+    def _angle_table(self) -> Floats:
+        return self.loglik(minor_of(ANGLES))
 
     def loglik(self, minor: Floats) -> Floats:
         return np.log(self.likelihood(minor), dtype=np.float64)
@@ -92,7 +138,11 @@ class Alleles(ABC):
 
     def curves(self, edges: Ints) -> Floats:
         """Each run's log-likelihood at each of ANGLES."""
-        return self.summed(self.loglik(minor_of(ANGLES)), edges)
+        return self.summed(self._angle_table, edges)
+
+    def with_absences(self, curves: Floats, edges: Ints) -> Floats:
+        """The curves, with what the number of each run's SNPs says. That is nothing, unless the tumour chose them."""
+        return curves
 
     def precision(self, edges: Ints) -> Floats:
         return self.summed(self.information()[:, None], edges)[:, 0]
@@ -107,13 +157,6 @@ class Alleles(ABC):
 
     def only(self, snps: Ints) -> Self:
         return replace(self, at=self.at[snps], rows=self.rows[snps])
-
-    def balanced_angle(self, edges: Ints) -> float:
-        """How imbalanced the most balanced quarter of the genome looks, up to what misfit noise can explain."""
-        angles, precision = peak(ANGLES, self.curves(edges).T).clip(0), self.precision(edges)
-        order = np.argsort(angles, kind="stable")
-        quartile = angles[order][np.searchsorted(np.cumsum(precision[order]), precision.sum() / 4)]
-        return min(float(quartile), BALANCE_LIMIT * self.spread)
 
     def best_spread(self, edges: Ints, low: float, high: float) -> float:
         """Tempered, or a slight misfit in the shape of the noise would pass for a slight imbalance everywhere."""

@@ -1,0 +1,60 @@
+"""Chooses among the score's peaks, the user's own fit, and the hypothesis that there is no tumour."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from hsegcli.infer.chosen import Chosen
+from hsegcli.infer.doubt import Fit, landscape, log_mass, rank
+from hsegcli.infer.search import Peak, Search, same_fit
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.lattice import germline_lattice
+from hsegcli.model.score import Score
+from hsegcli.results.profile import Landscape
+
+
+class Choice(NamedTuple):
+    chosen: Chosen
+    fits: list[Fit]  # the chosen one first; none if no tumour is seen
+    landscape: Landscape | None
+
+
+def choose(score: Score, purity: float | None, ploidy: float | None) -> Choice:
+    """A given purity or ploidy is held, and the fit then has the probability that the free search gives it."""
+    search = Search(score)
+    grid = search.grid()
+    peaks = search.peaks(grid)
+    fits, surface = rank(score, peaks), landscape(grid, peaks)
+    if purity is None and (healthy := _without_tumour(score, peaks, fits[0].peak)):
+        chosen = Chosen(score, _best_peak(score, 1.0, ploidy).hypothesis) if ploidy else healthy
+        return Choice(chosen, [], surface)
+    if purity or ploidy:
+        fits = _beside_free_fits(score, _best_peak(score, purity, ploidy), fits)
+    return Choice(Chosen(score, fits[0].peak.hypothesis), fits, surface)
+
+
+def _best_peak(score: Score, purity: float | None, ploidy: float | None) -> Peak:
+    search = Search(score, purity, ploidy)
+    return max(search.peaks(search.grid()), key=log_mass)
+
+
+def _without_tumour(score: Score, peaks: list[Peak], best: Peak) -> Chosen | None:
+    """The same score over a healthy genome's states, if that wins or the tumour is too faint to call."""
+    null = replace(score, lattice=germline_lattice(score.lattice), long_stray=CONSTANTS.null_stray)
+    peak = _best_peak(null, 1.0, None)
+    tumour = max(map(log_mass, peaks))
+    odds = tumour - peak.score + np.log((1 - CONSTANTS.no_tumour) / CONSTANTS.no_tumour)
+    seen = odds > 0 and best.hypothesis.purity >= CONSTANTS.least_purity
+    return None if seen else Chosen(null, peak.hypothesis)
+
+
+def _beside_free_fits(score: Score, given: Peak, free: list[Fit]) -> list[Fit]:
+    """The given fit first. It stands in for a free one that it is the same as, and is otherwise ranked among them."""
+    same = [fit for fit in free if same_fit(np.array(fit.peak.hypothesis), np.array(given.hypothesis))]
+    if same:
+        return [Fit(given, same[0].probability), *(fit for fit in free if fit is not same[0])]
+    with_width = given._replace(covariance=free[0].peak.covariance)
+    ranked = rank(score, [*(fit.peak for fit in free), with_width])
+    own = next(fit for fit in ranked if fit.peak is with_width)
+    return [Fit(given, own.probability), *(fit for fit in ranked if fit is not own)]

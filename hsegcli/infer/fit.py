@@ -1,0 +1,95 @@
+"""The default model from end to end: segment, choose a hypothesis, call, and check the result against the data."""
+
+from typing import Any
+
+import numpy as np
+
+from hsegcli.data import Floats, Loci, Probes
+from hsegcli.infer import doubt, inherited
+from hsegcli.infer.assemble import assemble
+from hsegcli.infer.call import Labels, label, with_baselines
+from hsegcli.infer.choose import Choice, choose
+from hsegcli.infer.chosen import Chosen
+from hsegcli.infer.naming import Named, name_segments
+from hsegcli.infer.segment import Segmentation, coarse, segment
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.lattice import tumour_lattice
+from hsegcli.model.score import Score, longest
+from hsegcli.model.segments import Summaries, summarise
+from hsegcli.model.settings import SearchModel
+from hsegcli.model.states import parse_states
+from hsegcli.options import Options
+from hsegcli.results.profile import Profile, Summary
+from hsegcli.runs import quantile
+from hsegcli.signal.observations import Observations
+
+
+def fit_default(
+    source: Loci | Probes, observations: Observations, trends: list[list[Floats]], model: SearchModel, options: Options
+) -> Profile:
+    found = segment(observations, trends, model, options.threads)
+    choice = choose(make_score(found, model, options), options.purity, options.ploidy)
+    chosen = choice.chosen
+
+    pieces, baselines = with_baselines(summarise(found.track, found.edges), chosen)
+    labels = label(pieces, chosen)
+    events = inherited.of_the_normal(observations)
+    if not found.track.alleles.genotyped:
+        given_as_pure = options.purity == 1
+        totals = inherited.inherited_totals(pieces, labels, chosen, tumour=bool(choice.fits) and not given_as_pure)
+        events = inherited.events(found.edges, pieces, labels, totals)
+        if not given_as_pure:
+            labels = inherited.without_inherited(pieces, labels, totals >= 0, chosen)
+    named = name_segments(found.edges, pieces, labels, baselines, chosen)
+    profile = assemble(source, named, events, baselines, chosen, options.threads)
+
+    qc = _qc(pieces, labels, chosen)
+    flags = _flags(qc["misfit"], named, chosen) + ["purity_not_estimable"] * (not choice.fits)
+    manual = bool(options.purity or options.ploidy)
+    estimates = _estimates(profile.summary, choice, manual)
+    return profile.with_summary(qc=qc, flags=flags, rounds=found.rounds, converged=found.converged, **estimates)
+
+
+def make_score(found: Segmentation, model: SearchModel, options: Options) -> Score:
+    track = found.track
+    amplifications = model.amplifications and not options.states
+    lattice = tumour_lattice(parse_states(model.states), model.subclonal_share > 0, amplifications)
+    segments = longest(summarise(track, coarse(track, found.edges)), track)
+    baseline = None if options.lrr_baseline is None else options.lrr_baseline - track.observations.offset
+    return Score(track, segments, lattice, model, CONSTANTS.long_stray, baseline)
+
+
+def _qc(pieces: Summaries, labels: Labels, chosen: Chosen) -> dict[str, float]:
+    misfit = float(np.average(labels.contradicted, weights=pieces.length))
+    qc = {"misfit": misfit, "logr_noise": chosen.track.logr_noise}
+    if chosen.mixture.leak:
+        qc["tumor_in_normal"] = chosen.mixture.leak * chosen.mixture.purity
+    return qc
+
+
+def _flags(misfit: float, named: Named, chosen: Chosen) -> list[str]:
+    deleted = (named.calls.state.sum(axis=1) == 0) & (named.germlines == 2)
+    lethal = (named.summaries.length[deleted] > CONSTANTS.lethal_length).any()
+    beyond_counting = chosen.track.logr_noise**2 - quantile(chosen.track.observations.counting)
+    found = {"poor_fit": misfit > CONSTANTS.poor_share or lethal, "noisy": beyond_counting > CONSTANTS.noisy**2}
+    return [flag for flag, applies in found.items() if applies]
+
+
+def _estimates(summary: Summary, choice: Choice, manual: bool) -> dict[str, Any]:
+    """The summary's fields that say how sure the fit is."""
+    if not choice.fits:
+        return {"landscape": choice.landscape, "parameters": summary.parameters | {"purity": None}}
+    assert summary.ploidy is not None
+    best, *rivals = doubt.alternatives(choice.fits, summary.ploidy)
+    errors, low, high = (
+        column.tolist() for column in doubt.estimate(choice.fits[: 1 if manual else None], summary.ploidy)
+    )
+    return {
+        "landscape": choice.landscape,
+        "purity": best.purity,
+        "probability": best.probability,
+        "alternatives": rivals,
+        "purity_interval": (low[0], high[0]),
+        "ploidy_interval": (low[1], high[1]),
+        "standard_errors": {"purity": errors[0], "ploidy": errors[1]},
+    }

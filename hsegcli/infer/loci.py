@@ -1,0 +1,116 @@
+"""The hidden Markov model over all observations. It proposes and places breaks, and gives each locus's posteriors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints
+from hsegcli.model.chain import Chain, Emission, Redraw
+from hsegcli.parallel import thread_map
+from hsegcli.runs import quantile, run_edges
+from hsegcli.signal.alleles import ANGLES, minor_of, share_rows
+from hsegcli.signal.track import Track
+
+FREEDOM = 7  # of the t that an observation's logR follows
+T_CONSTANT = -0.9545  # log of that density at 0
+T_SCALE = 0.85  # its squared scale, over the variance that the median of its squares suggests
+LOGR_LIMITS = -4.0, 8.0  # beyond these, all logR means the same
+DISTANCES = np.exp2(np.arange(31) + 0.5)
+LONGEST_WAVE = 30  # observations; a longer wave hardly moves a break
+BREAK_REACH = 2000  # observations
+
+
+class Signals(NamedTuple):
+    """What each state of the chain looks like, and how common it is."""
+
+    logr: Floats
+    spread: Floats  # of that level, beyond an observation's own noise
+    minor: Floats  # the minor-allele fraction; NaN for any
+    prior: Floats
+
+
+class LocusModel:
+    def __init__(self, track: Track, logr: Floats, states: Signals, segment_length: float) -> None:
+        self.bounds = track.observations.bounds
+        self.white_share = _white_share(track)
+        self.initial = states.prior / states.prior.sum()
+        self.depth = _depth_emission(track, logr, states)
+        self.allelic = _allelic_emission(track, states.minor)
+        self.redraw, self.redraw_rows = _redraw(track.observations.sites.pos, segment_length)
+
+    def chain(self, stretch: int) -> Chain:
+        rows = slice(self.bounds[stretch], self.bounds[stretch + 1])
+        redraw = np.repeat(self.redraw[:, None], len(self.initial), axis=1)
+        depth = self.depth._replace(rows=self.depth.rows[rows])
+        allelic = self.allelic._replace(rows=self.allelic.rows[rows])
+        return Chain(depth, allelic, self.initial, Redraw(redraw, self.redraw_rows[rows]))
+
+    def edges(self, threads: int) -> Ints:
+        """Of the runs in the most probable path."""
+        paths = thread_map(lambda stretch: self.chain(stretch).best_path(), range(len(self.bounds) - 1), threads)
+        return run_edges(np.concatenate(paths), self.bounds)
+
+    def centred(self, edges: Ints, states: Ints) -> Ints:
+        """Each break at the median of its posterior, given the states of the runs on either side.
+
+        Where only scattered SNPs show a break, many places are about as likely, and the likeliest is often at one end.
+        """
+        moved, fixed = edges.copy(), set(self.bounds.tolist())
+        for right, here in enumerate(edges.tolist()):
+            if here in fixed or states[right - 1] == states[right]:
+                continue
+            start = max((edges[right - 1] + here) // 2 + 1, here - BREAK_REACH)
+            rows = slice(start, min((here + edges[right + 1] + 1) // 2, here + BREAK_REACH))
+            if start <= here < rows.stop:
+                gain = self._log_emission(rows, states[right - 1]) - self._log_emission(rows, states[right])
+                score = np.cumsum(gain) - gain + np.log(self.redraw[self.redraw_rows[rows]])
+                mass = np.cumsum(np.exp(score - score.max()))
+                moved[right] = start + np.searchsorted(mass, mass[-1] / 2)
+        return moved
+
+    def _log_emission(self, rows: slice, state: int) -> Floats:
+        depth = np.log(self.depth.table[self.depth.rows[rows], state])
+        loglik: Floats = self.white_share * depth + np.log(self.allelic.table[self.allelic.rows[rows], state])
+        return loglik
+
+
+def _white_share(track: Track) -> float:
+    """Of the variance of a sum of observations. Waves make depth a poorer guide to a break than its noise says."""
+    white = track.logr_noise**2
+    return white / (white + 2 * track.waves.variance * min(track.waves.reach, LONGEST_WAVE))
+
+
+def _depth_emission(track: Track, logr: Floats, states: Signals) -> Emission:
+    """Observations of like value and variance share a row."""
+    low, high = LOGR_LIMITS
+    logr, variance = logr.clip(low, high), 1 / track.weights
+    least = quantile(variance, 0.02)
+    noise_class = (np.log2(variance / np.float32(least)) * np.float32(1.5)).clip(0, 7).astype(np.int32)
+    step = np.exp2(np.arange(8) / 3) * max(np.sqrt(least) / 2.5, 0.01)
+    cell = ((logr - np.float32(low)) * (1 / step).astype(np.float32)[noise_class]).astype(np.int32)
+    rows, means = share_rows(cell * 8 + noise_class, logr, variance)
+    logr, variance = means.astype(np.float32)[:, :, None]
+
+    level = states.logr.clip(low, high).astype(np.float32)
+    noise = T_SCALE * track.waves.white * track.noise_factor(level)
+    scale = variance * noise.astype(np.float32) + states.spread.astype(np.float32) ** 2
+    tail = np.log1p((logr - level) ** 2 / (scale * FREEDOM))
+    return Emission.from_log(T_CONSTANT - 0.5 * np.log(scale) - (FREEDOM + 1) / 2 * tail, rows)
+
+
+def _allelic_emission(track: Track, minor: Floats) -> Emission:
+    """Row 0 is for observations without a SNP. Of several SNPs in one observation, the last stands for all."""
+    alleles, known = track.alleles, np.isfinite(minor)
+    table = np.ones((len(alleles.het_prior) + 1, len(minor)))
+    table[1:, known] = alleles.likelihood(minor[known])
+    table[1:, ~known] = alleles.likelihood(minor_of(ANGLES[::5])).mean(axis=1, keepdims=True)
+    rows = np.zeros(len(track.logr), np.int32)
+    rows[alleles.at] = alleles.rows + 1
+    return Emission.from_log(np.log(table), rows)
+
+
+def _redraw(pos: Ints, segment_length: float) -> tuple[Floats, Ints]:
+    """By distance, and by count as well: a break is likelier among a panel's crowded targets than their span says."""
+    gaps = np.diff(pos, prepend=pos[0]).clip(1)
+    rows = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=len(DISTANCES) - 1)
+    return -np.expm1(-(DISTANCES + gaps.mean()) / (2 * segment_length)), rows

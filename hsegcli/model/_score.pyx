@@ -1,0 +1,351 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# distutils: extra_compile_args = -O3 -fno-trapping-math -fno-math-errno
+"""The sum over states inside the score, for many hypotheses at once. `score.py` gives the formula and the inputs."""
+
+from libc.math cimport INFINITY, log, sqrtf
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+import numpy as np
+
+cdef enum:
+    MAX_FRACTIONS = 64
+
+cdef float NEGLIGIBLE = 1e-2  # a link that cannot add this share to a segment's likelihood is skipped
+cdef float T3_PEAK = 0.36755, T15_PEAK = 0.39235  # Student's t at 0, with 3 and 15 degrees of freedom
+
+
+cdef struct Density:
+    float precision
+    float heavy
+    float light
+
+
+cdef inline Density make_density(float noise, float bias, float mass) noexcept nogil:
+    """Normal noise plus a t₃ bias, as a blend of t₁₅ and t₃ whose tail has the weight of the bias's own."""
+    cdef Density density
+    cdef float share = bias / (noise + bias), tail = share * sqrtf(share)
+    density.precision = 1 / (noise + bias)
+    density.heavy = mass * tail * T3_PEAK * sqrtf(density.precision)
+    density.light = mass * (1 - tail) * T15_PEAK * sqrtf(density.precision)
+    return density
+
+
+cdef inline float light_tail(Density density, float square) noexcept nogil:
+    cdef float z2 = square * density.precision, most = 1e4, freedom = 15  # the cap keeps the result a normal number
+    cdef float value = freedom / (freedom + (z2 if z2 < most else most))
+    value *= value
+    value *= value
+    return density.light * value * value
+
+
+cdef inline float evaluate(Density density, float residual) noexcept nogil:
+    cdef float square = residual * residual, freedom = 3
+    cdef float value = freedom / (freedom + square * density.precision)
+    return density.heavy * value * value + light_tail(density, square)
+
+
+cdef inline float interpolate(const float* row, float place) noexcept nogil:
+    cdef int below = <int>place
+    return row[below] + (place - below) * (row[below + 1] - row[below])
+
+
+cdef inline void clear(float* values, Py_ssize_t n) noexcept nogil:
+    memset(values, 0, n * sizeof(float))
+
+
+cdef inline float dot(const float* a, const float* b, Py_ssize_t n) noexcept nogil:
+    # Four sums in a fixed order: the compiler may vectorise them, and the result is the same on every run.
+    cdef float s0 = 0, s1 = 0, s2 = 0, s3 = 0
+    cdef Py_ssize_t j = 0
+    while j + 4 <= n:
+        s0 += a[j] * b[j]
+        s1 += a[j + 1] * b[j + 1]
+        s2 += a[j + 2] * b[j + 2]
+        s3 += a[j + 3] * b[j + 3]
+        j += 4
+    while j < n:
+        s0 += a[j] * b[j]
+        j += 1
+    return (s0 + s2) + (s1 + s3)
+
+
+def depth_density(const float[:, ::1] residuals, const float[::1] noise, const float[::1] bias):
+    """Of each row's residuals, given that row's two variances."""
+    if not residuals.shape[0] == noise.shape[0] == bias.shape[0]:
+        raise ValueError("each row needs its variances")
+    densities = np.empty((residuals.shape[0], residuals.shape[1]), np.float32)
+    cdef float[:, ::1] out = densities
+    cdef Density density
+    cdef Py_ssize_t s, j
+    for s in range(residuals.shape[0]):
+        density = make_density(noise[s], bias[s], 1)
+        for j in range(residuals.shape[1]):
+            out[s, j] = evaluate(density, residuals[s, j])
+    return densities
+
+
+def look_up(const float[:, ::1] table, const float[::1] places):
+    """Each row of a table at these fractional columns."""
+    check_places(places, table.shape[1])
+    values = np.empty((table.shape[0], places.shape[0]), np.float32)
+    cdef float[:, ::1] out = values
+    cdef Py_ssize_t s, j
+    for s in range(table.shape[0]):
+        for j in range(places.shape[0]):
+            out[s, j] = interpolate(&table[s, 0], places[j])
+    return values
+
+
+cdef check_places(places, Py_ssize_t columns):
+    places = np.asarray(places)
+    if places.size and not (places.min() >= 0 and places.max() < columns - 1):
+        raise ValueError("a place lies outside its table")
+
+
+cdef class Urn:
+    """Predicts each segment from those before it. One urn serves one thread."""
+
+    # Of the segments
+    cdef const float[::1] logr, noise, waves, leverage, drift, drift_share, stray, weight, draw, shortness, viability
+    cdef const int32_t[::1] chromosome
+    cdef const float[:, :, ::1] tables
+    cdef const int32_t[:, ::1] peaks
+    # Of the lattice
+    cdef const float[::1] kind_weights, kind_sizes, short_shares, deleted
+    cdef const float[:, ::1] kind_counts, steps
+    cdef const int32_t[:, ::1] links
+    cdef const int32_t[::1] level_of
+    cdef float subclonal_share, chromosome_draws, subclone_draws, chromosome_subclone_draws, new_clone
+    cdef Py_ssize_t states, fractions, chromosomes
+    # What has been drawn so far, in the genome and on each chromosome
+    cdef float[::1] belief, counts, clone_counts, local_drawn, local_subclonal
+    cdef float[:, ::1] local_counts
+    cdef float drawn, subclonal
+    # Of the segment in hand
+    cdef float[::1] shares, prior, depth, likelihood, clone_prior, by_fraction
+    cdef Density steady, drifted
+
+    def __init__(self, segments, lattice, Py_ssize_t fractions, float subclonal_share, constants):
+        self.logr, self.noise = segments.logr, segments.noise
+        self.waves, self.leverage = segments.waves, segments.leverage
+        self.drift, self.drift_share, self.stray = segments.drift, segments.drift_share, segments.stray
+        self.weight, self.draw = segments.weight, segments.draw
+        self.shortness, self.viability = segments.shortness, segments.viability
+        self.chromosome, self.tables = segments.chromosome, segments.tables
+        self.peaks = segments.tables.argmax(axis=2).astype(np.int32)
+
+        self.kind_weights = lattice.kind_weights.astype(np.float32)
+        self.kind_counts = np.ascontiguousarray(lattice.kind_counts, np.float32)
+        self.kind_sizes = lattice.kind_counts.sum(axis=1).astype(np.float32)
+        self.short_shares = lattice.short_shares.astype(np.float32)
+        self.deleted = (lattice.totals == 0).astype(np.float32)
+        self.links, self.steps = lattice.links.astype(np.int32), lattice.steps.astype(np.float32)
+        self.level_of = lattice.levels[1]
+        self.states, self.fractions = len(lattice.copies), fractions
+        self.chromosomes = segments.chromosome.max() + 1
+        if fractions > MAX_FRACTIONS or len(self.level_of) != self.states + fractions * len(self.links):
+            raise ValueError("the states do not match the links and fractions")
+
+        self.subclonal_share = subclonal_share if len(self.links) else 0
+        self.chromosome_draws, self.subclone_draws = constants.chromosome_draws, constants.subclone_draws
+        self.chromosome_subclone_draws, self.new_clone = constants.chromosome_subclone_draws, constants.new_clone
+        self.belief = np.zeros(len(self.kind_weights), np.float32)
+        self.counts, self.shares, self.prior, self.depth, self.likelihood = np.zeros((5, self.states), np.float32)
+        self.clone_counts, self.clone_prior, self.by_fraction = np.zeros((3, fractions), np.float32)
+        self.local_drawn, self.local_subclonal = np.zeros((2, self.chromosomes), np.float32)
+        self.local_counts = np.zeros((self.chromosomes, self.states), np.float32)
+
+    def run(self, const float[:, ::1] levels, const float[:, ::1] places, const int32_t[::1] place_rows,
+            const float[::1] errors, const int32_t[::1] table_numbers, double margin):
+        """Hypotheses by chromosomes: the log-likelihood. Hypothesis h has `levels[h]` and `places[place_rows[h]]`.
+
+        One that falls more than `margin` behind an earlier one on the same segments is given up, at minus infinity.
+        """
+        check_places(places, self.tables.shape[2])
+        if not (
+            levels.shape[0] == place_rows.shape[0] == errors.shape[0] == table_numbers.shape[0]
+            and levels.shape[1] > np.max(self.level_of) and places.shape[1] == self.level_of.shape[0]
+            and np.max(place_rows) < places.shape[0] and np.max(table_numbers) < self.tables.shape[0]
+        ):
+            raise ValueError("the hypotheses do not match the lattice or the tables")
+        loglik = np.zeros((levels.shape[0], self.chromosomes))
+        cdef double[:, ::1] out = loglik
+        cdef Py_ssize_t h, s
+        cdef double[::1] lead = np.full(self.logr.shape[0], -INFINITY)
+        cdef double gain, running
+        cdef float density
+        with nogil:
+            for h in range(levels.shape[0]):
+                self.empty()
+                running = 0
+                for s in range(self.logr.shape[0]):
+                    density = self.predict(s, &levels[h, 0], &places[place_rows[h], 0], errors[h], table_numbers[h])
+                    gain = self.weight[s] * log(density)
+                    out[h, self.chromosome[s]] += gain
+                    running += gain
+                    lead[s] = max(lead[s], running)
+                    if running < lead[s] - margin:
+                        out[h, 0] = -INFINITY
+                        break
+        return loglik
+
+    def contents(self):
+        """After the last hypothesis of a run: the shares of the states, of subclones, and of the fractions."""
+        self.genome_shares()
+        self.fraction_shares()
+        return np.array(self.shares, float), self.subclonal_rate(), np.array(self.clone_prior, float)
+
+    cdef void empty(self) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.belief.shape[0]):
+            self.belief[k] = self.kind_weights[k]
+        clear(&self.counts[0], self.states)
+        clear(&self.clone_counts[0], self.fractions)
+        clear(&self.local_counts[0, 0], self.chromosomes * self.states)
+        clear(&self.local_drawn[0], self.chromosomes)
+        clear(&self.local_subclonal[0], self.chromosomes)
+        self.drawn = self.subclonal = 0
+
+    cdef inline void genome_shares(self) noexcept nogil:
+        cdef float* shares = &self.shares[0]
+        cdef const float* counts = &self.counts[0]
+        cdef const float* kind
+        cdef float factor, own = 0
+        cdef Py_ssize_t k, j, n = self.states
+        clear(shares, n)
+        for k in range(self.belief.shape[0]):
+            factor, kind = self.belief[k] / (self.kind_sizes[k] + self.drawn), &self.kind_counts[k, 0]
+            own += factor
+            for j in range(n):
+                shares[j] += factor * kind[j]
+        for j in range(n):
+            shares[j] += own * counts[j]
+
+    cdef inline void fraction_shares(self) noexcept nogil:
+        cdef float unit = 1 / (self.new_clone + self.subclonal), fresh = self.new_clone / self.fractions
+        cdef Py_ssize_t x
+        for x in range(self.fractions):
+            self.clone_prior[x] = (fresh + self.clone_counts[x]) * unit
+
+    cdef inline float subclonal_rate(self) noexcept nogil:
+        return (self.subclone_draws * self.subclonal_share + self.subclonal) / (self.subclone_draws + self.drawn)
+
+    cdef inline void to_densities(self, float* residuals, Py_ssize_t n) noexcept nogil:
+        cdef Density steady = self.steady, drifted = self.drifted
+        cdef Py_ssize_t j
+        for j in range(n):
+            residuals[j] = evaluate(steady, residuals[j]) + light_tail(drifted, residuals[j] * residuals[j])
+
+    cdef float predict(self, Py_ssize_t s, const float* levels, const float* places, float error,
+                       Py_ssize_t table) noexcept nogil:
+        """The density of segment s, which is then added to the urn."""
+        cdef Py_ssize_t j, n = self.states, c = self.chromosome[s]
+        cdef const float* row = &self.tables[table, s, 0]
+        cdef const float* local = &self.local_counts[c, 0]
+        cdef const float* shares = &self.shares[0]
+        cdef const float* short_shares = &self.short_shares[0]
+        cdef const float* deleted = &self.deleted[0]
+        cdef const int32_t* level_of = &self.level_of[0]
+        cdef float* prior = &self.prior[0]
+        cdef float* depth = &self.depth[0]
+        cdef float* likelihood = &self.likelihood[0]
+        cdef float short = self.shortness[s], logr = self.logr[s]
+        cdef float of_local = (1 - short) / (self.chromosome_draws + self.local_drawn[c])
+        cdef float of_genome = of_local * self.chromosome_draws
+        cdef float rate = self.chromosome_subclone_draws * self.subclonal_rate() + self.local_subclonal[c]
+        rate /= self.chromosome_subclone_draws + self.local_drawn[c]
+        cdef float clonal_rate = 1 - rate, lethal = clonal_rate * (1 - self.viability[s])
+
+        self.genome_shares()
+        cdef float bias = self.waves[s] + error * error * self.leverage[s]
+        self.steady = make_density(self.noise[s], bias, 1 - self.drift_share[s])
+        self.drifted = make_density(self.drift[s], 0, self.drift_share[s])
+        for j in range(n):
+            prior[j] = of_genome * shares[j] + of_local * local[j] + short * short_shares[j]
+        for j in range(n):
+            depth[j] = logr - levels[level_of[j]]
+            likelihood[j] = interpolate(row, places[j])
+        self.to_densities(depth, n)
+        for j in range(n):
+            likelihood[j] *= depth[j] * (clonal_rate - lethal * deleted[j])
+
+        cdef float clonal = dot(prior, likelihood, n) + self.stray[s]
+        cdef float mixed = self.add_mixtures(s, levels, places, table, rate, NEGLIGIBLE * clonal)
+        self.learn(s, clonal + mixed, mixed, of_genome)
+        return clonal + mixed
+
+    cdef float add_mixtures(self, Py_ssize_t s, const float* levels, const float* places, Py_ssize_t table,
+                            float rate, float least) noexcept nogil:
+        """The density of being a mixture. Each link adds its part to the likelihood of its two ends.
+
+        A clone of fraction f lies at f along a link if it arose in the first end's state, and at 1 - f if in the second's.
+        """
+        cdef float depth[MAX_FRACTIONS]
+        cdef float likelihood[MAX_FRACTIONS]
+        cdef float rising[MAX_FRACTIONS]
+        cdef float falling[MAX_FRACTIONS]
+        cdef float mirrored_prior[MAX_FRACTIONS]
+        cdef const float* row = &self.tables[table, s, 0]
+        cdef const float* clone_prior = &self.clone_prior[0]
+        cdef float logr = self.logr[s], peak = self.peaks[table, s], top_depth = self.steady.heavy + self.steady.light
+        cdef float of_first, of_second, prior, bound, total = 0
+        cdef Py_ssize_t link, first, second, start, x, n = self.fractions, in_hand = -1
+        self.fraction_shares()
+        for x in range(n):
+            rising[x], falling[x], mirrored_prior[x] = 0, 0, clone_prior[n - 1 - x]
+        for link in range(self.links.shape[0]):
+            first, second = self.links[link, 0], self.links[link, 1]
+            of_first = rate * self.prior[first] * self.steps[link, 0]
+            of_second = rate * self.prior[second] * self.steps[link, 1]
+            prior = of_first + of_second
+            if levels[self.level_of[first]] < logr < levels[self.level_of[second]]:
+                bound = prior * top_depth
+            else:
+                bound = prior * max(self.depth[first], self.depth[second])
+            if bound * row[<int>peak] < least:
+                continue
+            if (places[first] < peak) == (places[second] < peak):
+                if bound * max(interpolate(row, places[first]), interpolate(row, places[second])) < least:
+                    continue
+            start = self.states + link * n
+            if self.level_of[start] != in_hand:  # links between the same totals follow one another
+                in_hand = self.level_of[start]
+                for x in range(n):
+                    depth[x] = logr - levels[self.level_of[start + x]]
+                self.to_densities(depth, n)
+            for x in range(n):
+                likelihood[x] = depth[x] * interpolate(row, places[start + x])
+            for x in range(n):
+                rising[x] += of_first * likelihood[x]
+                falling[x] += of_second * likelihood[x]
+            self.likelihood[first] += rate * self.steps[link, 0] * dot(likelihood, clone_prior, n)
+            self.likelihood[second] += rate * self.steps[link, 1] * dot(likelihood, mirrored_prior, n)
+        for x in range(n):
+            self.by_fraction[x] = clone_prior[x] * (rising[x] + falling[n - 1 - x])
+            total += self.by_fraction[x]
+        return total
+
+    cdef void learn(self, Py_ssize_t s, float density, float mixed, float of_genome) noexcept nogil:
+        """Adds the segment's posterior to the counts, and weighs each kind by how well it predicted the segment."""
+        cdef Py_ssize_t k, j, x, n = self.states, c = self.chromosome[s]
+        cdef const float* likelihood = &self.likelihood[0]
+        cdef const float* prior = &self.prior[0]
+        cdef float* counts = &self.counts[0]
+        cdef float* local = &self.local_counts[c, 0]
+        cdef float seen = dot(counts, likelihood, n), mean = dot(&self.shares[0], likelihood, n), predicted, posterior
+        cdef float unit = self.draw[s] / density, gained = self.draw[s] - unit * self.stray[s]
+        for k in range(self.belief.shape[0]):
+            predicted = (dot(&self.kind_counts[k, 0], likelihood, n) + seen) / (self.kind_sizes[k] + self.drawn)
+            self.belief[k] *= 1 + self.weight[s] * of_genome * (predicted - mean) / density
+            self.belief[k] = max(self.belief[k], <float>1e-12)
+        for j in range(n):
+            posterior = unit * prior[j] * likelihood[j]
+            counts[j] += posterior
+            local[j] += posterior
+        for x in range(self.fractions):
+            self.clone_counts[x] += unit * self.by_fraction[x]
+        self.drawn += gained
+        self.local_drawn[c] += gained
+        self.subclonal += unit * mixed
+        self.local_subclonal[c] += unit * mixed

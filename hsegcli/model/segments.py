@@ -1,0 +1,70 @@
+"""What the loci of each segment say, in a form that knows no states and on which a hypothesis costs microseconds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hsegcli.data import Columns, Floats, Ints, Mask
+from hsegcli.runs import nearest, run_of, run_sums
+from hsegcli.signal.alleles import ANGLES
+from hsegcli.signal.track import Track
+
+SAME_LEVEL = 0.025  # of logR: the bias that two neighbours of one total may differ by
+FINE = 8  # steps between two of ANGLES
+FINE_ANGLES = np.linspace(0, ANGLES[-1], FINE * (len(ANGLES) - 1) + 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summaries(Columns):
+    """One row a segment."""
+
+    stretch: Ints
+    rows: Ints  # observations
+    length: Floats  # the bases that they cover
+    logr: Floats
+    noise: Floats  # the variance of that mean from white noise
+    waves: Floats  # and from waves
+    curves: Floats  # by FINE_ANGLES: the SNPs' likelihood, relative to its peak
+    information: Floats  # the precision with which the SNPs would measure a clear imbalance
+    level_kept: Mask  # whether the nearest segment with heterozygous sites, on either side, has the same logR
+
+    @property
+    def angle(self) -> Floats:
+        """The likeliest."""
+        return FINE_ANGLES[self.curves.argmax(axis=1)]
+
+
+def summarise(track: Track, edges: Ints) -> Summaries:
+    rows = np.diff(edges)
+    weight = run_sums(track.weights, edges)
+    logr = run_sums(track.weights * track.robust, edges) / weight
+    loglik = _refined(track.alleles.with_absences(track.alleles.curves(edges), edges))
+    loglik -= loglik.max(axis=1, keepdims=True)
+    stretch = run_of(edges[:-1], track.observations.bounds)
+    noise, waves = track.white_in_mean(logr, weight), track.waves.in_mean(rows)
+    heterozygous = loglik[:, -len(FINE_ANGLES) // 4 :].max(axis=1) < -5
+    level_kept = np.zeros(len(rows), bool)
+    for side in nearest(heterozygous, stretch):
+        variance = noise + waves + noise[side] + waves[side] + SAME_LEVEL**2
+        level_kept |= (side >= 0) & ((logr - logr[side]) ** 2 < 9 * variance)
+    return Summaries(
+        level_kept=level_kept,
+        stretch=stretch,
+        rows=rows,
+        length=track.observations.covered(edges),
+        logr=logr,
+        noise=noise,
+        waves=waves,
+        curves=np.exp(loglik.clip(min=-60)),
+        information=track.alleles.precision(edges),
+    )
+
+
+def _refined(curves: Floats) -> Floats:
+    """Cubic interpolation. A curve is even about balance, and is continued as a parabola at the other end."""
+    beyond = 3 * (curves[:, -1] - curves[:, -2]) + curves[:, -3]
+    padded = np.column_stack([curves[:, 1], curves, beyond])
+    t = np.arange(FINE) / FINE
+    taps = np.array([-t * (t - 1) * (t - 2), 3 * (t * t - 1) * (t - 2), -3 * (t + 1) * t * (t - 2), (t * t - 1) * t])
+    fine = np.lib.stride_tricks.sliding_window_view(padded, 4, axis=1) @ (taps / 6)
+    return np.column_stack([fine.reshape(len(curves), -1), curves[:, -1]])

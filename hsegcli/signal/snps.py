@@ -1,0 +1,74 @@
+"""Which sites can show allelic imbalance, and how likely each is to be heterozygous."""
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads
+from hsegcli.odds import heterozygous
+from hsegcli.runs import best_rows, quantile, run_of
+from hsegcli.signal.noise import MEDIAN_OF_SQUARE
+from hsegcli.signal.read_alleles import FEW_READS, LISTED, Snps
+
+
+def probe_snps(probes: Probes, diploid: Mask) -> tuple[Ints, Floats]:
+    """The probes that may be heterozygous, and the prior that each is."""
+    typed = np.isfinite(probes.baf) & diploid
+    if probes.normal_baf is None:
+        at = np.flatnonzero(typed)
+        prior = _het_prior(probes.frequency, probes.baf[at], at, 0.5)
+    else:
+        at = np.flatnonzero(typed & (np.abs(probes.normal_baf - 0.5) < 0.2))
+        prior = np.ones(len(at), np.float32)
+    return at, prior
+
+
+def ratio_snps(loci: Loci, diploid: Mask) -> Snps:
+    """Of a table without counts: each logOR stands for the allele fraction and depth that would give it."""
+    at = np.flatnonzero(np.isfinite(loci.logor) & diploid)
+    logor = loci.logor[at].astype(float).clip(-12, 12)
+    fraction = 1 / (1 + np.exp(-logor))
+    steps = np.diff(np.abs(logor), prepend=0) ** 2 / 2
+    usual_depth = 4 / max(1e-3, quantile(steps) / MEDIAN_OF_SQUARE) if len(at) else 1.0
+    depth = np.full(len(at), usual_depth)
+    if loci.logor_var is not None:
+        depth = np.nan_to_num(1 / (fraction * (1 - fraction) * loci.logor_var[at].clip(1e-4)), nan=usual_depth)
+    depth = depth.clip(2, 5000)
+    cut_off = 0 < len(at) < len(loci.logor) / 2 and np.minimum(fraction, 1 - fraction).min() > LISTED
+    return Snps(at, ((fraction * (depth + 1) - 0.5) / depth).clip(0, 1), depth, np.ones(len(at)), tumour_chose=cut_off)
+
+
+def read_snps(loci: Loci, reads: Reads, pools: Ints, diploid: Mask) -> Snps:
+    """The deepest informative site of each pool. The others repeat its reads."""
+    matched = reads.normal_ref is not None or reads.het is not None
+    rows = np.flatnonzero((heterozygous(reads) if matched else reads.tumor_alt >= 2) & diploid)
+    rows = rows[reads.tumor_ref[rows] + reads.tumor_alt[rows] > 1]  # one read tells nothing of balance
+    if reads.normal_ref is not None and reads.normal_alt is not None:
+        rows = rows[_fair(reads.normal_alt[rows], reads.normal_ref[rows] + reads.normal_alt[rows])]
+    elif not matched:
+        rows = rows[reads.tumor_alt[rows] > 0.03 * reads.tumor_ref[rows]]
+        rows = rows[reads.tumor_ref[rows] + reads.tumor_alt[rows] >= FEW_READS]  # fewer cannot tell a genotype
+    rows = rows[best_rows(reads.tumor_ref[rows] + reads.tumor_alt[rows], run_of(rows, pools))]
+    depth = (reads.tumor_ref[rows] + reads.tumor_alt[rows]).astype(float)
+    fraction = reads.tumor_alt[rows] / depth
+    prior = np.ones(len(rows)) if matched else _het_prior(loci.frequency, fraction, rows, 0.6)
+    if reads.normal_ref is None or reads.normal_alt is None:
+        return Snps(rows, fraction, depth, prior)
+    normal_depth = (reads.normal_ref[rows] + reads.normal_alt[rows]).astype(float)
+    return Snps(rows, fraction, depth, prior, reads.normal_alt[rows] / normal_depth, normal_depth)
+
+
+def _het_prior(frequency: Floats | None, fraction: Floats, rows: Ints, unknown: float) -> Floats:
+    """The chance of a heterozygote, against the homozygote on the side where the fraction lies."""
+    if frequency is None:
+        return np.full(len(rows), unknown, np.float32)
+    near = np.where(fraction > 0.5, frequency[rows], 1 - frequency[rows])
+    return np.nan_to_num(2 * (1 - near) / (2 - near), nan=unknown).clip(0.1, 0.9)
+
+
+def _fair(alt: Ints, depth: Ints) -> Mask:
+    """Sites where the normal's alleles are as even as at most others. Paralogues and mapping errors are not."""
+    if not len(alt):
+        return np.zeros(0, bool)
+    fraction = alt / depth
+    square = (fraction - quantile(fraction)) ** 2 / (0.25 / depth + 2e-4)
+    fair: Mask = square < 9 * max(1, quantile(square) / MEDIAN_OF_SQUARE)
+    return fair

@@ -1,0 +1,50 @@
+"""Observations with their biases taken out and their noise measured: what the default model is fitted to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints
+from hsegcli.runs import quantile
+from hsegcli.signal.alleles import Alleles
+from hsegcli.signal.bias import fit_bias
+from hsegcli.signal.noise import Waves, measure_waves, total_variance, without_outliers
+from hsegcli.signal.observations import Observations
+
+
+@dataclass(frozen=True, kw_only=True)
+class Track:
+    observations: Observations
+    alleles: Alleles
+    logr: Floats
+    robust: Floats  # the same without outliers
+    weights: Floats
+    waves: Waves
+
+    @property
+    def logr_noise(self) -> float:
+        """The standard deviation of a typical observation."""
+        return float(np.sqrt(self.waves.white / quantile(self.weights)))
+
+    def noise_factor(self, logr: Floats) -> Floats:
+        """How much noisier than at the tumour's mean an observation is at this level."""
+        factor: Floats = 1 + self.observations.tumor_noise_share * (np.exp2(-logr.clip(-5, 2)) - 1)
+        return factor
+
+    def white_in_mean(self, mean: Floats, weight: Floats) -> Floats:
+        """The variance that white noise leaves in a weighted mean."""
+        return self.waves.white * self.noise_factor(mean) / weight
+
+
+def depth_bias(observations: Observations, trends: list[Floats], edges: Ints) -> Floats:
+    return fit_bias(trends, observations.logr, 1 / observations.counting.clip(min=0.01), edges)
+
+
+def measure(observations: Observations, alleles: Alleles, bias: Floats, edges: Ints) -> Track:
+    """`edges` are of runs that each have one level."""
+    logr = observations.logr - bias
+    variance = total_variance(logr, observations.counting)
+    robust = without_outliers(logr, variance)
+    weights = np.float32(1) / variance
+    waves = measure_waves(robust, weights, edges)
+    return Track(observations=observations, alleles=alleles, logr=logr, robust=robust, weights=weights, waves=waves)
