@@ -168,7 +168,10 @@ def _likely_states(likelihood: Floats, prior: Floats, clonal: int) -> Ints:
 
 def _fitted_posteriors(table: _Table) -> tuple[Floats, _Terms]:
     """EM for how common artefacts are in this sample, and breaks at which only the bias changes."""
-    odds = np.full(len(table.exposure), CONSTANTS.prior_artefacts / CONSTANTS.artefact_draws)
+    prior_artefacts = CONSTANTS.prior_artefacts
+    if len(table.chosen.lattice.links) and not table.chosen.track.alleles.genotyped:
+        prior_artefacts += CONSTANTS.own_cnvs  # no normal cancels them, and they are not the tumour's
+    odds = np.full(len(table.exposure), prior_artefacts / CONSTANTS.artefact_draws)
     bias_breaks = CONSTANTS.bias_breaks
     clear = table.spurious < table.chosen.score.model.break_probability
     for _ in range(EM_ROUNDS):
@@ -176,7 +179,7 @@ def _fitted_posteriors(table: _Table) -> tuple[Floats, _Terms]:
         posteriors = table.posteriors(terms, bias_breaks)
         artefact = (posteriors[:, :-1] * terms.artefact_parts).sum(axis=2)
         sound = (table.exposure * (1 - artefact)).sum(axis=1)
-        odds = (artefact.sum(axis=1) + CONSTANTS.prior_artefacts) / (sound + CONSTANTS.artefact_draws)
+        odds = (artefact.sum(axis=1) + prior_artefacts) / (sound + CONSTANTS.artefact_draws)
         kept = np.minimum(posteriors[1:], posteriors[:-1])[clear].sum()
         changed = clear.sum() - kept
         bias_breaks = (kept + CONSTANTS.bias_breaks * CONSTANTS.break_draws) / (changed + CONSTANTS.break_draws)

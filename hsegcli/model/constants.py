@@ -49,9 +49,10 @@ class Constants(NamedTuple):
     long_stray: float = 1e-3  # of long segments. Assumed.
     short_stray: float = 0.1  # of short ones. Assumed.
 
-    # Calls. The first four start an EM in each sample.
+    # Calls. The first five start an EM in each sample.
     artefact_draws: float = 3.0  # short segments that the prior counts for. Chosen.
     prior_artefacts: float = 1.0  # and the artefacts beside them. Chosen.
+    own_cnvs: float = 2.0  # more of those in a tumour without a normal. Chosen.
     bias_breaks: float = 1.0  # clear breaks at which only the bias changes, for each where the state does. Chosen.
     break_draws: float = 4.0  # that this counts for. Chosen.
     short_states: float = 0.12  # the part of a call's prior that is that of short segments. Chosen.

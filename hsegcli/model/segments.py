@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsegcli.data import Columns, Floats, Ints, Mask
+from hsegcli.model.constants import CONSTANTS
 from hsegcli.runs import nearest, run_of, run_sums
 from hsegcli.signal.alleles import ANGLES
 from hsegcli.signal.track import Track
@@ -26,7 +27,7 @@ class Summaries(Columns):
     waves: Floats  # and from waves
     curves: Floats  # by FINE_ANGLES: the SNPs' likelihood, relative to its peak
     information: Floats  # the precision with which the SNPs would measure a clear imbalance
-    level_kept: Mask  # whether the nearest segment with heterozygous sites, on either side, has the same logR
+    level_kept: Mask  # whether the nearest long segment with heterozygous sites, on either side, has the same logR
 
     @property
     def angle(self) -> Floats:
@@ -42,7 +43,8 @@ def summarise(track: Track, edges: Ints) -> Summaries:
     loglik -= loglik.max(axis=1, keepdims=True)
     stretch = run_of(edges[:-1], track.observations.bounds)
     noise, waves = track.white_in_mean(logr, weight), track.waves.in_mean(rows)
-    heterozygous = loglik[:, -len(FINE_ANGLES) // 4 :].max(axis=1) < -5
+    length = track.observations.covered(edges)
+    heterozygous = (loglik[:, -len(FINE_ANGLES) // 4 :].max(axis=1) < -5) & (length > CONSTANTS.longest_cnv)
     level_kept = np.zeros(len(rows), bool)
     for side in nearest(heterozygous, stretch):
         variance = noise + waves + noise[side] + waves[side] + SAME_LEVEL**2
@@ -51,7 +53,7 @@ def summarise(track: Track, edges: Ints) -> Summaries:
         level_kept=level_kept,
         stretch=stretch,
         rows=rows,
-        length=track.observations.covered(edges),
+        length=length,
         logr=logr,
         noise=noise,
         waves=waves,

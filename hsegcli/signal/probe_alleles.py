@@ -19,6 +19,8 @@ COMPRESSED = 0.06  # of the range, from which BAF is rescaled
 SHAPES = (0.907, 0.0), (0.798, 0.0447)  # a and k of the distribution (1 + tanh(a (z + k z³))) / 2: logistic, and normal
 LEVELS = np.array([-1.2, -0.8, -0.4, 0, 0.4])
 WIDTHS = np.exp2(-0.5 * LEVELS)  # of the noise, which grows as the signal falls
+MOST_BALANCED = 0.15  # of the genome
+OVERLAP = 0.4, 0.8  # of the spread: the angles between which two bands are more than chance, and look like one
 PLACEHOLDERS = 10  # so many times more values of exactly 0 than of 1 stand for probes without a BAF
 
 
@@ -129,7 +131,18 @@ class ProbeAlleles(Alleles):
         fitted = fitted._with_own_clusters(edges)
         shaped = [replace(fitted, shape=shape) for shape in SHAPES]
         shaped = [replace(one, spread=one.only(inner).best_spread(edges, 0.02, 0.14)) for one in shaped]
-        return max(shaped, key=lambda one: one.only(inner).evidence(edges).sum())._with_own_clusters(edges)
+        fitted = max(shaped, key=lambda one: one.only(inner).evidence(edges).sum())
+        return fitted._with_balance(edges)._with_own_clusters(edges)
+
+    def _with_balance(self, edges: Ints) -> Self:
+        """Where even the genome's most balanced part shows two bands that overlap wholly, they are one wide band."""
+        angles, precision = peak(ANGLES, self.curves(edges).T).clip(0), self.precision(edges)
+        order = np.argsort(angles, kind="stable")
+        least = angles[order][np.searchsorted(np.cumsum(precision[order]), MOST_BALANCED * precision.sum())]
+        by_chance, overlapping = (share * self.spread for share in OVERLAP)
+        if not by_chance < least < overlapping:
+            return self
+        return replace(self, spread=float(np.hypot(self.spread, least)))
 
     def _with_own_clusters(self, edges: Ints) -> Self:
         """The homozygous histogram and the share of heterozygous probes, by EM on the segments with mild imbalance."""
