@@ -12,6 +12,7 @@ from hsegcli.genome.builds import SHIPPED, Build, load_build, named_build
 from hsegcli.infer.fit import fit_default
 from hsegcli.model.settings import SearchModel
 from hsegcli.model_files.load import Model, load_model
+from hsegcli.odds import require_heterozygous, shows_two_alleles
 from hsegcli.options import Options
 from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM
@@ -21,7 +22,7 @@ from hsegcli.signal.logr import tumor_depth
 from hsegcli.signal.observations import observe
 from hsegcli.signal.probe_alleles import uncompressed
 from hsegcli.signal.qc import Findings, check_sample
-from hsegcli.signal.sex import SexChromosomes, infer_sex, require_heterozygous, rows_of, shows_two_alleles, stretches
+from hsegcli.signal.sex import SexChromosomes, infer_sex, rows_of, stretches
 from hsegcli.signal.trends import depth_trends
 
 MIN_LOCI = 20

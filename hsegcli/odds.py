@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints, Mask, Reads
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads
+from hsegcli.errors import HsegError
 
 HET_FRACTION = 0.25
 
@@ -13,6 +14,21 @@ def heterozygous(reads: Reads) -> Mask:
     if reads.normal_ref is None or reads.normal_alt is None:
         return _has_both(reads.tumor_ref, reads.tumor_alt, 0.1)
     return _has_both(reads.normal_ref, reads.normal_alt, HET_FRACTION)
+
+
+def shows_two_alleles(sample: Loci | Probes) -> Mask:
+    """The same for a table or an array. Without a normal, an array's imbalanced bands count too."""
+    if isinstance(sample, Loci):
+        return np.isfinite(sample.logor)
+    if sample.normal_baf is None:
+        return np.abs(sample.baf - 0.5) < 0.3
+    return np.abs(sample.normal_baf - 0.5) < 0.2
+
+
+def require_heterozygous(sample: Loci | Probes) -> Mask:
+    if not (het := shows_two_alleles(sample)).any():
+        raise HsegError("no heterozygous site, so the alleles cannot be told apart; check that the input has SNPs")
+    return het
 
 
 def _has_both(ref: Ints, alt: Ints, fraction: float) -> Mask:

@@ -19,6 +19,7 @@ from tumours import (
 )
 
 from hsegcli.api import fit, to_logr
+from hsegcli.data import Counts, Reads, Sites, Tally
 from hsegcli.outputs.advice import advice
 from hsegcli.simulate.study import Region
 
@@ -126,8 +127,9 @@ def test_contamination_is_found_without_a_normal():
     assert summary.purity == pytest.approx(0.7, abs=0.03)
 
 
-def test_heavy_contamination_is_no_swap_in_either_order():
-    counts = simulate(contamination=0.45).sample
+@pytest.mark.parametrize("share", [0.3, 0.45])
+def test_heavy_contamination_is_no_swap_in_either_order(share):
+    counts = simulate(contamination=share).sample
     assert fit(counts).summary.flags == ["contaminated", "poor_fit"]
     assert fit(swapped(counts)).summary.flags == ["mismatched_normal"]
 
@@ -211,3 +213,32 @@ def test_a_pure_sample_without_a_normal_says_what_it_cannot_tell(design):
 def test_copy_neutral_loh_in_a_pure_tumour_is_the_tumours(design, purity):
     simulated = simulate(design, karyotype=[*EVENTS, Region("2", 180_000_000, 243_000_000, 2, 0)], purity=purity)
     assert wrong_share(simulated, fit(simulated.annotated()), "2") < 0.02
+
+
+@pytest.mark.parametrize("depth", [0.1, 2])
+def test_low_pass_plasma_that_lists_only_covered_loci(depth):
+    rng, chromosomes = np.random.default_rng(0), 12
+    pos = np.tile(np.arange(1, 100_000_000, int(2000 * depth), dtype=np.int32), chromosomes)
+    sites = Sites(
+        tuple(map(str, range(1, chromosomes + 1))), np.linspace(0, len(pos), chromosomes + 1).astype(int), pos
+    )
+    totals = [2, 1, 2, 3, 2, 2, 1, 4, 2, 3, 2, 2]
+    reads = rng.poisson(depth * (0.7 + 0.3 * sites.spread(totals) / 2)).astype(np.int32)
+    counts = Counts(sites=sites, tally=Tally(len(pos), {}), reads=Reads(tumor_ref=reads, tumor_alt=0 * reads))
+    profile = fit(counts.take(reads > 0))
+    assert profile.summary.purity == pytest.approx(0.3, abs=0.02)
+    assert [row.total for row in profile.segments] == totals and not profile.summary.alleles_known
+
+
+def test_the_advice_for_another_persons_array_leads_to_a_fit(hsegcli, tmp_path):
+    for name, seed in (("own", 1), ("other", 2)):
+        probes = simulate("array", karyotype=EVENTS if name == "own" else FLAT, loci=30_000).annotated()
+        if name == "other":
+            probes = replace(probes, baf=np.random.default_rng(seed).permutation(probes.baf))
+        rows = zip(probes.sites.spread(probes.sites.names), probes.sites.pos, probes.lrr, probes.baf, strict=True)
+        lines = (f"{chrom}_{pos}\t{chrom}\t{pos}\t{lrr}\t{baf}\n" for chrom, pos, lrr, baf in rows)
+        (tmp_path / f"{name}.txt").write_text("Name\tChr\tPosition\tLog R Ratio\tB Allele Freq\n" + "".join(lines))
+    command = "call", tmp_path / "own.txt", "--normal", tmp_path / "other.txt", "-o", tmp_path, "--no-plot"
+    refused = hsegcli(*command, status=3)
+    assert "--tumor-only" in refused.stdout + refused.stderr
+    assert "purity 0.70" in hsegcli(*command, "--tumor-only").stdout

@@ -1,6 +1,7 @@
 """The one score, against a plain sum over every state, and what must follow from its being one model."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from hsegcli.api import Options, fit, to_logr
 from hsegcli.genome.builds import load_build
 from hsegcli.genome.gc import gc_around
 from hsegcli.infer import fit as default_fit
+from hsegcli.infer.doubt import rank
+from hsegcli.infer.search import Peak
 from hsegcli.model._score import depth_density
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Hypothesis
@@ -243,3 +246,15 @@ def test_threads_change_nothing():
     sample = simulate(subclones=2).annotated()
     first, second = (fit(sample, Options(threads=threads)) for threads in (1, 3))
     assert (first.summary, first.segments) == (second.summary, second.segments)
+
+
+def test_probabilities_follow_the_score_and_distrust_one_chromosome():
+    def probability(gains):
+        """Of a fit that gains so much on each chromosome, and 1 from its prior, against one rival."""
+        model = SimpleNamespace(allelic_tolerance=0.004)
+        score = SimpleNamespace(model=model, by_chromosome=lambda _: np.array([gains, 0 * gains]))
+        hypothesis = Hypothesis(0.5, 2, 1, 0, 0, 0.01, 0.004, 0.002)
+        return rank(score, [Peak(hypothesis, total, np.zeros((2, 2))) for total in (1 + gains.sum(), 0)])[0].probability
+
+    assert probability(np.zeros(20)) == pytest.approx(1 / (1 + np.exp(-1)))
+    assert probability(np.r_[4, np.zeros(19)]) < 0.96 < probability(np.full(20, 0.2))

@@ -25,8 +25,8 @@ def command(source: Path, out: Path, **settings: Any) -> None:
     """
     from hsegcli.api import Options, read_samples, to_logr
     from hsegcli.data import Counts
+    from hsegcli.odds import require_heterozygous
     from hsegcli.outputs.logr import write_logr
-    from hsegcli.signal.sex import require_heterozygous
 
     chosen = Options(**settings)
     protect(out, source, chosen.gc, chosen.pfb, chosen.reference)

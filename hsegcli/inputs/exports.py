@@ -34,6 +34,8 @@ def read_arrays(table: Table, options: Options) -> Iterator[Probes]:
         for sample in shelf.samples:
             try:
                 probes = make_probes(table.path, shelf, sample, pfb, None if depth_of else gc, normal_of(sample))
+                if options.tumor_only:  # another person's array still shows each probe's own LRR
+                    probes = replace(probes, normal_baf=None)
                 if depth_of and options.depth:
                     probes = join_depth(options.depth, probes, depth_of(sample))
                     probes = replace(probes, gc=gc and gc(probes.sites, None))

@@ -6,17 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites
-from hsegcli.runs import edges_at, even_edges, quantile, run_of, thinned, to_rows
+from hsegcli.runs import edges_at, even_edges, quantile, run_of, run_sums, thinned, to_rows
 from hsegcli.signal.alleles import Alleles
-from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio, reference_depth
+from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio, reference_depth, tumor_depth
 from hsegcli.signal.probe_alleles import ProbeAlleles
-from hsegcli.signal.read_alleles import ReadAlleles
+from hsegcli.signal.read_alleles import ReadAlleles, Snps
 from hsegcli.signal.sex import Stretch
 from hsegcli.signal.snps import probe_snps, ratio_snps, read_snps
 
 FRAGMENT_GAP = 150  # loci closer than this share most of their reads
 MAX_POOL = 400  # bases
 FEWEST_READS = 16  # of the tumour in the usual observation; the logarithm of a smaller count is biased
+LOW_PASS = 5  # reads a listed locus, under which over 1% of the loci have none
+BIN_READS = 100
 SMALL_CHROMOSOME = 4.5e7  # bases: just under the smallest human one
 LONGEST_GAP = 50  # mean gaps between observations; the rest of a longer gap is not covered
 
@@ -68,10 +70,12 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
         diploid[stretch.rows] = stretch.germline == 2 and not (stretch.normal_event and stretch.normal_event.inherited)
     if isinstance(sample, Probes):
         observations = _of_probes(sample, stretches, diploid, contamination)
-    elif sample.reads is not None and _depths_give_logr(sample, sample.reads):
-        observations = _of_reads(sample, sample.reads, stretches, diploid, contamination)
-    else:
+    elif sample.reads is None or not _depths_give_logr(sample, sample.reads):
         observations = _of_ratios(sample, stretches, diploid, contamination)
+    elif _lacks_uncovered_loci(sample.reads):
+        observations = _of_coverage(sample, sample.reads, stretches)
+    else:
+        observations = _of_reads(sample, sample.reads, stretches, diploid, contamination)
     logr = observations.logr - to_rows(observations.shifts.astype(np.float32), observations.bounds)
     weights = thinned(1 / observations.counting.clip(min=0.01))
     middle = quantile(logr)
@@ -176,6 +180,34 @@ def _of_ratios(loci: Loci, stretches: list[Stretch], diploid: Mask, contaminatio
         tumor_noise_share=0.4,
         gc=None if loci.gc is None else loci.gc[first],
         alleles=ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination),
+    )
+
+
+def _lacks_uncovered_loci(reads: Reads) -> bool:
+    """A lone low-pass sample lists only the loci that a read covers, so its depth is mostly in how many there are."""
+    depth = tumor_depth(reads)
+    return reference_depth(reads) is None and depth.min() > 0 and depth.mean() < LOW_PASS
+
+
+def _of_coverage(loci: Loci, reads: Reads, stretches: list[Stretch]) -> Observations:
+    """The reads in bins of one width. No SNP is deep enough to tell a genotype."""
+    sites, depth = loci.sites, tumor_depth(reads)
+    width = int(np.diff(sites.pos).clip(min=0).sum() / min(depth.sum(), 3 * len(depth)) * BIN_READS) + 1
+    edges = edges_at(np.diff(sites.pos // width) != 0, _starts(stretches))
+    counts = run_sums(depth, edges).astype(np.float32)
+    usual = np.float32(quantile(counts))
+    nothing = np.zeros(0)
+    return Observations(
+        sites=_first_sites(sites, edges),
+        loci=edges,
+        stretches=_grouped(stretches, edges),
+        logr=np.log2(counts / usual),
+        shifts=np.zeros(len(stretches)),
+        sure_shifts=_autosomes(stretches),
+        counting=np.full(len(counts), LOG2_VARIANCE / usual),
+        tumor_noise_share=0.7,
+        gc=None if loci.gc is None else _pooled_mean(np.nan_to_num(loci.gc, nan=0.4), edges),
+        alleles=ReadAlleles.of(Snps(nothing.astype(int), nothing, nothing, nothing), 0),
     )
 
 

@@ -15,6 +15,7 @@ WINDOW = 40  # sites
 MIN_CONTAMINATION = 0.02
 HEAVY_CONTAMINATION = 0.25  # beyond this the fit allows for it only roughly
 ANOTHER_PERSON = 0.7  # from this share on, the stranger is the sample
+MIXED_NORMAL = 0.2  # from this share on, a stranger's alleles pass for the patient's
 DISCORDANT = 0.1
 READ_ERROR = 0.003  # of the other allele at a homozygous site, where no normal shows it
 
@@ -51,6 +52,8 @@ def _check_pair(sample: Loci | Probes, genotypes: Genotypes, tumor: Fractions, n
             return Findings(["swapped"], figures)
     if _scattered_losses(tumor.fraction[het]):
         return Findings(["mismatched_normal"], figures)
+    if isinstance(sample, Loci) and _stranger_in_normal(tumor, normal) > MIXED_NORMAL:
+        return Findings(["mismatched_normal"], figures)
     if isinstance(sample, Probes):
         share = 1.0 if np.mean(tumor.fraction[homozygous] < 0.15) > 0.03 else _array_contamination(tumor.fraction)
     else:
@@ -79,6 +82,12 @@ def _scattered_losses(fraction: Floats) -> bool:
         return False
     changes = np.mean(lost[2:] != lost[:-2])  # next neighbours are in linkage
     return bool(changes > 0.6 * 2 * share * (1 - share))
+
+
+def _stranger_in_normal(tumor: Fractions, normal: Fractions) -> float:
+    """Measured where the tumour is homozygous without having lost an allele."""
+    balanced = window_shares(np.abs(tumor.fraction - 0.5) < 0.2, WINDOW) > 0.1
+    return _contamination(normal.take(balanced & (tumor.fraction > 0.95) & (normal.fraction > 0.65)), READ_ERROR)
 
 
 def _lone_contamination(tumor: Fractions, array: bool) -> float:

@@ -14,6 +14,7 @@ LONG_RUN = 40  # SNPs; a shorter imbalance may be a paralogue's, which the norma
 ERROR_RATE = 0.001
 FEW_READS = 8  # under this depth the normal approximation fails
 ANGLE_CELLS = 30
+CLUSTERED = 4.0  # false alt alleles come in clusters, so many times as dense as over the genome
 LISTED = 0.08  # the minor fraction under which callers take a site for homozygous
 STRAY_SNPS = 0.1  # of the usual number, in a region of LOH
 CLUMPS = 3.0  # the size of the negative binomial: SNPs come in genes
@@ -65,6 +66,7 @@ def _far_density(angle: Floats) -> Floats:
     density = np.bincount(_angle_cells(angle), minlength=ANGLE_CELLS) * ANGLE_CELLS / (len(angle) + 100)
     far = np.abs((np.arange(ANGLE_CELLS) + 0.5) / ANGLE_CELLS - 0.5) * np.pi / 2 > 2 * MILD
     far_density: Floats = density * far
+    far_density[: ANGLE_CELLS // 2] *= CLUSTERED
     return far_density
 
 

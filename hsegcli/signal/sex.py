@@ -6,7 +6,7 @@ import numpy as np
 
 from hsegcli.chromosomes import canonical, is_autosome
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites
-from hsegcli.errors import HsegError
+from hsegcli.odds import shows_two_alleles
 from hsegcli.options import Sex
 from hsegcli.runs import quantile, thinned
 from hsegcli.signal.logr import tumor_depth
@@ -39,20 +39,6 @@ class SexChromosomes(NamedTuple):
     @classmethod
     def of(cls, sex: Sex | None) -> "SexChromosomes":
         return cls(sex, 1 if sex == "XY" else 2)
-
-
-def shows_two_alleles(sample: Loci | Probes) -> Mask:
-    if isinstance(sample, Loci):
-        return np.isfinite(sample.logor)
-    if sample.normal_baf is None:
-        return np.abs(sample.baf - 0.5) < 0.3
-    return np.abs(sample.normal_baf - 0.5) < 0.25
-
-
-def require_heterozygous(sample: Loci | Probes) -> Mask:
-    if not (het := shows_two_alleles(sample)).any():
-        raise HsegError("no heterozygous site, so the alleles cannot be told apart; check that the input has SNPs")
-    return het
 
 
 def rows_of(sites: Sites, chromosome: str) -> slice:
@@ -120,7 +106,7 @@ def _y_is_whole(sample: Loci | Probes, autosomal: Mask) -> bool:
 def _y_level(sample: Loci | Probes, autosomal: Mask) -> float | None:
     """In the patient's own normal if there is one, as a tumour may lose Y."""
     if isinstance(sample, Probes):
-        signal = sample.lrr if sample.normal_lrr is None else sample.normal_lrr
+        signal = sample.lrr if sample.normal_lrr is None or sample.normal_baf is None else sample.normal_lrr
     elif sample.reads is None:
         signal = sample.logr
     else:

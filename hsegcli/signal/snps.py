@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads
-from hsegcli.odds import heterozygous
+from hsegcli.odds import heterozygous, shows_two_alleles
 from hsegcli.runs import best_rows, quantile, run_of
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
 from hsegcli.signal.read_alleles import FEW_READS, LISTED, Snps
@@ -16,7 +16,7 @@ def probe_snps(probes: Probes, diploid: Mask) -> tuple[Ints, Floats]:
         at = np.flatnonzero(typed)
         prior = _het_prior(probes.frequency, probes.baf[at], at, 0.5)
     else:
-        at = np.flatnonzero(typed & (np.abs(probes.normal_baf - 0.5) < 0.2))
+        at = np.flatnonzero(typed & shows_two_alleles(probes))
         prior = np.ones(len(at), np.float32)
     return at, prior
 
