@@ -14,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-COLUMNS = "wrong_genome purity_error false_breaks break_recall focal_recall subclone_recall false_subclone"
-DOUBT = "purity_covered interval_width flagged"
+SUITES = "array,batch,clones,crl2324,dilution,exome,ffpe,genome,panel,qc,unusual"
+COLUMNS = "wrong_genome sure_and_wrong purity_error false_breaks break_recall focal_recall false_focal"
+DOUBT = "subclone_recall false_subclone fraction_error purity_covered interval_width flagged"
 BANDS = (0, 0.8, 0.95, 0.99, 1.01)
 
 
@@ -45,7 +46,7 @@ def calibration(cases: Path, results: Path) -> None:
             json.loads(str(truth["facts"]))["purity"],
             (truth["major"] + truth["minor"])[truth["chrom"] < 23],
         )
-        if summary["purity"] is not None:
+        if summary["purity"] is not None and not summary["sample"].startswith("qc"):
             right = abs(summary["purity"] - (purity or summary["purity"])) <= 0.1
             found.append((summary["probability"], right and abs(summary["ploidy"] - ploidy.mean()) <= 0.3))
     probability, right = np.array(found).T
@@ -58,12 +59,17 @@ def calibration(cases: Path, results: Path) -> None:
 
 def main() -> None:
     bench, cases, results = map(Path, sys.argv[1:])
-    ours, peers = score(bench, cases, results, "--run"), json.loads((bench / "peers.json").read_text())
+    ours, peers = (
+        score(bench, cases, results, "--run", "--suites", SUITES),
+        json.loads((bench / "peers.json").read_text()),
+    )
     ours["exome, tumour only"] = tumour_only(bench, cases, results / "tumour-only")
     columns = f"{COLUMNS} {DOUBT}".split()
     print(f"\n| Suite | Program | {' | '.join(columns)} |\n|---|---|{'--:|' * len(columns)}")
     for suite in sorted(set(ours) - {"qc"}):
-        rows = {"hsegcli": ours[suite]} | {name: row for name, row in peers.get(suite, {}).items() if name != "trial"}
+        rows = {"hsegcli": ours[suite]} | {
+            name: row for name, row in peers.get(suite, {}).items() if name in ("FACETS", "ASCAT")
+        }
         for name, row in rows.items():
             cells = ("" if row.get(column) is None else f"{row[column]:.3f}" for column in columns)
             print(f"| {suite if name == 'hsegcli' else ''} | {name} | {' | '.join(cells)} |")

@@ -10,26 +10,12 @@ state j redraws on entering step k with probability moves[move_rows[k], j], whic
 from libc.math cimport log
 from libc.stdint cimport int32_t, uint8_t
 
+from hsegcli._vectors cimport dot
+
 import numpy as np
 
 cdef enum:
     MAX_STATES = 256
-
-
-cdef inline double dot(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
-    # Four sums in a fixed order: the compiler may vectorise them, and the result is the same on every run.
-    cdef double s0 = 0, s1 = 0, s2 = 0, s3 = 0
-    cdef Py_ssize_t j = 0
-    while j + 4 <= n:
-        s0 += a[j] * b[j]
-        s1 += a[j + 1] * b[j + 1]
-        s2 += a[j + 2] * b[j + 2]
-        s3 += a[j + 3] * b[j + 3]
-        j += 4
-    while j < n:
-        s0 += a[j] * b[j]
-        j += 1
-    return (s0 + s2) + (s1 + s3)
 
 
 cdef inline void scale(double* out, const double* a, double factor, Py_ssize_t n) noexcept nogil:

@@ -6,6 +6,8 @@ from libc.math cimport INFINITY, log, sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
+from hsegcli._vectors cimport dot
+
 import numpy as np
 
 cdef enum:
@@ -52,22 +54,6 @@ cdef inline float interpolate(const float* row, float place) noexcept nogil:
 
 cdef inline void clear(float* values, Py_ssize_t n) noexcept nogil:
     memset(values, 0, n * sizeof(float))
-
-
-cdef inline float dot(const float* a, const float* b, Py_ssize_t n) noexcept nogil:
-    # Four sums in a fixed order: the compiler may vectorise them, and the result is the same on every run.
-    cdef float s0 = 0, s1 = 0, s2 = 0, s3 = 0
-    cdef Py_ssize_t j = 0
-    while j + 4 <= n:
-        s0 += a[j] * b[j]
-        s1 += a[j + 1] * b[j + 1]
-        s2 += a[j + 2] * b[j + 2]
-        s3 += a[j + 3] * b[j + 3]
-        j += 4
-    while j < n:
-        s0 += a[j] * b[j]
-        j += 1
-    return (s0 + s2) + (s1 + s3)
 
 
 def depth_density(const float[:, ::1] residuals, const float[::1] noise, const float[::1] bias):
