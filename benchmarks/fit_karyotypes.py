@@ -17,7 +17,7 @@ from hsegcli.model.lattice import RARE_STATE
 STATES = [(total - minor, minor) for total in range(9) for minor in range(total // 2 + 1)]
 KINDS = 8
 # ASCAT has no subclones, so it calls a diploid tumour with a large one as mostly 2+2. This share of those is believed.
-TRULY_DOUBLED = 0.5
+TRULY_DOUBLED = 0.25
 MAX_SIZE = 25  # draws that a kind counts for at most, as other cancers and callers differ from these
 
 

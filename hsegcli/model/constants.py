@@ -23,9 +23,9 @@ class Constants(NamedTuple):
     silent_doubling: float = 0.05  # of tumours, doubled with hardly an odd state: 19 of the 400 TCGA karyotypes.
 
     # Subclones
-    subclone_draws: float = 10.0  # that the model's `subclonal_share` counts for. Chosen.
+    subclone_draws: float = 20.0  # that the model's `subclonal_share` counts for. Chosen.
     chromosome_subclone_draws: float = 0.5  # that the genome's share counts for, against a chromosome's own. Chosen.
-    new_clone: float = 1.0  # the weight of a new fraction, against those of earlier subclones. Chosen.
+    new_clone: float = 2.0  # the weight of a new fraction, against those of earlier subclones. Chosen.
     rare_step: float = 0.2  # copy-neutral LOH, or losing the last copy, against a gain or a loss. Assumed.
     least_clone: float = 0.09  # of the tumour cells; a smaller clone is scored, but not called. Rounds to 10%.
 
