@@ -242,3 +242,10 @@ def test_the_advice_for_another_persons_array_leads_to_a_fit(hsegcli, tmp_path):
     refused = hsegcli(*command, status=3)
     assert "--tumor-only" in refused.stdout + refused.stderr
     assert "purity 0.70" in hsegcli(*command, "--tumor-only").stdout
+
+
+def test_loh_bands_are_not_taken_for_compressed_homozygotes():
+    lost = [Region(str(chrom), 1, 250_000_000, 1, 0) for chrom in range(1, 10)]
+    probes = simulate("array", karyotype=lost, purity=0.8, normal_array=True).annotated()
+    heterozygous = replace(probes, normal_baf=None, normal_lrr=None).take(np.abs(probes.normal_baf - 0.5) < 0.2)
+    assert fit(heterozygous).summary.purity == pytest.approx(0.8, abs=0.03)

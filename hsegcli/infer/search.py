@@ -115,11 +115,9 @@ class Search:
         for remaining in reversed(range(MOST_ROUNDS)):
             climbers = self._newton_step(points, step)
             points, scores = self._best_errors(climbers.points)
-            climbers, gains, best = (
-                climbers._replace(points=points, scores=scores),
-                scores - before,
-                max(best, scores.max()),
-            )
+            climbers = climbers._replace(points=points, scores=scores)
+            gains = scores - before
+            best = max(best, scores.max())
             kept = distinct(points, scores, closeness=0.3)
             kept = kept[scores[kept] + np.minimum(3 * gains[kept], MARGIN * 2) > best - MARGIN]
             finished = ((gains[kept] < SMALL_GAIN) & (step == LAST_STEP)) | (remaining == 0)
@@ -147,11 +145,7 @@ class Search:
         low, high = self.limits
         free = np.flatnonzero(high > low)
         offsets, solve = _stencil(len(free))
-        steps = np.full((len(points), SMOOTH), 0.025)
-        steps[:, BEND] = 0.006
-        steps[:, PURITY] = 0.012 * (points[:, PURITY] + 0.2)
-        steps[:, PLOIDY] = 0.009 * (points[:, PLOIDY] + 2 / points[:, PURITY] - 2)
-        steps = np.minimum(step * steps, (high - low) / 2)
+        steps = np.minimum(step * _units(points), (high - low) / 2)
 
         centres = points.copy()
         centres[:, :SMOOTH] = points[:, :SMOOTH].clip(low + steps, high - steps)
@@ -181,6 +175,15 @@ class Search:
             trials[:, :, columns] = values
             points, scores = _best_of(trials, self.scores(trials))
         return points, scores
+
+
+def _units(points: Floats) -> Floats:
+    """For each smooth column, a change that moves the signals by about a segment's error."""
+    units = np.full((len(points), SMOOTH), 0.025)
+    units[:, PURITY] = 0.012 * (points[:, PURITY] + 0.2)
+    units[:, PLOIDY] = 0.009 * (points[:, PLOIDY] + 2 / points[:, PURITY] - 2)
+    units[:, BEND] = 0.006
+    return units
 
 
 def _best_of(trials: Floats, scores: Floats) -> tuple[Floats, Floats]:

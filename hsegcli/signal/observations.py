@@ -60,7 +60,8 @@ class Observations:
     @cached_property
     def _reach(self) -> Ints:
         gaps = np.diff(self.sites.pos, prepend=self.sites.pos[0]).clip(min=0)
-        return np.cumsum(np.minimum(gaps, int(LONGEST_GAP * gaps.mean())), dtype=np.int64)
+        longest = int(min(LONGEST_GAP * gaps.mean(), gaps.max()))
+        return np.cumsum(np.minimum(gaps, longest), dtype=np.int64)
 
 
 def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: float) -> Observations:

@@ -9,6 +9,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints, Mask, Probes
 from hsegcli.runs import even_edges, quantile, run_means, thinned, to_rows
 from hsegcli.signal.alleles import ANGLES, MILD, Alleles, Blur, peak, share_rows, tilt
+from hsegcli.signal.genotypes import window_shares
 
 CELLS = 101  # of BAF, centred on 0, 0.01, ... 1; the end cells also hold what lies beyond them
 CUTS = (np.arange(1, CELLS) - 0.5) / (CELLS - 1)
@@ -17,7 +18,7 @@ BIASES = np.linspace(-0.3, 0.45, 6)
 LOCAL_BIAS_SD = 0.06  # the dye bias changes with intensity, so each segment has its own
 COMPRESSED = 0.06  # of the range, from which BAF is rescaled
 SHAPES = (0.907, 0.0), (0.798, 0.0447)  # a and k of the distribution (1 + tanh(a (z + k z³))) / 2: logistic, and normal
-LEVELS = np.array([-1.2, -0.8, -0.4, 0, 0.4])
+LEVELS = np.array([-1.2, -0.8, -0.4, 0, 0.4])  # of the LRR around a probe
 WIDTHS = np.exp2(-0.5 * LEVELS)  # of the noise, which grows as the signal falls
 MOST_BALANCED = 0.15  # of the genome
 OVERLAP = 0.4, 0.8  # of the spread: the angles between which two bands are more than chance, and look like one
@@ -34,7 +35,7 @@ def uncompressed(baf: Floats, lrr: Floats) -> Floats:
         baf = np.where(baf == 0, np.nan, baf)
     typed = thinned(np.flatnonzero(np.isfinite(baf)), 100_000)
     ends = _clusters(baf[typed])
-    if ends[1] - ends[0] > 1 - COMPRESSED:
+    if ends[1] - ends[0] > 1 - COMPRESSED or not _has_homozygous(baf[typed]):
         return baf.clip(0, 1)
     level = _local_level(lrr)
     groups = np.array_split(typed[np.argsort(level[typed], kind="stable")], min(len(typed) // 2000 + 1, 12))
@@ -46,6 +47,12 @@ def uncompressed(baf: Floats, lrr: Floats) -> Floats:
     return rescaled
 
 
+def _has_homozygous(baf: Floats) -> bool:
+    """Some exports list heterozygous probes alone. Their outer bands are LOH, and never lie beside a middle one."""
+    beside_middle = window_shares(np.abs(baf - 0.5) < 0.08, 200) > 0.1
+    return not beside_middle.any() or bool(np.mean(np.abs(baf[beside_middle] - 0.5) > 0.25) > 0.3)
+
+
 def _clusters(baf: Floats) -> tuple[float, float]:
     return _cluster(baf), 1 - _cluster(1 - baf)
 
@@ -54,7 +61,7 @@ def _cluster(baf: Floats) -> float:
     """Where the homozygous probes near 0 are densest: the middle of the shortest half of them."""
     near = np.sort(baf[baf < 0.33])
     half = len(near) // 2
-    if len(near) < max(100, len(baf) // 6):  # the homozygous probes have been left out
+    if len(near) < max(100, len(baf) // 6):
         return 0.0
     start = int(np.argmin(near[half : 2 * half] - near[:half]))
     return float(near[start + half // 2])
