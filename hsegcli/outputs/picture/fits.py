@@ -10,7 +10,7 @@ from hsegcli.results.profile import Alternative, Landscape, Summary
 
 _LEFT, _WIDTH = 0.822, 0.165
 _CHOSEN = "#d7301f"
-_SHADES = LinearSegmentedColormap.from_list("fit", [(0, "#08306b"), (0.5, "#4292c6"), (0.85, "#c6dbef"), (1, "white")])
+_SHADES = LinearSegmentedColormap.from_list("fit", [(0, "#08306b"), (0.7, "#4292c6"), (0.95, "#c6dbef"), (1, "white")])
 
 
 def draw_fits(figure: Figure, summary: Summary, top: float) -> None:
