@@ -21,6 +21,7 @@ PLOIDIES = np.round(np.geomspace(1.1, 7.5, 42), 3)
 PURITY_RANGE, PLOIDY_RANGE, COMPRESSION_RANGE = (0.03, 1.0), (1.0, 8.5), (0.2, 1.3)
 PLOIDY_SLACK = 0.03  # a given ploidy holds to this share, as the signal's mean is not quite any profile's
 DEPTH_ERRORS = np.array([0.5, 1, 2, 4, 8, 16])  # multiples of the model's `logr_tolerance`
+LOW_PURITY = 0.2
 PEAKS = 8
 HOPELESS = 30.0  # a point of the grid that falls this far behind is not scored to the end
 MARGIN = 12.0  # a peak this far under the best is no rival
@@ -87,13 +88,20 @@ class Search:
         depth_error = compression * (0.02 + 0.03 * purity)
         fields = Hypothesis(purity, ploidy, compression, model.saturation, 0, depth_error, allelic_error / 2, long_runs)
         points = np.stack(np.broadcast_arrays(*fields), axis=-1)
-        flat = points.reshape(-1, points.shape[-1])
-        order = np.argsort(np.arange(len(flat)) % 11, kind="stable")  # a sparse pass finds a good point to compare with
-        scores = np.empty(purity.shape)
-        scores.flat[order] = self.scores(flat[order], HOPELESS)
-        scores = scores.clip(min=scores.max() - 2 * HOPELESS)
+        scores = self._grid_scores(points)
         best = scores.argmax(axis=0)[None]
         return Grid(np.take_along_axis(points, best[..., None], 0)[0], np.take_along_axis(scores, best, 0)[0])
+
+    def _grid_scores(self, points: Floats) -> Floats:
+        """At a low purity a step in ploidy hardly moves the signals, so every other point copies its neighbour."""
+        skipped = (points[..., PURITY] < LOW_PURITY) & (np.arange(points.shape[-2]) % 2 == 1)
+        wanted = np.flatnonzero(~skipped)
+        wanted = wanted[np.argsort(wanted % 11, kind="stable")]  # a sparse pass finds a good point to compare with
+        scores = np.empty(skipped.shape)
+        scores.flat[wanted] = self.scores(points.reshape(-1, points.shape[-1])[wanted], HOPELESS)
+        scores[skipped] = np.roll(scores, 1, axis=-1)[skipped] - 1e-6
+        floored: Floats = scores.clip(min=scores.max() - 2 * HOPELESS)
+        return floored
 
     def peaks(self, grid: Grid) -> list[Peak]:
         """Distinct, and best first. The best peak's twins are climbed too, as the grid may have missed them."""
@@ -114,7 +122,9 @@ class Search:
         before = np.full(len(points), -np.inf)
         for remaining in reversed(range(MOST_ROUNDS)):
             climbers = self._newton_step(points, step)
-            points, scores = self._best_errors(climbers.points)
+            points, scores = climbers.points, climbers.scores
+            if (scores - before > SMALL_GAIN).any():
+                points, scores = self._best_errors(points)
             climbers = climbers._replace(points=points, scores=scores)
             gains = scores - before
             best = max(best, scores.max())

@@ -88,10 +88,10 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
 
 def _depths_give_logr(loci: Loci, reads: Reads) -> bool:
     """Whether logR follows the counts, so that they can tell its noise. It does not if another tool made it."""
-    if not (reads.tumor_ref.any() or reads.tumor_alt.any()):
+    few = reads.take(thinned(np.arange(len(loci.logr), dtype=np.int32)))
+    if not tumor_depth(few).any():
         return False
-    tumor, reference, ratio = depths(reads)
-    steps = np.diff(log_ratio(thinned(tumor), thinned(reference), ratio))
+    steps = np.diff(log_ratio(*depths(few)))
     differences = steps - np.diff(thinned(loci.logr))
     return bool(np.abs(differences).sum() <= 0.8 * np.abs(steps).sum())
 
@@ -221,7 +221,7 @@ def _pools(pos: Ints, bounds: Ints) -> Ints:
 
 
 def _pooled_mean(values: Floats | Ints, edges: Ints) -> Floats:
-    total = np.cumsum(values, dtype=np.float64)[edges[1:] - 1]
+    total = np.cumsum(values, dtype=np.float64 if values.dtype.kind == "f" else np.int64)[edges[1:] - 1]
     mean: Floats = np.divide(np.diff(total, prepend=0), np.diff(edges), dtype=np.float32)
     return mean
 
@@ -236,7 +236,8 @@ def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], diploid: Mask,
     pool_edges = even_edges(pool_bounds, pools_each) if pools_each > 1 else slice(None)
     edges = pools[pool_edges]
     tumor, reference = _pooled_mean(locus_tumor, edges), _pooled_mean(locus_reference, edges)
-    correction = _pooled_mean(loci.logr - log_ratio(locus_tumor, locus_reference, ratio), edges)
+    beyond_counts = loci.logr - log_ratio(locus_tumor, locus_reference, ratio)
+    correction = _pooled_mean(beyond_counts, edges) if beyond_counts.any() else 0
     half_read = 0.5 / pools_each
     logr = log_ratio(tumor + half_read, reference + half_read, ratio, added=0) + correction
     span = loci.sites.pos[edges[1:] - 1] - loci.sites.pos[edges[:-1]]
