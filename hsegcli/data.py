@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hsegcli.chromosomes import canonical, is_autosome
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
@@ -26,6 +28,17 @@ class Sites:
     def chromosomes(self) -> Iterator[tuple[str, slice]]:
         for index, name in enumerate(self.names):
             yield name, slice(int(self.bounds[index]), int(self.bounds[index + 1]))
+
+    def by_name(self) -> dict[str, slice]:
+        """Each chromosome's rows, under its canonical name."""
+        return {canonical(name): rows for name, rows in self.chromosomes()}
+
+    def ends(self) -> dict[str, int]:
+        """Each chromosome's last position."""
+        return {name: int(self.pos[rows.stop - 1]) for name, rows in self.chromosomes()}
+
+    def autosomal(self) -> Mask:
+        return self.spread([is_autosome(name) for name in self.names])
 
     def spread(self, values: Any) -> NDArray[Any]:
         """One value a chromosome to one value a site."""
@@ -89,6 +102,16 @@ class Reads(Columns):
     tumor_depth: Ints | None = None  # where it is not ref + alt
     reference_depth: Ints | None = None  # what the tumour's depth is compared with, where that is not the normal's
     het: Mask | None = None  # the normal's genotype, from formats that lack its counts
+
+
+def tumor_depth(reads: Reads) -> Ints:
+    return reads.tumor_ref + reads.tumor_alt if reads.tumor_depth is None else reads.tumor_depth
+
+
+def reference_depth(reads: Reads) -> Ints | None:
+    if reads.reference_depth is None and reads.normal_ref is not None and reads.normal_alt is not None:
+        return reads.normal_ref + reads.normal_alt
+    return reads.reference_depth
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from hsegcli.data import Counts, Loci, Probes, Sites
+from hsegcli.data import Counts, Loci, Probes, Sites, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import SHIPPED, Build, load_build, named_build
 from hsegcli.infer.fit import fit_default
@@ -18,7 +18,6 @@ from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM
 from hsegcli.results.assembly import raw_signal
 from hsegcli.results.profile import Profile, Summary
-from hsegcli.signal.logr import tumor_depth
 from hsegcli.signal.observations import observe
 from hsegcli.signal.probe_alleles import uncompressed
 from hsegcli.signal.qc import Findings, check_sample
@@ -116,7 +115,7 @@ def _possible_builds(sites: Sites, options: Options) -> list[Build]:
     """The shipped builds whose GC may apply."""
     if named := named_build(options):
         return [named] if named.name in SHIPPED else []
-    ends = {chrom: int(sites.pos[rows.stop - 1]) for chrom, rows in sites.chromosomes()}
+    ends = sites.ends()
     return [build for build in map(load_build, SHIPPED) if not build.overrun(ends)]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from hsegcli.simulate.array import simulate_array
+from hsegcli.simulate.artefacts import within
 from hsegcli.simulate.evaluate import copies_at_sites
 from hsegcli.simulate.exome import simulate_exome
 from hsegcli.simulate.study import Region, Study
@@ -44,8 +45,7 @@ def without_snps(counts):
 
 
 def on(sample, chrom, start=0, end=1e9):
-    sites = sample.sites
-    return sites.spread([name == chrom for name in sites.names]) & (sites.pos >= start) & (sites.pos <= end)
+    return within(sample.sites, (chrom, start, end))
 
 
 def as_table(loci):

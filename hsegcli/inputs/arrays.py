@@ -96,9 +96,13 @@ def is_matrix(table: Table) -> bool:
     return len(table.names) > 3 and (table.find(*CHROM), table.find(*POSITION)) == (1, 2)
 
 
+def matrix_samples(table: Table) -> list[str]:
+    return [name for name in table.names[3:] if name]
+
+
 def shelve_matrix(signal: str, table: Table, shelf: Shelf, wanted: str | None, threads: int) -> None:
     """Nothing in the file says which `signal` it holds."""
-    names = [name for name in table.names[3:] if name]
+    names = matrix_samples(table)
     if len(set(names)) < len(names):
         raise table.error(table.skipped, "two samples have one name; rename one")
     signals = {name: {signal: table.names.index(name, 3)} for name in choose_samples(table, names, wanted)}

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hsegcli.chromosomes import canonical
-from hsegcli.data import Floats, Ints, Mask, Reads, Sites
+from hsegcli.data import Floats, Ints, Mask, Reads, Sites, reference_depth, tumor_depth
+from hsegcli.runs import quantile, thinned
 
 NO_READS_IN_REGION = "no_reads_in_region"
 LONG_RUN = 30_000_000  # bases; cell lines have deletions of over 10 Mb around CDKN2A
@@ -19,10 +19,7 @@ STRAY = 0.01  # the share of the expected reads that mismapping may leave
 
 
 def without_reads(sites: Sites, reads: Reads) -> Mask:
-    tumor = reads.tumor_ref + reads.tumor_alt if reads.tumor_depth is None else reads.tumor_depth
-    reference = reads.reference_depth
-    if reference is None and reads.normal_ref is not None and reads.normal_alt is not None:
-        reference = reads.normal_ref + reads.normal_alt
+    tumor, reference = tumor_depth(reads), reference_depth(reads)
     reference = np.ones(len(tumor), np.int32) if reference is None else reference
     scale = np.float32(tumor.sum() / max(reference.sum(), 1))
     return _uncovered(sites, tumor, reference.astype(np.float32) * scale)
@@ -30,8 +27,8 @@ def without_reads(sites: Sites, reads: Reads) -> Mask:
 
 def without_depth(sites: Sites, logr: Floats) -> Mask:
     """The same for a table of logR, where a region without reads lies far below the typical locus."""
-    typical = np.sort(logr[:: len(logr) // 10_000 + 1])
-    ratio = np.exp2((logr - typical[3 * len(typical) // 4]).clip(max=10))
+    typical = quantile(thinned(logr, 10_000), 0.75)
+    ratio = np.exp2((logr - typical).clip(max=10))
     return _uncovered(sites, READS_A_BIN * ratio, np.full(len(logr), READS_A_BIN, np.float32))
 
 
@@ -43,7 +40,7 @@ def _uncovered(sites: Sites, observed: Ints | Floats, expected: Floats) -> Mask:
         return int(sites.pos[rows.stop - 1] - sites.pos[rows.start])
 
     low, lost = observed <= 5 * STRAY * expected, np.zeros(len(sites), bool)
-    chromosomes = {canonical(name): rows for name, rows in sites.chromosomes()}
+    chromosomes = sites.by_name()
     empty = [rows for rows in chromosomes.values() if low[rows].mean() > 0.5 and is_empty(rows)]
     for name, rows in chromosomes.items():
         if name == "Y":

@@ -145,7 +145,7 @@ def join_depth(path: Path, alleles: Counts | Loci | Probes, depth: Depth) -> Loc
 def _nearest_bins(snps: Sites, depth: Depth) -> tuple[Ints, Mask]:
     """Each SNP's bin, or -1 if none is within reach; and whether it lies in it."""
     bins, distance = np.full(len(snps), -1, np.int32), np.full(len(snps), REACH + 1, np.int32)
-    chromosomes = {canonical(name): rows for name, rows in depth.sites.chromosomes()}
+    chromosomes = depth.sites.by_name()
     for name, rows in snps.chromosomes():
         if (own := chromosomes.get(canonical(name))) is None:
             continue

@@ -7,7 +7,7 @@ from functools import partial
 
 from hsegcli.data import Probes
 from hsegcli.errors import HsegError
-from hsegcli.inputs.arrays import SIGNALS, Shelf, Shelver, shelve_export, shelve_matrix, shelved
+from hsegcli.inputs.arrays import SIGNALS, Shelf, Shelver, matrix_samples, shelve_export, shelve_matrix, shelved
 from hsegcli.inputs.depth import Depth, join_depth, read_bins
 from hsegcli.inputs.gc import open_gc
 from hsegcli.inputs.layouts import ARRAYS, layout_of, open_input
@@ -73,7 +73,7 @@ def _open_normal(stack: ExitStack, tumors: Table, options: Options) -> Callable[
     if len(shelf.samples) == 1:
         normal = _markers(table, shelf, shelf.samples[0])
         return lambda sample: normal
-    names = [name for name in tumors.names[3:] if name]
+    names = matrix_samples(tumors)
     by_name = set(names) <= set(shelf.samples)
     if {layout_of(table), layout_of(tumors)} != {"matrix"} or not (by_name or len(names) == len(shelf.samples)):
         raise HsegError(f"{table.path}: holds {len(shelf.samples)} samples; export the matched normal alone")

@@ -147,7 +147,7 @@ def _keep_best(path: Path | str, columns: Arrays, repeats: Ints, prefer: Prefere
 def match_sites(sites: Sites, among: Sites) -> Ints:
     """Each site's row in `among`, or -1."""
     found = np.full(len(sites), -1, np.int32)
-    others = {canonical(name): rows for name, rows in among.chromosomes()}
+    others = among.by_name()
     for name, rows in sites.chromosomes():
         if other := others.get(canonical(name)):
             positions = among.pos[other]

@@ -21,6 +21,7 @@ from hsegcli.model.hypothesis import Hypothesis, Mixture
 from hsegcli.model.lattice import FRACTIONS, Lattice
 from hsegcli.model.segments import Summaries
 from hsegcli.model.settings import SearchModel
+from hsegcli.model.states import mixed_copies
 from hsegcli.model.terms import LOGR_RANGE, AllelicTerm, DepthTerm, flattened, place_of, shortness
 from hsegcli.signal.track import Track
 
@@ -67,9 +68,8 @@ def stray_density(alleles: AllelicTerm, short: Floats, long_stray: float) -> Flo
 def longest(segments: Summaries, track: Track) -> Summaries:
     """The segments that are scored: the longest on the autosomes, or on the best chromosomes that there are."""
     stretches = track.observations.stretches
-    worth = np.array([2 * stretch.autosome + stretch.germline - bool(stretch.normal_event) for stretch in stretches])[
-        segments.stretch
-    ]
+    by_stretch = [2 * stretch.autosome + stretch.germline - bool(stretch.normal_event) for stretch in stretches]
+    worth = np.array(by_stretch)[segments.stretch]
     order = np.lexsort((-segments.length, -worth))[:SCORED_SEGMENTS]
     counts = segments.length[order] > segments.length[order[0]] / 500
     return segments.take(order[(worth[order] == worth.max()) & counts])
@@ -125,7 +125,7 @@ class Score:
         purity, compression, saturation = hypotheses.purity, hypotheses.compression, hypotheses.saturation
         if self.baseline is None:
             mean_ratio = np.interp(compression, *self._mean_ratios).astype(np.float32)
-            psi = (purity * hypotheses.ploidy + 2 * (1 - purity)) / mean_ratio
+            psi = mixed_copies(hypotheses.ploidy, purity) / mean_ratio
         else:
             psi = 2 * np.exp2(-self.baseline / (compression - saturation * self.baseline))
         alleles = self.track.alleles

@@ -81,7 +81,8 @@ class DepthTerm:
         """For each pair of neighbours: how much likelier their difference is with one bias than with one each."""
         step = np.diff(self.logr)[:, None]
         noise = self.noise[1:] + self.noise[:-1]
-        bias = self.bias(error)[1:] + self.bias(error)[:-1]
+        own_bias = self.bias(error)
+        bias = own_bias[1:] + own_bias[:-1]
         usual = noise + self.segments.waves[1:] + self.segments.waves[:-1]
         shared = np.exp(-0.5 * step[:, 0] ** 2 / usual) / np.sqrt(2 * np.pi * usual)
         ratio: Floats = shared / (_density(step, noise, bias)[:, 0] + 1e-30)

@@ -10,8 +10,7 @@ from hsegcli.results.scores import compute_scores
 
 
 def annotate(profile: Profile, options: Options) -> Profile:
-    sites = profile.signal.sites
-    ends = {chrom: int(sites.pos[rows.stop - 1]) for chrom, rows in sites.chromosomes()}
+    ends = profile.signal.sites.ends()
     if build := named_build(options):
         build.check(ends, profile.summary.sample or "the sample")
     else:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Sites
-from hsegcli.runs import edges_at, quantile, run_sums, thinned, to_rows, weighted_means
+from hsegcli.runs import edges_at, quantile, run_edges, run_of, run_sums, thinned, to_rows, weighted_means
 
 REGION = 1_000_000  # waves follow GC at about this scale, as well as the GC of the locus itself
 
@@ -28,7 +28,7 @@ def fit_bias(trends: list[Floats], logr: Floats, weights: Floats, edges: Ints) -
     if not trends:
         return bias
     rows = thinned(np.arange(len(logr), dtype=np.int32), 60_000)
-    edges = edges_at(np.diff(np.searchsorted(edges, rows, "right")) != 0, np.zeros(1, int))
+    edges = run_edges(run_of(rows, edges), np.zeros(1, int))
     weights = weights[rows]
 
     def within_runs(column: Floats) -> Floats:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsegcli.chromosomes import is_autosome
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
 from hsegcli.runs import thinned
 
@@ -33,7 +32,7 @@ class Genotypes(NamedTuple):
 
 def genotypes_of(sample: Loci | Probes) -> Genotypes | None:
     """None for a table without counts."""
-    autosomal = sample.sites.spread([is_autosome(name) for name in sample.sites.names])
+    autosomal = sample.sites.autosomal()
     if isinstance(sample, Probes):
         bafs = [sample.baf] if sample.normal_baf is None else [sample.baf, sample.normal_baf]
         rows = thinned(np.flatnonzero(autosomal & np.isfinite(sum(bafs))), MOST_SITES)

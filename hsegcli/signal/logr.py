@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hsegcli.data import Counts, Floats, Ints, Loci, Reads
+from hsegcli.data import Counts, Floats, Ints, Loci, Reads, reference_depth, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.odds import heterozygous, log_odds_ratio, reciprocal_count
 from hsegcli.options import Options
@@ -40,16 +40,6 @@ def depths(reads: Reads) -> tuple[Ints, Ints, float]:
     if reference is None:
         reference = np.full(len(tumor), max(1, round(tumor.mean())), np.int32)
     return tumor, reference, float(tumor.sum() / reference.sum())
-
-
-def tumor_depth(reads: Reads) -> Ints:
-    return reads.tumor_ref + reads.tumor_alt if reads.tumor_depth is None else reads.tumor_depth
-
-
-def reference_depth(reads: Reads) -> Ints | None:
-    if reads.reference_depth is None and reads.normal_ref is not None and reads.normal_alt is not None:
-        return reads.normal_ref + reads.normal_alt
-    return reads.reference_depth
 
 
 def _depth_limits(depth: Ints, options: Options) -> tuple[int, int]:

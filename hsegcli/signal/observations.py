@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites, reference_depth, tumor_depth
 from hsegcli.runs import edges_at, even_edges, quantile, run_of, run_sums, thinned, to_rows
 from hsegcli.signal.alleles import Alleles
-from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio, reference_depth, tumor_depth
+from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio
 from hsegcli.signal.probe_alleles import ProbeAlleles
 from hsegcli.signal.read_alleles import ReadAlleles, Snps
 from hsegcli.signal.sex import Stretch

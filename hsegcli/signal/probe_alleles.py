@@ -153,18 +153,20 @@ class ProbeAlleles(Alleles):
 
     def _with_own_clusters(self, edges: Ints) -> Self:
         """The homozygous histogram and the share of heterozygous probes, by EM on the segments with mild imbalance."""
-        angles = ANGLES[self.curves(edges).argmax(axis=1)]
-        snp_edges = np.searchsorted(self.at, edges)
-        mild = to_rows(angles < MILD, snp_edges)
-        if self.genotyped or self.contamination or np.count_nonzero(mild) < 1000:
+        if self.genotyped or self.contamination:
             return self
-        angle_numbers = to_rows(np.searchsorted(ANGLES, angles), snp_edges)[mild]
+        likeliest = self.curves(edges).argmax(axis=1)
+        snp_edges = np.searchsorted(self.at, edges)
+        mild = to_rows(ANGLES[likeliest] < MILD, snp_edges)
+        if np.count_nonzero(mild) < 1000:
+            return self
+        angle_numbers = to_rows(likeliest, snp_edges)[mild]
         counts = np.bincount(self.rows[mild] * len(ANGLES) + angle_numbers, minlength=len(self.cell) * len(ANGLES))
         counts = counts.reshape(len(self.cell), -1)
+        usual = WIDTHS[self.level] <= max(1, WIDTHS[int(quantile(self.snp_level[mild]))])
         fitted = self
         for _ in range(8):
             expected = (counts * fitted._not_heterozygous[:, None] / np.exp(fitted._angle_table)).sum(axis=1)
-            usual = WIDTHS[self.level] <= max(1, WIDTHS[int(quantile(self.snp_level[mild]))])
             homozygous = _falling(np.bincount(self.cell, expected * usual, CELLS), REACH)
             het_prior = _matching_prior(fitted.het_prior, counts.sum(axis=1), 1 - expected.sum() / counts.sum())
             fitted = replace(fitted, homozygous=homozygous, het_prior=het_prior)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.chromosomes import canonical, is_autosome
-from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites, tumor_depth
 from hsegcli.odds import shows_two_alleles
 from hsegcli.options import Sex
 from hsegcli.runs import quantile, thinned
-from hsegcli.signal.logr import tumor_depth
 from hsegcli.signal.normal import NormalEvent
 
 PSEUDOAUTOSOMAL_REACH = 7_000_000  # bases from either end of X in which to look; other species' are longer than ours
@@ -47,7 +46,7 @@ def rows_of(sites: Sites, chromosome: str) -> slice:
 
 def infer_sex(sample: Loci | Probes) -> SexChromosomes:
     """From X's heterozygosity, Y's presence, and X's level in the normal, in that order of trust."""
-    autosomal = sample.sites.spread([is_autosome(name) for name in sample.sites.names])
+    autosomal = sample.sites.autosomal()
     if not autosomal.any():
         return SexChromosomes.of(None)
     two_x, has_y = _x_is_heterozygous(sample, autosomal), _has_y(sample, autosomal)

@@ -28,7 +28,7 @@ def draw_spans(sites: Sites, count: int, lengths: tuple[int, int], rng: Generato
     if not count:
         return
     chromosome = sites.spread(np.arange(len(sites.names)))
-    autosomal = np.flatnonzero(sites.spread([is_autosome(name) for name in sites.names]))
+    autosomal = np.flatnonzero(sites.autosomal())
     for row in np.sort(rng.choice(autosomal, count)):
         half = int(np.exp(rng.uniform(*np.log(lengths))) / 2)
         centre = int(sites.pos[row])
