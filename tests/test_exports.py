@@ -169,7 +169,7 @@ def test_pyclone_never_guesses_the_tumours_column(hsegcli, folder, tmp_path):
     arguments = "export", folder / "=1+1.summary.json", "--format", "pyclone", "-o", tmp_path / "p"
     hsegcli(*arguments, status=2)
     assert "would replace" in hsegcli(*arguments[:-2], "--mutations", mutations, "-o", mutations, status=1).stderr
-    assert "--vcf-sample" in hsegcli(*arguments, "--mutations", mutations, status=1).stderr
+    assert "--mutations-sample" in hsegcli(*arguments, "--mutations", mutations, status=1).stderr
     hsegcli(*arguments, "--mutations", mutations, "--vcf-sample", "B")
     assert read_rows(tmp_path / "p")[0]["alt_counts"] == "10"
     write_mutations(mutations, f"=1+1 {ODD}", "1 5 . A C . PASS . AD 9,0 30,10")

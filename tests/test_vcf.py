@@ -4,7 +4,7 @@ import pytest
 from tables import VCF, listed, one
 
 from hsegcli.errors import HsegError
-from hsegcli.inputs.mutations import FILTERED, NOT_SOMATIC, open_mutations, read_mutations
+from hsegcli.inputs.mutations import FILTERED, NOT_SOMATIC, read_mutations
 
 VARDICT = ["##INFO=<ID=STATUS,Number=1>", "##FORMAT=<ID=VD,Number=1>"]
 # At a C>T site the normal has 21 ref and 19 alt reads, and the tumour 30 and 12.
@@ -20,8 +20,10 @@ CALLERS = {
 }
 
 
-def mutations(path, *tumors):
-    return list(read_mutations(open_mutations(path), tumors))
+def reads(path, tumor):
+    calls = read_mutations(path, tumor)
+    pairs = zip(calls.ref_reads.tolist(), calls.alt_reads.tolist(), strict=True)
+    return [None if pair == (-1, -1) else pair for pair in pairs]
 
 
 @pytest.mark.parametrize("caller", CALLERS)
@@ -29,7 +31,7 @@ def test_each_callers_counts(write, caller):
     meta, names, calls = CALLERS[caller]
     path = write(*meta, f"{VCF} {names}", f"1 5 . C T . PASS . {calls}")
     assert listed(one(path).reads) == {"tumor_ref": [30], "tumor_alt": [12], "normal_ref": [21], "normal_alt": [19]}
-    assert sorted(mutations(path, 1, 2)[0].reads) == [(21, 19), (30, 12)]
+    assert sorted(reads(path, name)[0] for name in names.split()) == [(21, 19), (30, 12)]
 
 
 def test_conventions_may_be_mixed_and_each_allele_has_its_count(write):
@@ -43,7 +45,7 @@ def test_conventions_may_be_mixed_and_each_allele_has_its_count(write):
         "1 7 . A <DEL> . . . AD 1,2",
         "1 8 . A C . . . GT:AD ./.",
     ]
-    found = [mutation.reads[0] for mutation in mutations(write(f"{VCF} t", *rows), 1)]
+    found = reads(write(f"{VCF} t", *rows), "t")
     assert found == [(1, 2), (1, 3), (4, 5), (4, 6), (7, 8), None, (9, 10), (9, 11), (12, 13), None, None, None]
 
 
@@ -68,21 +70,22 @@ def test_conventions_may_be_mixed_and_each_allele_has_its_count(write):
 )
 def test_only_somatic_records_pass(write, record, normal, problem):
     path = write(f"{VCF} NORMAL TUMOR", f"1 5 . C T . {record} AD {normal} 30,12")
-    assert [mutation.problem for mutation in mutations(path, 2)] == [problem]
+    assert read_mutations(path, "any").problem.tolist() == [problem]
 
 
 @pytest.mark.parametrize(("other", "somatic"), [(["0,30", "15,15", "30,0"], 20), (["12,18", "15,15", "30,0"], 60)])
 def test_an_unnamed_germline_is_told_from_a_second_tumour(write, other, somatic):
     rows = [f"1 {pos + 1} . C T . . . AD {other[pos % 3]} 15,15" for pos in range(60)]
-    assert sum(not mutation.problem for mutation in mutations(write(f"{VCF} a b", *rows), 2)) == somatic
+    assert read_mutations(write(f"{VCF} a b", *rows), "b").usable().sum() == somatic
 
 
 def test_a_bad_count_is_named(write):
     with pytest.raises(HsegError, match=r"line 2: t is 2\.5 but must be a whole number"):
-        mutations(write(f"{VCF} t", "1 5 . C T . . . AD 9,2.5"), 1)
+        reads(write(f"{VCF} t", "1 5 . C T . . . AD 9,2.5"), "t")
 
 
 def test_varscans_real_output(shared):
     path = shared / "real/traps/varscan_calls.vcf"
     somatic = [line.split("\t")[1] for line in path.read_text().splitlines() if ";SS=2;" in line and "\tPASS\t" in line]
-    assert [str(mutation.pos) for mutation in mutations(path, 2) if not mutation.problem] == somatic
+    calls = read_mutations(path, "any")
+    assert calls.pos[calls.usable()].astype(str).tolist() == somatic

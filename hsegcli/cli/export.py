@@ -16,8 +16,10 @@ FORMATS = ("seg", "vcf", "ascat", "scarhrd", "pyclone", "multiqc")
 @click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), required=True)
 @shared.out_file
 @click.option("--adjusted", is_flag=True, help="seg: log2(copies) - 1, adjusted for purity, and not the observed logR.")
-@click.option("--mutations", "--vcf", type=PATH, metavar="VCF", help="pyclone: the somatic mutations.")
-@click.option("--vcf-sample", metavar="NAME", help="pyclone: the tumour's column, where its name does not show it.")
+@click.option("--mutations", "--vcf", type=PATH, metavar="FILE", help="pyclone: somatic mutations, as VCF or MAF.")
+@click.option(
+    "--mutations-sample", "--vcf-sample", "vcf_sample", metavar="NAME", help="pyclone: the tumour's name in that file."
+)
 def command(
     results: tuple[Path, ...], form: str, out: Path, adjusted: bool, mutations: Path | None, vcf_sample: str | None
 ) -> None:
@@ -36,7 +38,7 @@ def command(
     if adjusted and form != "seg":
         raise click.UsageError("--adjusted is for --format seg.")
     if (form == "pyclone") != bool(mutations) or (vcf_sample and not mutations):
-        raise click.UsageError("--format pyclone needs --mutations VCF, and no other format takes it or --vcf-sample.")
+        raise click.UsageError("--format pyclone needs --mutations, and no other takes it or --mutations-sample.")
     protect(out, *results, mutations)
     from importlib import import_module
 

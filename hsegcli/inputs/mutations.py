@@ -1,97 +1,131 @@
-"""A caller's VCF as somatic mutations, each with its reads in the tumours or the reason why it is not one."""
+"""A caller's VCF or MAF as one tumour's somatic mutations: every call, with its reads or why it cannot be used."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hsegcli.data import Ints, Mask
+from hsegcli.chromosomes import canonical
+from hsegcli.data import Columns, Ints, Mask
 from hsegcli.errors import HsegError
-from hsegcli.inputs import vcf_fields as vcf
-from hsegcli.inputs.columns import Column, Reader
-from hsegcli.inputs.counts import MAX_READS
+from hsegcli.inputs.sites import unwanted_fragments
+from hsegcli.inputs.somatic_calls import Maf, RawCalls, SomaticVcf
 from hsegcli.inputs.table import Table, open_table
+from hsegcli.inputs.tumor_names import find_tumor, require_tumor
 
-FILTERED, NOT_SOMATIC = "that failed a filter", "that are not somatic"
+FILTERED, NOT_SOMATIC, NO_COUNTS = "failed_filter", "not_somatic", "no_read_counts"
+OTHER_CONTIG, REPEATED = "other_contig", "repeated"
 GERMLINE_FRACTION = 0.25  # of the normal's reads; tumour cells in a normal give less
-# VarScan, VarDict and DRAGEN pass germline records too, and give each record's status in INFO.
-_HAS_STATUS = r"(^|;)(SS=\d(;|$)|STATUS=(\w*(Somatic|LOH)|Germline|AFDiff|Deletion|SampleSpecific)|GermlineStatus=)"
-_IS_SOMATIC = r"(^|;)(SS=2(;|$)|STATUS=\w*Somatic|GermlineStatus=Somatic)"
+_KNOWN = ("CHROM", "POS", "REF", "ALT", "Chromosome", "Start_Position", "Reference_Allele", "Tumor_Seq_Allele2")
 
 
-class Mutation(NamedTuple):
-    """One ALT allele of a record."""
+@dataclass(frozen=True, kw_only=True)
+class Mutations(Columns):
+    """One tumour's calls, in the file's order. A VCF's record has a row for each ALT allele."""
 
-    chrom: str
-    pos: int
-    ref: str
-    alt: str
-    reads: tuple[tuple[int, int] | None, ...]  # ref and alt, in each sample that was asked for
-    problem: str  # FILTERED, NOT_SOMATIC, or "" for a somatic call
+    path: Path
+    sample: str  # as the file names it; "" if it does not
+    build: str | None  # hg19, hg38, or the file's own word for another; None if it does not say
+    chromosomes: tuple[str, ...]  # as the file spells them
+    chrom: Ints  # places in `chromosomes`
+    pos: Ints
+    ref: NDArray[np.object_]
+    alt: NDArray[np.object_]
+    ref_reads: Ints  # both are -1 where the file gives none
+    alt_reads: Ints
+    problem: NDArray[np.object_]  # the first of the reasons above that applies; "" for a call that can be used
+    line: Ints  # of the file, from 1
+
+    def __len__(self) -> int:
+        return len(self.pos)
+
+    def usable(self) -> Mask:
+        return np.asarray(self.problem == "")
+
+    def chrom_names(self) -> NDArray[np.object_]:
+        return np.array(self.chromosomes, object)[self.chrom]
+
+    def by_chromosome(self) -> Iterator[tuple[str, Ints]]:
+        """The canonical name and the row numbers of each spelling that has calls."""
+        order = np.argsort(self.chrom, kind="stable")
+        codes, starts = np.unique(self.chrom[order], return_index=True)
+        for code, rows in zip(codes.tolist(), np.split(order, starts)[1:], strict=True):
+            yield canonical(self.chromosomes[code]), rows
 
 
 def open_mutations(path: Path) -> Table:
-    table = open_table(path, ("CHROM", "POS", "REF", "ALT"))
-    if not vcf.sample_names(table) or table.find("FORMAT") != vcf.FORMAT:
-        raise HsegError(f"{table.path}: not a VCF with samples; --mutations needs the tumour's read counts")
-    return table
+    return open_table(path, _KNOWN)
 
 
-def read_mutations(table: Table, tumors: Sequence[int]) -> Iterator[Mutation]:
-    """In the file's order. `tumors` count the samples from 1."""
-    normal = _normal_of(table, tumors)
-    reader = _reader(table, [*tumors, normal] if normal else tumors)
-    for batch in reader.batches():
-        chroms, filters = list(reader.labels["chrom"]), reader.labels["filter"]
-        passed = np.array([text in ("PASS", ".", "") for text in filters])[batch["filter"]]
-        refs, alts = batch["ref"].to_pylist(), [text.split(",") for text in batch["alt"].to_pylist()]
-        alleles = range(1, max(map(len, alts)) + 1)
-        reads = [[_reads(reader, batch, tumor, allele).tolist() for tumor in tumors] for allele in alleles]
-        somatic = [_is_somatic(reader, batch, normal, allele) for allele in alleles]
-        for row, (chrom, pos) in enumerate(zip(batch["chrom"].tolist(), batch["pos"].tolist(), strict=True)):
-            for index, alt in enumerate(alts[row]):
-                counts = (tuple(tumor[row]) if alt.isalpha() and tumor[row][0] >= 0 else None for tumor in reads[index])
-                problem = FILTERED if not passed[row] else "" if somatic[index][row] else NOT_SOMATIC
-                yield Mutation(chroms[chrom], pos, refs[row], alt, tuple(counts), problem)
+def is_vcf(table: Table) -> bool:
+    return table.find("CHROM") == 0 and table.find("POS") == 1 and table.find("INFO") is not None
 
 
-def _reader(table: Table, samples: Sequence[int]) -> Reader:
-    columns = vcf.PLACE | vcf.ALLELES | {"filter": Column(vcf.FILTER, "label"), "info": Column(vcf.INFO, "text")}
-    columns |= {f"sample {number}": Column(vcf.FIRST_SAMPLE + number - 1, "text") for number in samples}
-    return Reader(table, columns)
+def read_mutations(path: Path, name: str, chosen: str | None = None) -> Mutations:
+    """The calls of the file's sample `chosen`; without one, of the sample called `name`, or else its only tumour."""
+    (mutations,) = read_cohort_mutations(path, [name], chosen, alone=True)
+    assert mutations is not None
+    return mutations
 
 
-def _reads(reader: Reader, batch: dict[str, Any], sample: int, allele: int) -> Ints:
-    """A row of ref and alt for each record; -1 where it has none."""
-    name = f"sample {sample}"
-    ref, alt = vcf.Calls(reader, batch, name).reads(allele)
-    column = Column(reader.columns[name].at, "whole", high=MAX_READS, optional=True)
-    counts = np.column_stack([reader.checked(column, ref), reader.checked(column, alt)])
-    counts[np.isnan(ref + alt)] = -1
-    return counts
+def read_cohort_mutations(
+    path: Path, names: Sequence[str], chosen: str | None = None, alone: bool = False
+) -> list[Mutations | None]:
+    """Reads the file once. A name that it lacks gives None, as a MAF does not list a tumour without calls.
 
-
-def _is_somatic(reader: Reader, batch: dict[str, Any], normal: int | None, allele: int) -> Mask:
-    """The caller's word where it gives one; else that the normal lacks the allele."""
-    inherited = np.zeros(len(batch["pos"]), bool)
-    if normal:
-        ref, alt = _reads(reader, batch, normal, allele).T
-        inherited = (alt >= 3) & (alt >= GERMLINE_FRACTION * (ref + alt))
-    return np.where(vcf.matches(batch["info"], _HAS_STATUS), vcf.matches(batch["info"], _IS_SOMATIC), ~inherited)
-
-
-def _normal_of(table: Table, tumors: Sequence[int]) -> int | None:
-    """The sample that is marked so; else the only other one, if it has a germline's many homozygous records.
-
-    A second tumour shares mutations with the first, so it must not be taken for the normal.
+    With `alone`, the one name is found as `read_mutations` finds it.
     """
-    others = [number for number in range(1, len(vcf.sample_names(table)) + 1) if number not in tumors]
-    if (marked := vcf.sample_in_role(table, "normal")) in others:
-        return marked
-    if len(others) != 1:
-        return None
-    reader = _reader(table, others)
-    ref, alt = _reads(reader, next(reader.batches()), others[0], 1).T
-    homozygous = (alt >= 8) & (alt > 19 * ref)
-    return others[0] if homozygous.sum() >= max(10, 0.15 * np.count_nonzero(alt >= 3)) else None
+    table = open_mutations(path)
+    source = SomaticVcf(table) if is_vcf(table) else Maf(table)
+    if chosen and not alone:
+        raise HsegError("--mutations-sample is for one result; for several, the file's samples must bear their names")
+    only_tumor = None if chosen else source.only_tumor
+    found = [
+        require_tumor(path, source.samples, chosen or name, only_tumor)
+        if alone
+        else find_tumor(path, source.samples, name)
+        for name in names
+    ]
+    tumors = [tumor for tumor in found if tumor is not None]
+    if not tumors:
+        raise HsegError(f"{path}: none of its samples is named as a result: {', '.join(source.samples[:20])[:200]}")
+    calls = dict(zip(tumors, source.calls(tumors), strict=True))
+    return [None if tumor is None else _judged(path, source.samples[tumor], calls[tumor]) for tumor in found]
+
+
+def _judged(path: Path, sample: str, calls: RawCalls) -> Mutations:
+    columns = calls.columns
+    fragments = unwanted_fragments(calls.chromosomes, columns["chrom"])
+    reasons = {
+        FILTERED: columns["filtered"],
+        NOT_SOMATIC: np.where(columns["has_status"], ~columns["somatic"], _in_normal(calls)),
+        NO_COUNTS: (columns["ref_reads"] < 0) | (columns["ref_reads"] + columns["alt_reads"] == 0),
+        OTHER_CONTIG: fragments[columns["chrom"]],
+    }
+    reasons[REPEATED] = _repeats(calls, ~np.any(list(reasons.values()), axis=0))
+    first = np.select(list(reasons.values()), range(1, len(reasons) + 1))
+    kept = {name: columns[name] for name in ("chrom", "pos", "ref", "alt", "ref_reads", "alt_reads", "line")}
+    problem = np.array(["", *reasons], object)[first]
+    return Mutations(
+        path=path, sample=sample, build=calls.build, chromosomes=calls.chromosomes, problem=problem, **kept
+    )
+
+
+def _in_normal(calls: RawCalls) -> Mask:
+    ref, alt = calls.columns["normal_ref"], calls.columns["normal_alt"]
+    return np.asarray((alt >= 3) & (alt >= GERMLINE_FRACTION * (ref + alt)))
+
+
+def _repeats(calls: RawCalls, usable: Mask) -> Mask:
+    """A MAF may list a mutation once for each transcript or caller. Its reads must count once."""
+    chrom, pos, ref, alt = (calls.columns[name] for name in ("chrom", "pos", "ref", "alt"))
+    _, place, count = np.unique(pos, return_inverse=True, return_counts=True)
+    repeated = np.zeros(len(pos), bool)
+    seen = set()
+    for row in np.flatnonzero(usable & (count[place] > 1)).tolist():
+        mutation = canonical(calls.chromosomes[chrom[row]]), pos[row], ref[row], alt[row]
+        repeated[row] = mutation in seen
+        seen.add(mutation)
+    return repeated

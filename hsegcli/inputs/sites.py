@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsegcli.chromosomes import canonical, is_fragment, natural_key
-from hsegcli.data import Ints, Sites, Tally
+from hsegcli.data import Ints, Mask, Sites, Tally
 from hsegcli.errors import HsegError
 from hsegcli.inputs.columns import Arrays, Column
 from hsegcli.inputs.table import MISSING, Table
@@ -97,12 +97,17 @@ def arrange(
     return Sites(present, bounds, columns.pop("pos")), tally.plus("duplicate_position", len(repeats))
 
 
-def _reasons_to_drop(labels: list[str], chrom: Ints) -> list[str]:
-    """For each label, or "". Fragments have no usual copy number, but they stay where an assembly is made of them."""
-    fragments = np.array([is_fragment(label) for label in labels])
+def unwanted_fragments(labels: Sequence[str], chrom: Ints) -> Mask:
+    """For each label. Fragments have no usual copy number, but they stay where an assembly is made of them."""
+    fragments = np.array([is_fragment(label) for label in labels], bool)
     if fragments.any() and 2 * np.count_nonzero(fragments[chrom]) >= len(chrom):
         fragments[:] = False
-    pairs = zip(labels, fragments, strict=True)
+    return fragments
+
+
+def _reasons_to_drop(labels: list[str], chrom: Ints) -> list[str]:
+    """For each label, or ""."""
+    pairs = zip(labels, unwanted_fragments(labels, chrom), strict=True)
     return [_DROPPED.get(canonical(label), "unplaced_contig" if fragment else "") for label, fragment in pairs]
 
 

@@ -99,6 +99,9 @@ class Table:
         for row in self.split(lines, self.skipped + 1):
             yield Row(row.line, row.fields + [""] * (len(self.names) - len(row.fields)))
 
+    def has_rows(self) -> bool:
+        return next(self.rows(), None) is not None
+
     def split(self, lines: Iterable[bytes], first: int) -> Iterator[Row]:
         """Leaves out empty rows, `#` comments and repeats of the header."""
         reader, width, line = _reader(map(bytes.decode, lines), self.separator), len(self.names), first

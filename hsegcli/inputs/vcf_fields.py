@@ -55,7 +55,7 @@ def matches(texts: Any, pattern: str) -> Mask:
 def info_numbers(reader: Reader, batch: dict[str, Any], key: str) -> Floats:
     """The first value of an INFO key, or NaN."""
     texts = pc.extract_regex(batch["info"], rf"(?:^|;){key}=(?P<value>[^;,]*)").flatten()[0]
-    return _numbers(reader, "info", texts)
+    return numbers(reader, "info", texts)
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Calls:
         lists = self._values(key)
         if lists is None:
             return np.full(len(self.batch["format"]), np.nan)
-        return _numbers(self.reader, self.sample, _items(lists, np.full(len(lists), item)))
+        return numbers(self.reader, self.sample, _items(lists, np.full(len(lists), item)))
 
     def reads(self, allele: int = 1) -> tuple[Floats, Floats]:
         """The reads of REF and of the `allele`th ALT, by the first convention that gives a record both; or NaN.
@@ -131,7 +131,8 @@ def _mask(flags: Any) -> Mask:
     return to_numpy(flags.cast(pa.int32())) > 0
 
 
-def _numbers(reader: Reader, name: str, texts: Any) -> Floats:
+def numbers(reader: Reader, name: str, texts: Any) -> Floats:
+    """Texts from the reader's column `name`; NaN where one is missing."""
     values = np.full(len(texts), np.nan)
     plain = pc.ascii_is_decimal(texts)
     if plain.false_count > len(texts) // 50:
