@@ -9,7 +9,7 @@ import numpy as np
 from hsegcli.data import Counts, Loci, Probes, Sites, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import SHIPPED, Build, load_build, named_build
-from hsegcli.infer.fit import fit_default
+from hsegcli.infer.fit import Segmented, fit_default, segment_sample
 from hsegcli.model.settings import SearchModel
 from hsegcli.model_files.load import Model, load_model
 from hsegcli.odds import require_heterozygous, shows_two_alleles
@@ -42,28 +42,43 @@ def choose_model(sample: Counts | Loci | Probes, options: Options) -> Model:
 class Checked(NamedTuple):
     """What is known of a sample before any model is fitted."""
 
+    raw: Loci | Probes
     sample: Loci | Probes  # with an array's BAF on the scale from 0 to 1
     findings: Findings
-    x_copies: int
+    sex: SexChromosomes
+
+    @property
+    def refused(self) -> bool:
+        return Summary(flags=self.findings.flags).refused
 
 
 def fit_sample(sample: Loci | Probes, model: Model, options: Options) -> Profile:
     if not isinstance(model, SearchModel):
         require_heterozygous(sample)
-    scaled = _on_one_scale(sample)
-    findings = check_sample(scaled)
-    sex, x_copies = SexChromosomes.of(options.sex) if options.sex else infer_sex(scaled)
-    if Summary(flags=findings.flags).refused:
-        profile = Profile(Summary(), raw_signal(sample), [], np.empty((0, 2)), lambda: iter(()))
-    else:
-        profile = _fit(sample, Checked(scaled, findings, x_copies), model, replace(options, sex=sex))
+    checked = check(sample, options)
+    profile = refusal(checked) if checked.refused else _fit(checked, model, options)
+    return described(profile, checked, model, options)
 
+
+def check(sample: Loci | Probes, options: Options) -> Checked:
+    scaled = _on_one_scale(sample)
+    sex = SexChromosomes.of(options.sex) if options.sex else infer_sex(scaled)
+    return Checked(sample, scaled, check_sample(scaled), sex)
+
+
+def refusal(checked: Checked) -> Profile:
+    return Profile(Summary(), raw_signal(checked.raw), [], np.empty((0, 2)), lambda: iter(()))
+
+
+def described(profile: Profile, checked: Checked, model: Model, options: Options) -> Profile:
+    """With what sample QC found, and what the fit was made from."""
+    sample, findings = checked.raw, checked.findings
     used = len(profile.signal.sites)
     tally = sample.tally.plus("sex_chromosome_not_fitted", len(sample.sites) - used)
-    hets = sum(segment.hets for segment in profile.segments) or int(shows_two_alleles(scaled).sum())
+    hets = sum(segment.hets for segment in profile.segments) or int(shows_two_alleles(checked.sample).sum())
     manual = ["manual_fit"] if profile.segments and (options.purity or options.ploidy) else []
     return profile.with_summary(
-        sex=sex,
+        sex=checked.sex.sex,
         flags=list(dict.fromkeys(findings.flags + profile.summary.flags + manual)),
         qc=findings.figures | profile.summary.qc | _depth_figure(sample) | {"hets": hets},
         loci={"read": tally.read, "used": used, "heterozygous": hets, "dropped": tally.dropped},
@@ -85,30 +100,32 @@ def _depth_figure(sample: Loci | Probes) -> dict[str, float]:
     return {"depth": float(depth.sum() / max(np.count_nonzero(depth), 1))}
 
 
-def _fit(sample: Loci | Probes, checked: Checked, model: Model, options: Options) -> Profile:
+def _fit(checked: Checked, model: Model, options: Options) -> Profile:
     if isinstance(model, SearchModel):
-        return _fit_default(checked, model, options)
+        profile, _ = fit_default(segmented(checked, model, options))
+        return profile
+    options = replace(options, sex=checked.sex.sex)
     if isinstance(model, HsegHMM):
         from hsegcli.published.hseghmm_fit import fit_hseghmm
 
-        assert isinstance(sample, Loci)
-        return fit_hseghmm(sample, model, options)
-    assert isinstance(sample, Probes)
-    return _fit_mixhmm(sample, checked, model, options)
+        assert isinstance(checked.raw, Loci)
+        return fit_hseghmm(checked.raw, model, options)
+    assert isinstance(checked.raw, Probes)
+    return _fit_mixhmm(checked.raw, checked, model, options)
 
 
-def _fit_default(checked: Checked, model: SearchModel, options: Options) -> Profile:
+def segmented(checked: Checked, model: SearchModel, options: Options) -> Segmented:
     sample, findings = checked.sample, checked.findings
-    if options.sex == "XX":  # what a woman's Y shows is mismapped
+    if checked.sex.sex == "XX":  # what a woman's Y shows is mismapped
         on_y = np.zeros(len(sample.sites), bool)
         on_y[rows_of(sample.sites, "Y")] = True
         sample = sample.take(~on_y) if on_y.any() else sample
     if len(sample.sites) < MIN_LOCI:
         raise HsegError(f"only {len(sample.sites)} usable loci; the noise cannot be measured on under {MIN_LOCI}")
-    germline = stretches(sample.sites, shows_two_alleles(sample), checked.x_copies, findings.normal_events)
+    germline = stretches(sample.sites, shows_two_alleles(sample), checked.sex.x_copies, findings.normal_events)
     observations = observe(sample, germline, findings.contamination)
     trends = depth_trends(observations, _possible_builds(sample.sites, options))
-    return fit_default(sample, observations, trends, model, options)
+    return segment_sample(sample, observations, trends, model, options)
 
 
 def _possible_builds(sites: Sites, options: Options) -> list[Build]:
@@ -127,7 +144,7 @@ def _fit_mixhmm(probes: Probes, checked: Checked, model: MixHMM, options: Option
     if not estimated:
         return fit_mixhmm(probes, model, options)
     searching = replace(options, states=None, max_iter=None)
-    found = _fit(probes, checked, load_model("mixhmm", searching), searching).summary
+    found = _fit(checked, load_model("mixhmm", searching), searching).summary
     baseline = found.parameters["lrr_baseline"] if options.lrr_baseline is None else options.lrr_baseline
     options = replace(options, purity=found.purity or 1.0, lrr_baseline=baseline)
     if found.purity is not None:

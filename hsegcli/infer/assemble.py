@@ -11,7 +11,6 @@ from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.inherited import Event
 from hsegcli.infer.naming import Named
 from hsegcli.infer.posteriors import LocusChains
-from hsegcli.infer.segment import centre_breaks
 from hsegcli.results.assembly import information_criteria, make_segments, raw_signal
 from hsegcli.results.profile import Inherited, LocusCalls, Profile, Signal, Summary
 from hsegcli.results.segments import mean_ploidy
@@ -29,7 +28,7 @@ def assemble(
     logr = track.logr + to_rows(taken_off.astype(np.float32), observations.bounds)
     signal = raw_signal(source)._replace(logr=to_rows(logr, observations.loci))
 
-    edges = observations.loci[centre_breaks(track, named.edges, named.summaries, chosen.score.model)]
+    edges = observations.loci[named.edges]
     level = mixture.logr(named.mean_copies.sum(axis=1), named.germlines)
     minor = np.where(named.germlines == 2, mixture.minor_fraction(named.mean_copies), np.nan)
     fitted = np.c_[level + (taken_off + baselines)[named.summaries.stretch], minor]

@@ -29,6 +29,7 @@ class Labels(NamedTuple):
     posterior: Floats
     homozygous: Floats  # the chance that it is an inherited run of homozygosity
     contradicted: Mask  # whether a signal rules out the state, which is still the best there is
+    support: Floats  # by the clonal states, and last being amplified: the posterior over the prior
 
 
 def with_baselines(segments: Summaries, chosen: Chosen) -> tuple[Summaries, Floats]:
@@ -133,8 +134,22 @@ class _Table:
         return _Terms(depth, allelic, parts / np.array([depth, depth, allelic]))
 
     def likelihood(self, depth: Floats, allelic: Floats) -> Floats:
-        likelihood: Floats = np.c_[depth * allelic * self._plausible, self._amplified] + NEVER**2
+        likelihood: Floats = np.c_[depth * allelic * self._plausible, self._amplified] * self._kin_odds + NEVER**2
         return likelihood
+
+    @cached_property
+    def _kin_odds(self) -> Floats | float:
+        """The prior that the patient's other samples give, over the sample's own. A run of theirs counts once."""
+        kin, lattice = self.segments.kin, self.chosen.lattice
+        if kin is None:
+            return 1.0
+        own = np.append(self.chosen.clonal_prior(self.germline), CONSTANTS.amplified)
+        expected = np.array(kin.relations) @ kin.states
+        odds = CONSTANTS.own_states + (1 - CONSTANTS.own_states) * np.where(own > NEVER, expected / own, 0)
+        first, second = lattice.ends(self.states).T
+        of_states = (own[first] * odds[:, first] + own[second] * odds[:, second]) / (own[first] + own[second])
+        powers: Floats = np.c_[of_states, odds[:, -1]] ** kin.share[:, None]
+        return powers
 
     @cached_property
     def spurious(self) -> Floats:
@@ -147,10 +162,13 @@ class _Table:
 
         A state is kept either because the break is spurious, or because only the bias changes there. So a break
         that the noise cannot explain costs little, and one that it can costs the model's `break_probability`, p.
+        Where the patient's other samples change, it is always drawn anew.
         """
         change = self.chosen.score.model.break_probability
         chance = change / (change + self.spurious + bias_breaks * change)
         chance = np.append(1, np.nan_to_num(chance, nan=1))
+        if self.segments.kin:
+            chance[self.segments.kin.changed] = 1
         steps = np.arange(len(chance), dtype=np.int32)
         redraw = Redraw(np.repeat(chance[:, None], len(self.prior), axis=1), steps)
         emission = Emission.from_log(np.log(self.likelihood(terms.depth, terms.allelic)))
@@ -198,7 +216,18 @@ def _label_group(table: _Table) -> Labels:
     ends = ends_of_calls[best]
     homozygous = (posteriors[:, :-1] * table.run / terms.allelic).sum(axis=1)
     contradicted = _contradicted(table, within[:, :-1].argmax(axis=1), terms.allelic) & (ends[:, 0] >= 0)
-    return Labels(ends, fraction, within.sum(axis=1), homozygous, contradicted)
+    return Labels(ends, fraction, within.sum(axis=1), homozygous, contradicted, _support(table, posteriors))
+
+
+def _support(table: _Table, posteriors: Floats) -> Floats:
+    """A mixture counts for each of its two states by their shares of the cells."""
+    lattice = table.chosen.lattice
+    first, second = lattice.ends(table.states).T
+    _, fractions = _calls_of_states(table.states, lattice)
+    states = np.eye(len(lattice.copies) + 1)
+    cells = states[np.append(first, -1)] * (1 - fractions[:, None]) + states[np.append(second, -1)] * fractions[:, None]
+    support: Floats = posteriors @ cells / (table.prior @ cells)
+    return support
 
 
 def _calls_of_states(states: Ints, lattice: Lattice) -> tuple[Ints, Floats]:

@@ -41,11 +41,12 @@ def _best_peak(score: Score, purity: float | None, ploidy: float | None) -> Peak
 
 def _without_tumour(score: Score, peaks: list[Peak], best: Peak) -> Chosen | None:
     """The same score over a healthy genome's states, if that wins or the tumour is too faint to call."""
-    null = replace(score, lattice=germline_lattice(score.lattice), long_stray=CONSTANTS.null_stray)
+    segments = replace(score.segments, kin=None)
+    null = replace(score, segments=segments, lattice=germline_lattice(score.lattice), long_stray=CONSTANTS.null_stray)
     peak = _best_peak(null, 1.0, None)
     tumour = max(map(log_mass, peaks))
     odds = tumour - peak.score + np.log((1 - CONSTANTS.no_tumour) / CONSTANTS.no_tumour)
-    seen = odds > 0 and best.hypothesis.purity >= CONSTANTS.least_purity
+    seen = odds > 0 and best.hypothesis.purity >= score.least_purity
     return None if seen else Chosen(null, peak.hypothesis)
 
 

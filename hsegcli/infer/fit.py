@@ -1,5 +1,6 @@
 """The default model from end to end: segment, choose a hypothesis, call, and check the result against the data."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from hsegcli.infer.call import Labels, label, with_baselines
 from hsegcli.infer.choose import Choice, choose
 from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.naming import Named, name_segments
-from hsegcli.infer.segment import Segmentation, coarse, segment
+from hsegcli.infer.segment import Segmentation, centre_breaks, coarse, segment
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import tumour_lattice
 from hsegcli.model.score import Score, longest
@@ -22,18 +23,53 @@ from hsegcli.options import Options
 from hsegcli.results.profile import Profile, Summary
 from hsegcli.runs import quantile
 from hsegcli.signal.observations import Observations
+from hsegcli.signal.track import Track
 
 
-def fit_default(
+@dataclass(frozen=True)
+class Segmented:
+    """A sample whose biases, noise and breaks are known, and whose copy numbers are not."""
+
+    source: Loci | Probes
+    found: Segmentation
+    model: SearchModel
+    options: Options
+
+    @property
+    def track(self) -> Track:
+        return self.found.track
+
+
+def segment_sample(
     source: Loci | Probes, observations: Observations, trends: list[list[Floats]], model: SearchModel, options: Options
-) -> Profile:
-    found = segment(observations, trends, model, options.threads)
-    choice = choose(make_score(found, model, options), options.purity, options.ploidy)
-    chosen = choice.chosen
+) -> Segmented:
+    return Segmented(source, segment(observations, trends, model, options.threads), model, options)
 
-    pieces, baselines = with_baselines(summarise(found.track, found.edges), chosen)
+
+def fit_default(sample: Segmented) -> tuple[Profile, Choice]:
+    track, edges = sample.track, sample.found.edges
+    choice = choose_fit(sample, summarise(track, coarse(track, edges)))
+    return call_segments(sample, choice, summarise(track, edges)), choice
+
+
+def choose_fit(sample: Segmented, segments: Summaries) -> Choice:
+    return choose(make_score(sample, segments), sample.options.purity, sample.options.ploidy)
+
+
+def make_score(sample: Segmented, segments: Summaries) -> Score:
+    track, model, options = sample.track, sample.model, sample.options
+    amplifications = model.amplifications and not options.states
+    lattice = tumour_lattice(parse_states(model.states), model.subclonal_share > 0, amplifications)
+    baseline = None if options.lrr_baseline is None else options.lrr_baseline - track.observations.offset
+    return Score(track, longest(segments, track), lattice, model, CONSTANTS.long_stray, baseline)
+
+
+def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profile:
+    """`pieces` are the summaries of the sample's segmentation."""
+    found, options, chosen = sample.found, sample.options, choice.chosen
+    pieces, baselines = with_baselines(pieces, chosen)
     labels = label(pieces, chosen)
-    events = inherited.of_the_normal(observations)
+    events = inherited.of_the_normal(found.track.observations)
     if not found.track.alleles.genotyped:
         given_as_pure = options.purity == 1
         totals = inherited.inherited_totals(pieces, labels, chosen, tumour=bool(choice.fits) and not given_as_pure)
@@ -41,22 +77,15 @@ def fit_default(
         if not given_as_pure:
             labels = inherited.without_inherited(pieces, labels, totals >= 0, chosen)
     named = name_segments(found.edges, pieces, labels, baselines, chosen)
-    profile = assemble(source, named, events, baselines, chosen, options.threads)
+    if pieces.kin is None:  # the breaks that a patient's samples share are placed already
+        named = named._replace(edges=centre_breaks(found.track, named.edges, named.summaries, sample.model))
+    profile = assemble(sample.source, named, events, baselines, chosen, options.threads)
 
     qc = _qc(pieces, labels, chosen)
     flags = _flags(qc["misfit"], named, chosen) + ["purity_not_estimable"] * (not choice.fits)
     manual = bool(options.purity or options.ploidy)
     estimates = _estimates(profile.summary, choice, manual)
     return profile.with_summary(qc=qc, flags=flags, rounds=found.rounds, converged=found.converged, **estimates)
-
-
-def make_score(found: Segmentation, model: SearchModel, options: Options) -> Score:
-    track = found.track
-    amplifications = model.amplifications and not options.states
-    lattice = tumour_lattice(parse_states(model.states), model.subclonal_share > 0, amplifications)
-    segments = longest(summarise(track, coarse(track, found.edges)), track)
-    baseline = None if options.lrr_baseline is None else options.lrr_baseline - track.observations.offset
-    return Score(track, segments, lattice, model, CONSTANTS.long_stray, baseline)
 
 
 def _qc(pieces: Summaries, labels: Labels, chosen: Chosen) -> dict[str, float]:

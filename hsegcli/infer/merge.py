@@ -16,35 +16,46 @@ RUN_COST = 4.0  # minus the log of the chance of such a run
 TOLERANCE = 0.006  # of logR and of the allelic angle: smaller differences are not worth a segment
 
 
-def merge_blocks(track: Track, threshold: float, edges: Ints | None = None, drift: float = 0.0) -> Ints:
-    """Edges of segments between which the log-likelihood ratio is at least `threshold`. Starts from even blocks.
+class Runs:
+    """The sums of one sample's runs of observations, from which the cost of merging two neighbours follows.
 
-    With `drift`, a short segment's logR is also allowed to be off by about that much.
+    With `drift`, a short run's logR is also allowed to be off by about that much.
     """
-    bounds, alleles = track.observations.bounds, track.alleles
-    if edges is None:
-        edges = even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS))
-    weight, moment = (run_sums(values, edges) for values in (track.weights, track.weights * track.robust))
-    sums = np.column_stack([np.diff(edges), weight, moment, alleles.precision(edges)])
-    curves = np.ascontiguousarray(alleles.curves(edges).T, np.float32)
-    curves -= curves.max(axis=0)
+
+    def __init__(self, track: Track, edges: Ints, drift: float = 0.0) -> None:
+        self.track, self.edges, self.drift = track, edges, drift
+        weight, moment = (run_sums(values, edges) for values in (track.weights, track.weights * track.robust))
+        self.sums = np.column_stack([np.diff(edges), weight, moment, track.alleles.precision(edges)])
+        self.curves = np.ascontiguousarray(track.alleles.curves(edges).T, np.float32)
+        self.curves -= self.curves.max(axis=0)
+
+    def costs(self) -> Floats:
+        """For each inner edge, the log-likelihood that is lost without it."""
+        loss = -(self.curves[:, 1:] + self.curves[:, :-1]).max(axis=0)
+        length = self.track.observations.covered(self.edges)
+        depth = _depth_costs(self.track, self.sums, self.drift**2 / (1 + (length / WAVE) ** 2))
+        return depth + _allelic_costs(self.track, self.sums, self.curves, loss, length)
+
+    def merge(self, left: Ints) -> None:
+        """Each of these runs takes in the next. No two of them are neighbours."""
+        self.sums[left] += self.sums[left + 1]
+        joint = self.curves[:, left] + self.curves[:, left + 1]
+        self.curves[:, left] = joint - joint.max(axis=0)
+        keep = np.ones(len(self.edges), bool)
+        keep[left + 1] = False
+        self.edges, self.sums = self.edges[keep], self.sums[keep[:-1]]
+        self.curves = np.compress(keep[:-1], self.curves, axis=1)
+
+
+def merge_blocks(track: Track, threshold: float, edges: Ints | None = None, drift: float = 0.0) -> Ints:
+    """Edges of segments between which the log-likelihood ratio is at least `threshold`. Starts from even blocks."""
+    bounds = track.observations.bounds
+    runs = Runs(track, even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS)) if edges is None else edges, drift)
     fixed = np.zeros(bounds[-1] + 1, bool)
     fixed[bounds] = True
-    while len(edges) > 2:
-        joint = curves[:, 1:] + curves[:, :-1]
-        loss = -joint.max(axis=0)
-        length = track.observations.covered(edges)
-        costs = _depth_costs(track, sums, drift**2 / (1 + (length / WAVE) ** 2))
-        costs += _allelic_costs(track, sums, curves, loss, length)
-        merge = _cheapest(np.where(fixed[edges[1:-1]], np.inf, costs), threshold)
-        if not len(merge):
-            break
-        sums[merge] += sums[merge + 1]
-        curves[:, merge] = joint[:, merge] + loss[merge]
-        keep = np.ones(len(edges), bool)
-        keep[merge + 1] = False
-        edges, sums, curves = edges[keep], sums[keep[:-1]], np.compress(keep[:-1], curves, axis=1)
-    return edges
+    while len(left := cheapest(np.where(fixed[runs.edges[1:-1]], np.inf, runs.costs()), threshold)):
+        runs.merge(left)
+    return runs.edges
 
 
 def _depth_costs(track: Track, sums: Floats, drift_variance: Floats) -> Floats:
@@ -66,7 +77,7 @@ def _allelic_costs(track: Track, sums: Floats, curves: Floats, loss: Floats, len
     return np.where(is_run[1:] | is_run[:-1], np.minimum(costs, RUN_COST), costs)
 
 
-def _cheapest(costs: Floats, threshold: float) -> Ints:
+def cheapest(costs: Floats, threshold: float) -> Ints:
     """Merges that are cheaper than both neighbouring ones and than most others, so that none overlap."""
     allowed: Mask = costs < threshold
     if not allowed.any():

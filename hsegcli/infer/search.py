@@ -16,9 +16,9 @@ from hsegcli.model.score import Score
 
 PURITY, PLOIDY, COMPRESSION, SATURATION, BEND, DEPTH_ERROR, ALLELIC_ERROR, LONG_RUNS = range(len(Hypothesis._fields))
 SMOOTH = 5  # the first so many columns are climbed; the errors are chosen from lists
-PURITIES = np.round(np.concatenate([np.arange(0.04, 0.28, 0.03), np.arange(0.28, 1.001, 0.04)]), 3)
+PURITIES = np.concatenate([[0.008, 0.016, 0.027], np.arange(0.04, 0.28, 0.03), np.arange(0.28, 1.001, 0.04)]).round(3)
 PLOIDIES = np.round(np.geomspace(1.1, 7.5, 42), 3)
-PURITY_RANGE, PLOIDY_RANGE, COMPRESSION_RANGE = (0.03, 1.0), (1.0, 8.5), (0.2, 1.3)
+PLOIDY_RANGE, COMPRESSION_RANGE = (1.0, 8.5), (0.2, 1.3)
 PLOIDY_SLACK = 0.03  # a given ploidy holds to this share, as the signal's mean is not quite any profile's
 DEPTH_ERRORS = np.array([0.5, 1, 2, 4, 8, 16])  # multiples of the model's `logr_tolerance`
 LOW_PURITY = 0.2
@@ -64,7 +64,7 @@ class Search:
         """The lowest and the highest value of each smooth column."""
         model, slack = self.score.model, np.array([1 - PLOIDY_SLACK, 1 + PLOIDY_SLACK])
         ranges = [
-            (self.purity, self.purity) if self.purity else PURITY_RANGE,
+            (self.purity, self.purity) if self.purity else (self.score.least_purity / 3, 1.0),
             self.ploidy * slack if self.ploidy else PLOIDY_RANGE,
             COMPRESSION_RANGE if model.compression_sd else (model.compression, model.compression),
             (-2 * model.saturation, min(8 * model.saturation, 0.4)),
@@ -79,7 +79,7 @@ class Search:
     def grid(self) -> Grid:
         """Each purity and ploidy at its best compression, with errors as wide as the grid's steps."""
         model, (low, high) = self.score.model, self.limits
-        purities = np.array([self.purity]) if self.purity else PURITIES
+        purities = np.array([self.purity]) if self.purity else PURITIES[low[PURITY] < PURITIES]
         ploidies = np.linspace(low[PLOIDY], high[PLOIDY], 3) if self.ploidy else PLOIDIES
         factors = [0.62, 0.8, 1, 1.3, 1.7] if model.compression_sd > 0.05 else [1]
         axes = np.meshgrid(model.compression * np.array(factors), purities, ploidies, indexing="ij")

@@ -97,6 +97,10 @@ cdef class Urn:
     cdef const int32_t[::1] chromosome
     cdef const float[:, :, ::1] tables
     cdef const int32_t[:, ::1] peaks
+    # Of the patient's other samples
+    cdef const float[:, :, ::1] kin
+    cdef const float[::1] relations, kin_subclonal
+    cdef float own_states, kept_subclones
     # Of the lattice
     cdef const float[::1] kind_weights, kind_sizes, short_shares, deleted
     cdef const float[:, ::1] kind_counts, steps
@@ -105,11 +109,11 @@ cdef class Urn:
     cdef float subclonal_share, chromosome_draws, subclone_draws, chromosome_subclone_draws, new_clone
     cdef Py_ssize_t states, fractions, chromosomes
     # What has been drawn so far, in the genome and on each chromosome
-    cdef float[::1] belief, counts, clone_counts, local_drawn, local_subclonal
+    cdef float[::1] belief, relation_belief, counts, clone_counts, local_drawn, local_subclonal
     cdef float[:, ::1] local_counts
     cdef float drawn, subclonal
     # Of the segment in hand
-    cdef float[::1] shares, prior, depth, likelihood, clone_prior, by_fraction
+    cdef float[::1] shares, expected, prior, depth, likelihood, clone_prior, by_fraction
     cdef Density steady, drifted
 
     def __init__(self, segments, lattice, Py_ssize_t fractions, float subclonal_share, constants):
@@ -120,6 +124,8 @@ cdef class Urn:
         self.shortness, self.viability = segments.shortness, segments.viability
         self.chromosome, self.tables = segments.chromosome, segments.tables
         self.peaks = segments.tables.argmax(axis=2).astype(np.int32)
+        self.kin, self.relations, self.kin_subclonal = segments.kin, segments.relations, segments.kin_subclonal
+        self.own_states, self.kept_subclones = constants.own_states, constants.kept_subclones
 
         self.kind_weights = lattice.kind_weights.astype(np.float32)
         self.kind_counts = np.ascontiguousarray(lattice.kind_counts, np.float32)
@@ -132,12 +138,16 @@ cdef class Urn:
         self.chromosomes = segments.chromosome.max() + 1
         if fractions > MAX_FRACTIONS or len(self.level_of) != self.states + fractions * len(self.links):
             raise ValueError("the states do not match the links and fractions")
+        if len(self.relations) and (self.kin.shape[1] != len(self.relations) or self.kin.shape[2] < self.states):
+            raise ValueError("the other samples' prior does not match the states")
 
         self.subclonal_share = subclonal_share if len(self.links) else 0
         self.chromosome_draws, self.subclone_draws = constants.chromosome_draws, constants.subclone_draws
         self.chromosome_subclone_draws, self.new_clone = constants.chromosome_subclone_draws, constants.new_clone
         self.belief = np.zeros(len(self.kind_weights), np.float32)
+        self.relation_belief = np.zeros(len(self.relations), np.float32)
         self.counts, self.shares, self.prior, self.depth, self.likelihood = np.zeros((5, self.states), np.float32)
+        self.expected = np.zeros(self.states, np.float32)
         self.clone_counts, self.clone_prior, self.by_fraction = np.zeros((3, fractions), np.float32)
         self.local_drawn, self.local_subclonal = np.zeros((2, self.chromosomes), np.float32)
         self.local_counts = np.zeros((self.chromosomes, self.states), np.float32)
@@ -186,6 +196,8 @@ cdef class Urn:
         cdef Py_ssize_t k
         for k in range(self.belief.shape[0]):
             self.belief[k] = self.kind_weights[k]
+        for k in range(self.relations.shape[0]):
+            self.relation_belief[k] = self.relations[k]
         clear(&self.counts[0], self.states)
         clear(&self.clone_counts[0], self.fractions)
         clear(&self.local_counts[0, 0], self.chromosomes * self.states)
@@ -241,6 +253,7 @@ cdef class Urn:
         cdef float of_genome = of_local * self.chromosome_draws
         cdef float rate = self.chromosome_subclone_draws * self.subclonal_rate() + self.local_subclonal[c]
         rate /= self.chromosome_subclone_draws + self.local_drawn[c]
+        rate += self.kin_subclonal[s] * (self.kept_subclones - rate)
         cdef float clonal_rate = 1 - rate, lethal = clonal_rate * (1 - self.viability[s])
 
         self.genome_shares()
@@ -249,6 +262,9 @@ cdef class Urn:
         self.drifted = make_density(self.drift[s], 0, self.drift_share[s])
         for j in range(n):
             prior[j] = of_genome * shares[j] + of_local * local[j] + short * short_shares[j]
+        if self.relations.shape[0]:
+            self.borrow(s)
+            of_genome *= self.own_states
         for j in range(n):
             depth[j] = logr - levels[level_of[j]]
             likelihood[j] = interpolate(row, places[j])
@@ -259,7 +275,34 @@ cdef class Urn:
         cdef float clonal = dot(prior, likelihood, n) + self.stray[s]
         cdef float mixed = self.add_mixtures(s, levels, places, table, rate, NEGLIGIBLE * clonal)
         self.learn(s, clonal + mixed, mixed, of_genome)
+        if self.relations.shape[0]:
+            self.weigh_relations(s, clonal + mixed)
         return clonal + mixed
+
+    cdef void borrow(self, Py_ssize_t s) noexcept nogil:
+        """Replaces most of the prior by what the patient's other samples expect."""
+        cdef float* expected = &self.expected[0]
+        cdef float* prior = &self.prior[0]
+        cdef const float* kin
+        cdef float belief, own = self.own_states
+        cdef Py_ssize_t r, j, n = self.states
+        clear(expected, n)
+        for r in range(self.relations.shape[0]):
+            belief, kin = self.relation_belief[r], &self.kin[s, r, 0]
+            for j in range(n):
+                expected[j] += belief * kin[j]
+        for j in range(n):
+            prior[j] = own * prior[j] + (1 - own) * expected[j]
+
+    cdef void weigh_relations(self, Py_ssize_t s, float density) noexcept nogil:
+        """Each by how well it predicted the segment."""
+        cdef const float* likelihood = &self.likelihood[0]
+        cdef float mean = dot(&self.expected[0], likelihood, self.states), predicted
+        cdef Py_ssize_t r
+        for r in range(self.relations.shape[0]):
+            predicted = dot(&self.kin[s, r, 0], likelihood, self.states)
+            self.relation_belief[r] *= 1 + self.weight[s] * (1 - self.own_states) * (predicted - mean) / density
+            self.relation_belief[r] = max(self.relation_belief[r], <float>1e-12)
 
     cdef float add_mixtures(self, Py_ssize_t s, const float* levels, const float* places, Py_ssize_t table,
                             float rate, float least) noexcept nogil:

@@ -29,6 +29,17 @@ class Constants(NamedTuple):
     rare_step: float = 0.2  # copy-neutral LOH, or losing the last copy, against a gain or a loss. Assumed.
     least_clone: float = 0.09  # of the tumour cells; a smaller clone is scored, but not called. Rounds to 10%.
 
+    # A patient's samples
+    private_shares: tuple[float, float] = (0.05, 0.3)  # of the genome, changed in a near and a far relative. Assumed.
+    doubled_alone: float = 0.08  # the prior of a doubling that another sample lacks; and of the reverse. Assumed.
+    own_states: float = 0.03  # the part of a sample's prior that stays its own. Assumed.
+    kept_subclones: float = 0.5  # of another sample's subclonal segments, that are subclonal here too. Even odds.
+    mirrored: float = 0.05  # of segments that two samples have imbalanced, towards different parents. Assumed.
+    unrelated: float = 0.02  # of samples, from a second tumour. Assumed.
+    lean_error: float = 0.001  # of a segment's allele fraction along known haplotypes. Assumed.
+    lean_scale_error: float = 0.1  # and its error in proportion, as the haplotypes are only partly known. Assumed.
+    least_phased_purity: float = 0.005  # under which none is given, with such haplotypes. Rounds to 1%.
+
     # Errors in depth, as logR
     background: float = 0.1  # copies a cell that stray reads and cross-hybridisation leave. Assumed.
     stray_signal: float = 0.15  # the error for each unit that logR lies under -1. Assumed.

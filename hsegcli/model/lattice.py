@@ -45,6 +45,12 @@ class Lattice:
         mixed: Floats = FRACTIONS[:, None] * (second - first) + first
         return mixed
 
+    def ends(self, states: Ints) -> Ints:
+        """For each of these states, the numbers of the two clonal ones that its cells have."""
+        clonal = np.arange(len(self.copies)).repeat(2).reshape(-1, 2)
+        pairs: Ints = np.concatenate([clonal, self.links.repeat(len(FRACTIONS), axis=0)])[states]
+        return pairs
+
     @cached_property
     def mean_copies(self) -> Floats:
         """Every state by (major, minor)."""

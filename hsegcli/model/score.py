@@ -4,7 +4,8 @@
 
 A segment's weight w is its covered length, up to `full_length`, and a chromosome's weights add up to at most
 `chromosome_weight`. P is an urn: a genome reuses its states, a chromosome its own, and subclones their fractions, so an
-unusual karyotype or a clone is paid for once. docs/method.md has it all.
+unusual karyotype or a clone is paid for once. Where a patient has other samples, P is mostly what they expect, under
+whichever relation to them has predicted the longer segments best. docs/method.md has it all.
 """
 
 from dataclasses import dataclass
@@ -45,6 +46,9 @@ class Scored(NamedTuple):
     viability: Floats
     chromosome: Ints
     tables: Floats  # one allelic term for each of `Score.allelic_choices`
+    relations: Floats  # these three are `Kin`'s; a lone sample has no relations
+    kin: Floats
+    kin_subclonal: Floats
 
 
 class Karyotype(NamedTuple):
@@ -131,6 +135,11 @@ class Score:
         alleles = self.track.alleles
         return Mixture(purity, psi, compression, saturation, hypotheses.bend, alleles.leak, alleles.contamination)
 
+    @property
+    def least_purity(self) -> float:
+        """Under which a tumour cannot be told from the sample's own biases."""
+        return CONSTANTS.least_purity if self.segments.phased is None else CONSTANTS.least_phased_purity
+
     @cached_property
     def allelic_choices(self) -> Floats:
         """The pairs of allelic error and share of long runs that a hypothesis may have."""
@@ -175,6 +184,13 @@ class Score:
             "shortness": focal,
             "viability": viability(length),
             "tables": np.array(tables),
+            **self._kin_columns(),
         }
         chromosome = np.searchsorted(sorted(set(segments.stretch.tolist())), segments.stretch).astype(np.int32)
         return Scored(chromosome=chromosome, **{name: column.astype(np.float32) for name, column in columns.items()})
+
+    def _kin_columns(self) -> dict[str, Floats]:
+        kin, count = self.segments.kin, len(self.segments.length)
+        if kin is None:
+            return {"relations": np.zeros(0), "kin": np.zeros((count, 0, 0)), "kin_subclonal": np.zeros(count)}
+        return {"relations": np.array(kin.relations), "kin": kin.states, "kin_subclonal": kin.subclonal}

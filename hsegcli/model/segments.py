@@ -16,6 +16,17 @@ FINE_ANGLES = np.linspace(0, ANGLES[-1], FINE * (len(ANGLES) - 1) + 1)
 
 
 @dataclass(frozen=True, kw_only=True)
+class Kin(Columns):
+    """What a patient's other samples expect of each segment."""
+
+    states: Floats  # by relations by states: the prior of each clonal state, and last of being amplified beyond them
+    relations: tuple[float, ...]  # the prior of each way in which this sample may be related to them
+    subclonal: Floats  # the chance that they have a subclone there
+    share: Floats  # its part of the run over which they keep one state
+    changed: Mask  # whether such a run starts with it
+
+
+@dataclass(frozen=True, kw_only=True)
 class Summaries(Columns):
     """One row a segment."""
 
@@ -28,6 +39,8 @@ class Summaries(Columns):
     curves: Floats  # by FINE_ANGLES: the SNPs' likelihood, relative to its peak
     information: Floats  # the precision with which the SNPs would measure a clear imbalance
     level_kept: Mask  # whether the nearest long segment with heterozygous sites, on either side, has the same logR
+    phased: Floats | None = None  # by MINORS: the likelihood of how the SNPs lean along haplotypes that are known
+    kin: Kin | None = None
 
     @property
     def angle(self) -> Floats:

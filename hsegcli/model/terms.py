@@ -107,12 +107,14 @@ class AllelicTerm:
     def steady(self, error: float) -> Floats:
         """Segments by MINORS: the likelihood of a segment that shows its state's alleles."""
         table: Floats = self.segments.curves @ _bias_kernel(error, self.alleles.blur)
-        return table
+        return table if self.segments.phased is None else table * self.segments.phased
 
     @cached_property
     def any_angle(self) -> Floats:
-        weights = _steps(FINE_ANGLES, self.alleles.blur)
-        likelihood: Floats = self.segments.curves @ (weights / weights.sum())
+        weights, curves = _steps(FINE_ANGLES, self.alleles.blur), self.segments.curves
+        if self.segments.phased is not None:
+            curves = curves * self.at(self.segments.phased, minor_of(FINE_ANGLES))
+        likelihood: Floats = curves @ (weights / weights.sum())
         return likelihood
 
     def homozygous(self, long_runs: float) -> Floats:
@@ -135,6 +137,8 @@ class AllelicTerm:
     def unchanged(self, table: Floats) -> Floats:
         """For each pair of neighbours: how much likelier their SNPs are with one bias than with one each."""
         curves = self.segments.curves
+        if self.segments.phased is not None:
+            table = table / self.segments.phased
         shared = (curves[1:] * curves[:-1]) @ _steps(FINE_ANGLES, self.alleles.blur)
         apart = (table[1:] * table[:-1]) @ _steps(angle_of(MINORS), self.alleles.blur)
         ratio: Floats = shared / (apart + 1e-30)
