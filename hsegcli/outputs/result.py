@@ -8,12 +8,13 @@ from hsegcli.options import Options
 from hsegcli.outputs.commit import Writer, commit
 from hsegcli.outputs.events import write_bed
 from hsegcli.results.profile import Profile
-from hsegcli.results.store import safe_name, stored_writers, summary_path
+from hsegcli.results.store import MUTATIONS, safe_name, stored_writers, summary_path
 
 # Whatever a fit may write. NAME.counts.csv.gz is not among them: it is an input, kept for refits.
 SUFFIXES = (
     *("segments.tsv", "germline.tsv", "segments.bed", "signal.tsv.gz", "loci.tsv.gz", "genes.tsv", "png"),
     *("cn.wig", "ai.wig", "logr.sgr", "logor.sgr", "baf.sgr", "logr.bedgraph", "logor.bedgraph", "baf.bedgraph"),
+    MUTATIONS,
 )
 
 
@@ -48,6 +49,10 @@ def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
             title = f"{name} {kind}"
             writers[f"{kind}.sgr"] = partial(write_sgr, signal.sites, values, options.threads)
             writers[f"{kind}.bedgraph"] = partial(write_bedgraph, signal.sites, values, title, options.threads)
+    if profile.mutations is not None:
+        from hsegcli.outputs.mutations import write_mutations
+
+        writers[MUTATIONS] = partial(write_mutations, profile.mutations)
     if options.loci:
         writers["loci.tsv.gz"] = partial(write_loci, profile)
     if options.plot:

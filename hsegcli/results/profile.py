@@ -1,13 +1,16 @@
 """What every fit gives and every writer takes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from hsegcli.data import Floats, Ints, Sites
 from hsegcli.options import Sex
+from hsegcli.results.mutations import MutationTable, read_mutation_table
 
 FORMAT_VERSION = 2
 Z95 = 1.959964  # standard errors on each side of a 95% interval
@@ -182,6 +185,7 @@ class Profile:
     fitted: Floats  # segments by 2: the expected logR, and the expected fraction of the minor allele (NaN if haploid)
     calls: Callable[[], Iterator[LocusCalls]]  # computed on demand: a genome's posteriors do not fit in memory at once
     germline: list[Inherited] | None = None  # which the segments run on across; None if the model does not look
+    mutations: MutationTable | None = None
 
     def with_summary(self, **fields: Any) -> "Profile":
         """A copy in which these fields of the summary are replaced."""
@@ -195,6 +199,12 @@ class Result:
     summary: Summary
     segments: list[Segment]  # none if sample QC refused the sample
     germline: list[Inherited] | None = None
+    mutations_file: Path | None = field(default=None, compare=False)
+
+    @cached_property
+    def mutations(self) -> MutationTable | None:
+        """Read on first use, as a cohort's summaries do without them."""
+        return read_mutation_table(self.mutations_file) if self.mutations_file else None
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.summary, self.segments))

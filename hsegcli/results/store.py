@@ -4,6 +4,7 @@ import math
 import re
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from hsegcli.results.profile import FORMAT_VERSION, Profile, Result, Summary
 from hsegcli.results.tables import read_germline, read_segments, write_germline, write_segments
 
 SUMMARY, SEGMENTS, GERMLINE = "summary.json", "segments.tsv", "germline.tsv"
+MUTATIONS = "mutations.tsv"
 _MAX_NAME = 150  # bytes, of the 255 that a file's name may have
 
 
@@ -89,8 +91,9 @@ def read_result(path: Path | str) -> Result:
     summary = _read_summary(path)
     if summary.refused:
         return Result(summary, [])
+    mutations = beside(path, MUTATIONS) if beside(path, MUTATIONS).exists() else None
     if summary.format_version == 1:
-        return from_version_1(summary, beside(path, SEGMENTS))
+        return replace(from_version_1(summary, beside(path, SEGMENTS)), mutations_file=mutations)
     germline = beside(path, GERMLINE)
     segments = read_segments(beside(path, SEGMENTS))
-    return Result(summary, segments, read_germline(germline) if germline.exists() else None)
+    return Result(summary, segments, read_germline(germline) if germline.exists() else None, mutations)
