@@ -84,6 +84,7 @@ class Sample(Columns):
     tally: Tally
     gc: Floats | None = None  # a fraction
     frequency: Floats | None = None  # of the alt or B allele in the population
+    folded: bool = False  # whether the input gave only the larger allele's share, so that ref and alt are made up
     settings: Any = ()  # the names and values of the options that have acted on it; see stages.py
 
     def drop(self, unwanted: Mask, reason: str) -> Self:

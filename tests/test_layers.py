@@ -18,6 +18,7 @@ LAYERS = [
     "signal model",
     "results",
     "infer published",
+    "joint",
     "model_files fitting provenance stages",
     "outputs",
     "api",

@@ -1,8 +1,9 @@
 """Gives each segment a state under the chosen hypothesis, by a Markov chain with the score's own terms."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,6 @@ class Labels(NamedTuple):
     posterior: Floats
     homozygous: Floats  # the chance that it is an inherited run of homozygosity
     contradicted: Mask  # whether a signal rules out the state, which is still the best there is
-    support: Floats  # by the clonal states, and last being amplified: the posterior over the prior
 
 
 def with_baselines(segments: Summaries, chosen: Chosen) -> tuple[Summaries, Floats]:
@@ -48,12 +48,28 @@ def with_baselines(segments: Summaries, chosen: Chosen) -> tuple[Summaries, Floa
     return replace(segments, logr=segments.logr - baselines[segments.stretch]), baselines
 
 
+class Support(NamedTuple):
+    """What each segment's own loci say, without its neighbours."""
+
+    states: Floats  # the likelihood of each clonal state, and last of being amplified beyond them
+    subclonal: Floats  # the chance that it is a mixture
+
+
 def label(segments: Summaries, chosen: Chosen) -> Labels:
+    return Labels._make(_by_germline(_label_group, segments, chosen))
+
+
+def support(segments: Summaries, chosen: Chosen) -> Support:
+    return Support._make(_by_germline(_support, segments, chosen))
+
+
+def _by_germline(function: Callable[["_Table"], Labels | Support], segments: Summaries, chosen: Chosen) -> list[Any]:
+    """The function's columns for the segments of each inherited copy number, joined in the segments' order."""
     germlines = chosen.germlines(segments)
     groups = {germline: np.flatnonzero(germlines == germline) for germline in sorted(set(germlines.tolist()))}
-    parts = [_label_group(_Table(segments.take(rows), chosen, germline)) for germline, rows in groups.items()]
+    parts = [function(_Table(segments.take(rows), chosen, germline)) for germline, rows in groups.items()]
     order = np.argsort(np.concatenate(list(groups.values())))
-    return Labels._make(np.concatenate(column)[order] for column in zip(*parts, strict=True))
+    return [np.concatenate(column)[order] for column in zip(*parts, strict=True)]
 
 
 class _Terms(NamedTuple):
@@ -162,13 +178,13 @@ class _Table:
 
         A state is kept either because the break is spurious, or because only the bias changes there. So a break
         that the noise cannot explain costs little, and one that it can costs the model's `break_probability`, p.
-        Where the patient's other samples change, it is always drawn anew.
+        It is drawn anew at least as often as the patient's other samples change there.
         """
         change = self.chosen.score.model.break_probability
         chance = change / (change + self.spurious + bias_breaks * change)
         chance = np.append(1, np.nan_to_num(chance, nan=1))
         if self.segments.kin:
-            chance[self.segments.kin.changed] = 1
+            chance = np.maximum(chance, self.segments.kin.changed)
         steps = np.arange(len(chance), dtype=np.int32)
         redraw = Redraw(np.repeat(chance[:, None], len(self.prior), axis=1), steps)
         emission = Emission.from_log(np.log(self.likelihood(terms.depth, terms.allelic)))
@@ -184,12 +200,18 @@ def _likely_states(likelihood: Floats, prior: Floats, clonal: int) -> Ints:
     return np.concatenate([np.arange(clonal), clonal + np.sort(mixtures[best[mixtures] > 1e-5])])
 
 
+def _first_odds(table: _Table) -> Floats:
+    """Of each artefact among the shortest segments, before any is seen."""
+    artefacts = CONSTANTS.prior_artefacts
+    if len(table.chosen.lattice.links) and not table.chosen.track.alleles.genotyped:
+        artefacts += CONSTANTS.own_cnvs  # no normal cancels them, and they are not the tumour's
+    return np.full(len(table.exposure), artefacts / CONSTANTS.artefact_draws)
+
+
 def _fitted_posteriors(table: _Table) -> tuple[Floats, _Terms]:
     """EM for how common artefacts are in this sample, and breaks at which only the bias changes."""
-    prior_artefacts = CONSTANTS.prior_artefacts
-    if len(table.chosen.lattice.links) and not table.chosen.track.alleles.genotyped:
-        prior_artefacts += CONSTANTS.own_cnvs  # no normal cancels them, and they are not the tumour's
-    odds = np.full(len(table.exposure), prior_artefacts / CONSTANTS.artefact_draws)
+    odds = _first_odds(table)
+    prior_artefacts = odds * CONSTANTS.artefact_draws
     bias_breaks = CONSTANTS.bias_breaks
     clear = table.spurious < table.chosen.score.model.break_probability
     for _ in range(EM_ROUNDS):
@@ -216,18 +238,21 @@ def _label_group(table: _Table) -> Labels:
     ends = ends_of_calls[best]
     homozygous = (posteriors[:, :-1] * table.run / terms.allelic).sum(axis=1)
     contradicted = _contradicted(table, within[:, :-1].argmax(axis=1), terms.allelic) & (ends[:, 0] >= 0)
-    return Labels(ends, fraction, within.sum(axis=1), homozygous, contradicted, _support(table, posteriors))
+    return Labels(ends, fraction, within.sum(axis=1), homozygous, contradicted)
 
 
-def _support(table: _Table, posteriors: Floats) -> Floats:
+def _support(table: _Table) -> Support:
     """A mixture counts for each of its two states by their shares of the cells."""
     lattice = table.chosen.lattice
-    first, second = lattice.ends(table.states).T
-    _, fractions = _calls_of_states(table.states, lattice)
-    states = np.eye(len(lattice.copies) + 1)
-    cells = states[np.append(first, -1)] * (1 - fractions[:, None]) + states[np.append(second, -1)] * fractions[:, None]
-    support: Floats = posteriors @ cells / (table.prior @ cells)
-    return support
+    terms = table.terms(_first_odds(table))
+    joint = table.likelihood(terms.depth, terms.allelic) * table.prior
+    posteriors = joint / joint.sum(axis=1, keepdims=True)
+    calls, fractions = _calls_of_states(table.states, lattice)
+    first, second = np.vstack([lattice.ends(table.states), (-1, -1)]).T
+    clonal = np.eye(len(lattice.copies) + 1)
+    cells = clonal[first] * (1 - fractions[:, None]) + clonal[second] * fractions[:, None]
+    mixed = (calls >= len(lattice.copies)) & (first >= 0)
+    return Support(posteriors @ cells / (table.prior @ cells), posteriors @ mixed)
 
 
 def _calls_of_states(states: Ints, lattice: Lattice) -> tuple[Ints, Floats]:

@@ -18,6 +18,7 @@ class Choice(NamedTuple):
     chosen: Chosen
     fits: list[Fit]  # the chosen one first; none if no tumour is seen
     landscape: Landscape | None
+    evidence: float  # the score, summed over the hypotheses with a tumour and the one without
 
 
 def choose(score: Score, purity: float | None, ploidy: float | None) -> Choice:
@@ -26,12 +27,16 @@ def choose(score: Score, purity: float | None, ploidy: float | None) -> Choice:
     grid = search.grid()
     peaks = search.peaks(grid)
     fits, surface = rank(score, peaks), landscape(grid, peaks)
-    if purity is None and (healthy := _without_tumour(score, peaks, fits[0].peak)):
+    healthy, healthy_mass = _without_tumour(score)
+    masses = np.array([log_mass(peak) for peak in peaks]) + np.log(1 - CONSTANTS.no_tumour)
+    evidence = float(np.logaddexp.reduce([*masses, healthy_mass]))
+    seen = masses.max() > healthy_mass and fits[0].peak.hypothesis.purity >= score.least_purity
+    if purity is None and not seen:
         chosen = Chosen(score, _best_peak(score, 1.0, ploidy).hypothesis) if ploidy else healthy
-        return Choice(chosen, [], surface)
+        return Choice(chosen, [], surface, evidence)
     if purity or ploidy:
         fits = _beside_free_fits(score, _best_peak(score, purity, ploidy), fits)
-    return Choice(Chosen(score, fits[0].peak.hypothesis), fits, surface)
+    return Choice(Chosen(score, fits[0].peak.hypothesis), fits, surface, evidence)
 
 
 def _best_peak(score: Score, purity: float | None, ploidy: float | None) -> Peak:
@@ -39,15 +44,12 @@ def _best_peak(score: Score, purity: float | None, ploidy: float | None) -> Peak
     return max(search.peaks(search.grid()), key=log_mass)
 
 
-def _without_tumour(score: Score, peaks: list[Peak], best: Peak) -> Chosen | None:
-    """The same score over a healthy genome's states, if that wins or the tumour is too faint to call."""
+def _without_tumour(score: Score) -> tuple[Chosen, float]:
+    """The same score over a healthy genome's states: its peak, and the log of its mass."""
     segments = replace(score.segments, kin=None)
     null = replace(score, segments=segments, lattice=germline_lattice(score.lattice), long_stray=CONSTANTS.null_stray)
     peak = _best_peak(null, 1.0, None)
-    tumour = max(map(log_mass, peaks))
-    odds = tumour - peak.score + np.log((1 - CONSTANTS.no_tumour) / CONSTANTS.no_tumour)
-    seen = odds > 0 and best.hypothesis.purity >= score.least_purity
-    return None if seen else Chosen(null, peak.hypothesis)
+    return Chosen(null, peak.hypothesis), peak.score + float(np.log(CONSTANTS.no_tumour))
 
 
 def _beside_free_fits(score: Score, given: Peak, free: list[Fit]) -> list[Fit]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,7 +97,7 @@ def read_seqz(table: Table, options: Options) -> Counts:
         columns["base"] = Column(base, "label")
     reader = Reader(table, columns, options.threads)
     arrays = reader.read(lambda batch: _seqz_counts(reader, batch))
-    return make_counts(reader, arrays, Tally(len(arrays["pos"]), {}))
+    return replace(make_counts(reader, arrays, Tally(len(arrays["pos"]), {})), folded=True)
 
 
 def _seqz_counts(reader: Reader, batch: dict[str, Any]) -> Arrays:

@@ -55,7 +55,7 @@ def read_bins(table: Table, threads: int) -> Depth:
     sites, tally = arrange(table.path, reader.labels["chrom"], arrays, tally)
     if is_cobalt:  # its one copy of Y is a half, where other tools compare Y with a man's
         arrays["logr"] += sites.spread([canonical(name) == "Y" for name in sites.names]) & (arrays["logr"] > NO_READS)
-    depth = Depth(sites=sites, tally=tally, **arrays)
+    depth = Depth(sites=sites, tally=tally, folded=False, **arrays)
     return _with_empty_bins_settled(depth.drop(without_depth(sites, depth.logr), NO_READS_IN_REGION), table.path)
 
 
@@ -129,7 +129,7 @@ def join_depth(path: Path, alleles: Counts | Loci | Probes, depth: Depth) -> Loc
     def spread(values: NDArray[Any] | None) -> Any:
         return None if values is None else pick(values, merged.snp, np.nan if values.dtype.kind == "f" else 0)
 
-    shared = {"sites": merged.sites, "tally": tally, "frequency": spread(alleles.frequency)}
+    shared = {"sites": merged.sites, "tally": tally, "folded": alleles.folded, "frequency": spread(alleles.frequency)}
     logr = depth.logr[merged.bin]
     if isinstance(alleles, Probes):
         return Probes(

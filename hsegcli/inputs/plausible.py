@@ -75,13 +75,13 @@ def unfolded_baf(probes: Probes) -> Probes:
     if not any(_is_folded(baf, 0.5) for baf in bafs.values()):
         return probes
     side = _sides(probes.sites.pos)
-    return replace(probes, **{name: 0.5 + side * np.abs(baf - 0.5) for name, baf in bafs.items()})
+    return replace(probes, folded=True, **{name: 0.5 + side * np.abs(baf - 0.5) for name, baf in bafs.items()})
 
 
 def unfolded_logor(loci: Loci) -> Loci:
     """The same for a logOR without its sign."""
     is_folded = loci.reads is None and _is_folded(loci.logor, 0)
-    return replace(loci, logor=_sides(loci.sites.pos) * loci.logor) if is_folded else loci
+    return replace(loci, folded=True, logor=_sides(loci.sites.pos) * loci.logor) if is_folded else loci
 
 
 def _is_folded(values: Floats, balance: float) -> bool:

@@ -23,7 +23,7 @@ class Kin(Columns):
     relations: tuple[float, ...]  # the prior of each way in which this sample may be related to them
     subclonal: Floats  # the chance that they have a subclone there
     share: Floats  # its part of the run over which they keep one state
-    changed: Mask  # whether such a run starts with it
+    changed: Floats  # the chance that such a run starts with it
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""Several samples of one patient, fitted together. `fit.py` names the steps."""
