@@ -17,6 +17,7 @@ from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.files import hidden_beside, replacing
 from hsegcli.fitting import choose_model, fit_sample
+from hsegcli.genome.genes import read_genes
 from hsegcli.inputs import samples
 from hsegcli.model_files.load import Model, load_model
 from hsegcli.options import Options
@@ -24,13 +25,13 @@ from hsegcli.outputs import result
 from hsegcli.outputs.commit import Writer
 from hsegcli.provenance import describe_run
 from hsegcli.results.annotate import annotate
+from hsegcli.results.genes import with_genes
 from hsegcli.results.profile import Profile, Summary
 from hsegcli.results.store import read_result, safe_name
 from hsegcli.signal import logr
 
 __all__ = ["HsegError", "Options", "call", "call_each", "fit", "read_result", "read_samples", "to_logr", "write_result"]
 COUNTS = "counts.csv.gz"
-ProfileWriters = dict[str, Callable[[Profile, Path], object]]
 
 
 def read_samples(source: Path | str, options: Options | None = None) -> Iterator[Counts | Loci | Probes]:
@@ -61,7 +62,9 @@ def write_result(
 
     `extra` adds files: for each suffix, a function that writes to the path that it is given.
     """
-    return result.write_result(profile, out, options, {**_bound(_gene_writer(options), profile), **(extra or {})})
+    if options.genes:
+        profile = with_genes(profile, read_genes(options.genes))
+    return result.write_result(profile, out, options, extra)
 
 
 def call(source: Path | str, out: Path | str, options: Options | None = None) -> list[Summary]:
@@ -80,16 +83,18 @@ def call_each(
     A sample of an export that cannot be fitted does not stop the others; its error is raised after them.
     """
     source, out, options = Path(source), Path(out), options or Options()
-    provenance, name, extra = describe_run(source, options), samples.default_name(source), _gene_writer(options)
+    provenance, name = describe_run(source, options), samples.default_name(source)
+    if options.genes:
+        read_genes(options.genes)  # a slip in it should not wait for the fit
     kept = out / f"{safe_name(options.sample or name)}.{COUNTS}" if samples.is_alignments(source) else None
     if options.vcf and not kept:
         raise HsegError(f"{source}: --vcf is for BAM and CRAM files, and this is neither")
     with _counted(source, kept, options, tell) if kept else nullcontext(source) as table:
-        if kept:  # again with the results, so that they end beside their own counts
-            extra[COUNTS] = lambda profile, path: shutil.copyfile(table, path)
+        # The counts are written again with the results, so that those end beside their own.
+        extra = {COUNTS: partial(shutil.copyfile, table)} if kept else {}
         for profile in _fit_each(table, kept or source, options, name):
             profile = profile.with_summary(provenance=profile.summary.provenance | provenance)
-            result.write_result(profile, out, options, _bound(extra, profile))
+            result.write_result(profile, out, options, extra)
             yield profile.summary
 
 
@@ -135,15 +140,3 @@ def _counted(tumor: Path, kept: Path, options: Options, tell: Callable[[list[str
         if tell:
             tell(list(account.lines()))
         yield own
-
-
-def _bound(writers: ProfileWriters, profile: Profile) -> dict[str, Writer]:
-    return {suffix: partial(write, profile) for suffix, write in writers.items()}
-
-
-def _gene_writer(options: Options) -> ProfileWriters:
-    if options.genes is None:
-        return {}
-    from hsegcli.results.genes import read_genes, write_genes
-
-    return {"genes.tsv": partial(write_genes, read_genes(options.genes))}

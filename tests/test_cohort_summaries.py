@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from made_results import MB, make_result, read_rows, segment, whole_genome
 from scipy import stats
 
-from hsegcli.cohort.frequency import KINDS, UNCOVERED, Frequencies, Region
+from hsegcli.cohort.frequency import KINDS, UNCOVERED, Frequencies
 from hsegcli.cohort.members import Cohort, find_members, open_cohort
 from hsegcli.cohort.overview import survey
 from hsegcli.cohort.regression import Unusable, check_covariate, regress
@@ -15,6 +15,7 @@ from hsegcli.cohort.summaries import summarise
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import Build
 from hsegcli.results.profile import Result, Summary
+from hsegcli.results.regions import Region
 from hsegcli.results.segments import event_kind
 
 
@@ -31,7 +32,7 @@ def test_summaries_of_a_users_own_loop(hsegcli, tmp_path):
     make_result(loop, "odd", whole_genome(), flags=["swapped"], purity=None, ploidy=None)
     sheet = tmp_path / "sheet.csv"
     sheet.write_text("sample,age,sex\nT3,70,F\nT2,50,F\nT1,44,F\nT0,61,F\nlost,1,M\n")
-    done = hsegcli("cohort", loop, "-o", out, "--covariates", sheet, status=1)
+    done = hsegcli("cohort", loop, "-o", out, "--covariates", sheet, "--regress", "all", "--absolute", status=1)
     assert "'sex' does not vary" in done.stderr
     samples = read_rows(out / "cohort.samples.tsv")
     assert [row["status"] for row in samples] == [*["done"] * 4, "failed", "refused"]
@@ -56,7 +57,7 @@ def test_summaries_of_a_users_own_loop(hsegcli, tmp_path):
 
 
 def test_an_unsettled_build_is_asked_for_and_leaves_no_old_frequencies(tmp_path):
-    settled = make_result(tmp_path, "cohort", whole_genome())
+    settled = make_result(tmp_path, "exome", whole_genome())
     make_result(tmp_path, "panel", [segment("3", 1, 60 * MB, 1, 0), segment("3", 61 * MB, 80 * MB, 1, 1)])
     members = find_members(tmp_path)
     assert summarise(Cohort(members=members, genome="hg19"), tmp_path).rows[1]["hrd_sum"] == 3
@@ -82,7 +83,9 @@ def test_a_damaged_result_fails_alone_and_a_repeated_name_is_refused(tmp_path):
         find_members(tmp_path)
 
 
-@given(st.lists(st.tuples(st.integers(0, 9), st.integers(1, 15), st.integers(0, 3), st.booleans()), max_size=8))
+@given(
+    st.lists(st.tuples(st.integers(0, 9), st.integers(1, 15), st.integers(0, 3), st.booleans()), min_size=1, max_size=8)
+)
 def test_region_calls_match_a_count_of_bases(parts):
     segments, bases = [], []
     for gap, length, major, sure in parts:
@@ -90,7 +93,7 @@ def test_region_calls_match_a_count_of_bases(parts):
         segments.append(one)
         bases += [None] * gap + [event_kind(one, "XX") if sure else "uncertain"] * length
     regions = [Region("1", 1, 30, ""), *(Region("2", start + 1, start + 10, "") for start in range(0, 100, 10))]
-    frequencies = Frequencies(Build("toy", {}, {"1": 30, "2": 100}, {}), regions, 0.8)
+    frequencies = Frequencies(Build("toy", {}, {"1": 30, "2": 100}, {}), regions, 0.8, absolute=True)
     frequencies.add("a", Result(Summary(sex="XX"), segments))
     expected = [UNCOVERED]
     for region in regions[1:]:

@@ -6,9 +6,10 @@ from made_results import MB, make_profile, read_rows, segment, whole_genome
 
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import infer_build, load_build, read_cytobands
+from hsegcli.genome.genes import Gene, read_genes
 from hsegcli.options import Options
 from hsegcli.results.annotate import annotate
-from hsegcli.results.genes import Gene, read_genes, write_genes
+from hsegcli.results.genes import with_genes, write_genes
 from hsegcli.results.scores import compute_scores
 
 HG19, HG38 = load_build("hg19"), load_build("hg38")
@@ -116,7 +117,7 @@ def test_gene_table(tmp_path):
     )
     bed.write_text("track name=genes\n" + "".join(row.replace(" ", "\t") + "\n" for row in rows))
     segments = [segment("1", 1, 1000, 1, 1), segment("1", 2000, 3000, 9, 1), segment("1", 3001, 4000, 0, 0)]
-    write_genes(read_genes(bed), make_profile("a", segments), tmp_path / "out.tsv")
+    write_genes(with_genes(make_profile("a", segments), read_genes(bed)).genes, tmp_path / "out.tsv")
     columns = "gene", "chrom", "start", "end", "segments", "total", "event", "min_total"
     assert [" ".join(row[name] for name in columns) for row in read_rows(tmp_path / "out.tsv")] == [
         "EDGE 1 901 1000 1 2 normal 2",

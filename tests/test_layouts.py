@@ -14,10 +14,10 @@ from tables import VCF, listed, one, places
 from hsegcli.api import call
 from hsegcli.data import Counts, Reads, Sites, Tally
 from hsegcli.errors import HsegError
+from hsegcli.genome.genes import read_genes
 from hsegcli.inputs.depth import REACH, Depth, join_depth
 from hsegcli.inputs.samples import kind_of, read_samples
 from hsegcli.options import Options
-from hsegcli.results.genes import read_genes
 
 NAN = np.nan
 SAM = ["@HD VN:1.6", *(f"@SQ SN:contig{number} LN:5000" for number in range(3000)), "@RG ID:GATKCopyNumber SM:T"]

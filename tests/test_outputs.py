@@ -35,7 +35,7 @@ from hsegcli.text import write_table
 
 COPIES = np.array([[1, 1], [0, 0], [2, 1], [30, 1], [1, 0]])
 QUICK = Options(plot=False, tracks=False)
-BASIC = {"segments.tsv", "segments.bed", "signal.tsv.gz", "summary.json"}
+BASIC = {"segments.tsv", "segments.bed", "loci.npy", "signal.tsv.gz", "summary.json"}
 TRACKS = {"cn.wig", "ai.wig", "logr.sgr", "logor.sgr", "logr.bedgraph", "logor.bedgraph"}
 
 
@@ -246,7 +246,7 @@ def test_the_picture_says_when_a_fit_is_a_toss_up(tmp_path, monkeypatch, kind):
     for each in (profile, sure):
         page.write_picture(each, tmp_path / "p.png")
     words = [" ".join(text.get_text() for text in figure.findobj(matplotlib.text.Text)) for figure in figures]
-    assert ["--purity 0.40 --ploidy 4.20" in text for text in words] == [True, False]
+    assert ["purity 0.40, ploidy 4.20" in text for text in words] == [True, False]
     assert [("doubtful" in text, "sound" in text) for text in words] == [(True, False), (False, True)]
     assert "30+1" in words[0]
     assert "40%" in words[0]

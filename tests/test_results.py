@@ -11,10 +11,11 @@ from made_results import MB, make_profile, make_result, read_rows, segment, whol
 from hsegcli.api import Options, fit, read_result, write_result
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import load_build
+from hsegcli.genome.genes import Gene
 from hsegcli.model.states import is_doubled
 from hsegcli.outputs.advice import advice
 from hsegcli.results.annotate import annotate
-from hsegcli.results.genes import Gene, write_genes
+from hsegcli.results.genes import with_genes, write_genes
 from hsegcli.results.profile import Clone, Inherited, Summary
 from hsegcli.results.scores import compute_scores
 from hsegcli.results.segments import event_kind, mean_ploidy
@@ -74,7 +75,7 @@ def test_scores_and_frequencies_follow_most_cells(hsegcli, tmp_path):
     make_result(tmp_path, "mixed", whole_genome(*MIXED))
     hsegcli("cohort", tmp_path, "-o", tmp_path)
     arm = {row["event"]: row["count"] for row in read_rows(tmp_path / "cohort.arms.tsv") if row["region"] == "3p"}
-    assert (arm["loss"], arm["normal"]) == ("1", "1")
+    assert (arm["loss"], arm["neutral"]) == ("1", "1")
 
 
 def test_files_and_exports_use_the_stored_other_state(hsegcli, tmp_path):
@@ -85,7 +86,7 @@ def test_files_and_exports_use_the_stored_other_state(hsegcli, tmp_path):
     assert first_on_3(tmp_path / "a.segments.tsv", *columns) == "1 0 1 1.35 neutral_loh true"
     assert "\tneutral_loh:2+0:35%:1+0\t" in (tmp_path / "a.segments.bed").read_text()
     assert [wig_values(tmp_path / f"a.{name}.wig", "3") for name in ("cn", "ai")] == [[1.35, 2], [0.5, 0]]
-    write_genes([Gene("G", "3", 1, 9)], profile, tmp_path / "genes")
+    write_genes(with_genes(profile, [Gene("G", "3", 1, 9)]).genes, tmp_path / "genes")
     assert first_on_3(tmp_path / "genes", "major", "other_major", "other_minor") == "2 1 0"
     assert first_on_3(export(hsegcli, path, "ascat"), "nMajor", "nMinor") == "1 0"
     assert first_on_3(export(hsegcli, path, "scarhrd"), "total_cn", "A_cn", "B_cn") == "1 1 0"
@@ -103,6 +104,7 @@ def test_unknown_alleles_give_no_loh_and_no_scar(hsegcli, tmp_path):
     assert [name for name, value in summary.scores.items() if value is not None] == [
         "genome_doubled",
         "fraction_altered",
+        "aneuploidy",
     ]
     assert summary.scores["fraction_altered"] == pytest.approx(80 / 2881, abs=0.001)
     assert "depth alone" in " ".join(advice(summary))
@@ -159,7 +161,7 @@ def test_inherited_events_are_stored_only_by_models_that_look(tmp_path):
 def test_the_verdict_is_the_first_that_applies_and_each_cause_is_told(tmp_path, flags, probability, verdict):
     path = make_result(tmp_path, "a", whole_genome(), flags=flags, probability=probability, qc={"contamination": 0.1})
     assert json.loads(path.read_text())["verdict"] == verdict
-    assert len(advice(read_result(path).summary)) == len(flags) + (probability in (0.1, 0.79))
+    assert len(advice(read_result(path).summary)) == len(flags) + (probability == 0.79)
 
 
 @pytest.mark.parametrize("known", [True, False])

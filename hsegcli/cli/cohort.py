@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from hsegcli.cohort.sheet import Sheet
 
 _BATCH = ("queue", "memory", "walltime", "directives", "host")
-_SUMMARIES = ("source", "out", "covariates", "threshold", "regress", "genome", "cytobands", "threads", "debug")
+_SUMMARIES = ("source", "out", "covariates", "threshold", "absolute", "regress", "genome", "cytobands", "threads")
 _LISTED = 10
 
 
@@ -48,7 +48,8 @@ running = shared.together(
 )
 summarising = shared.together(
     click.option("--covariates", type=PATH, metavar="SHEET", help="The sheet of the samples in FOLDER."),
-    click.option("--regress", metavar="A,B,...", help="Regress on these covariates only.  [all]"),
+    click.option("--regress", metavar="A,B,...", help="Regress ploidy on these covariates, or on `all`."),
+    click.option("--absolute", is_flag=True, help="Count events against the germline, not calls against the base."),
     click.option(
         "--threshold",
         type=Number(0, 1, max_open=True),
@@ -102,7 +103,8 @@ def command(
 
     bands = given["cytobands"] and str(given["cytobands"].absolute())
     members = with_covariates(members, cells)
-    cohort = Cohort(members=members, genome=given["genome"], cytobands=bands, threshold=threshold, regress=chosen)
+    counting = {"threshold": threshold, "absolute": given["absolute"]}
+    cohort = Cohort(members=members, genome=given["genome"], cytobands=bands, regress=chosen, **counting)
     overview = summarise(cohort, out)
     tell(overview.notes)
     click.echo(f"Summarised {len(members) - len(overview.failures())} of {len(members)} samples in {out}/cohort.*")
@@ -116,8 +118,9 @@ def _check_usage(source: Path, given: dict[str, Any]) -> None:
         for param in context.command.params
         if context.get_parameter_source(str(param.name)) is ParameterSource.COMMANDLINE
     }
+    for_calling = typed.keys() - {*_SUMMARIES, "debug"}
     rules = [
-        (source.is_dir(), typed.keys() - _SUMMARIES, "needs a sheet: a folder's results are only summarised"),
+        (source.is_dir(), for_calling, "needs a sheet: a folder's results are only summarised"),
         (not source.is_dir(), {"covariates"}, "is for a folder of results: a sheet holds its own"),
         (not given["cluster"], _BATCH, "needs --cluster"),
         (given["scheduler"], {"cluster", "jobs"}, "does not go with --scheduler"),
@@ -128,6 +131,8 @@ def _check_usage(source: Path, given: dict[str, Any]) -> None:
 
 
 def _chosen_covariates(regress: str | None, known: dict[str, str]) -> list[str] | None:
+    if regress == "all" and regress not in known:
+        return list(known)
     chosen = [name.strip() for name in regress.split(",")] if regress else None
     if unknown := [name for name in chosen or () if name not in known]:
         raise HsegError(f"--regress: no covariate is named {unknown[0]!r}; the sheet has: {', '.join(known)[:200]}")

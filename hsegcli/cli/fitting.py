@@ -53,9 +53,9 @@ def given_purity(purity: float | None, normal_fraction: float | None, band: str 
 
 
 def _report(summary: "Summary") -> list[str]:
-    from hsegcli.outputs.advice import advice, estimates
+    from hsegcli.outputs.advice import advice, estimates, named_genes
 
     if summary.refused:
         return [f"{summary.sample}: {summary.verdict}. {' '.join(advice(summary))}"]
     first = f"{summary.sample}: {', '.join(estimates(summary))}, verdict {summary.verdict}"
-    return [first, *(f"  {note}" for note in advice(summary))]
+    return [first, *(f"  {note}" for note in [*advice(summary), *named_genes(summary)])]

@@ -40,6 +40,7 @@ class Cohort(msgspec.Struct, kw_only=True):
     genome: str | None = None
     cytobands: str | None = None
     threshold: float = 0.8
+    absolute: bool = False  # count events against the germline, and not calls against each genome's base
     regress: list[str] | None = None
 
 

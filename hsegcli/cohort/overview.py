@@ -5,18 +5,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hsegcli.cohort.frequency import Frequencies, arm_regions, band_regions
+from hsegcli.cohort.frequency import Frequencies
 from hsegcli.cohort.members import Cohort, Member
 from hsegcli.cohort.regression import Term, Unusable, check_covariate, regress
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import Build, named_build
 from hsegcli.options import Options
-from hsegcli.outputs.advice import FIT_FIGURES, describe_fit, failure_of
-from hsegcli.results.annotate import build_of
+from hsegcli.outputs.advice import FIT_FIGURES, QC_FIGURES, describe_fit, failure_of
+from hsegcli.results.annotate import build_of, gene_calls
+from hsegcli.results.gene_matrix import GeneMatrix
 from hsegcli.results.profile import FORMAT_VERSION, Result
-from hsegcli.results.scores import SCORES, compute_scores
+from hsegcli.results.regions import arm_regions, band_regions
+from hsegcli.results.scores import SCARS, score_result
 
-COLUMNS = ("sample", "status", *FIT_FIGURES, "sex", "genome", "flags", "segments", "loci", *SCORES, "reason", "verdict")
+COLUMNS = (
+    *("sample", "status", *FIT_FIGURES, "sex", "genome", "flags", "segments", "loci"),
+    *("genome_doubled", "fraction_altered", "fraction_loh", *SCARS, "reason", "verdict", "aneuploidy", *QC_FIGURES),
+    *("reviewed_by", "review_note"),
+)
 
 
 @dataclass
@@ -26,6 +32,7 @@ class Overview:
     build: Build | None = None
     bands: Frequencies | None = None  # these two need one known build
     arms: Frequencies | None = None
+    genes: GeneMatrix = field(default_factory=GeneMatrix)
     terms: list[Term] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -47,17 +54,17 @@ def survey(cohort: Cohort) -> Overview:
         row = {headings[name]: cell for name, cell in member.covariates.items()} | _row(member, result)
         if isinstance(result, Result) and result.segments:
             build = _build(member, result, given)
-            builds.setdefault(build.name if build else None, member.sample)
-            if build:
-                current = result.summary.genome and result.summary.format_version == FORMAT_VERSION
-                scores = result.summary.scores if current else compute_scores(result.segments, build)
-                row |= {"genome": build.name, **scores}
-                _count_events(overview, member.sample, result, build, cohort.threshold)
+            row |= _scores(result, build)
+            _add_genes(overview, member.sample, result, build)
+            if result.summary.tumour_seen:
+                builds.setdefault(build.name if build else None, member.sample)
+            if result.summary.tumour_seen and build:
+                _count_events(overview, member.sample, result, build, cohort)
         overview.rows.append(row)
     if None in builds or len(builds) > 1:
         overview.build = overview.bands = overview.arms = None
         overview.notes.append(_ask_for_build(builds))
-    _add_regression(overview, cohort, covariates)
+    _add_regression(overview, cohort)
     return overview
 
 
@@ -84,11 +91,25 @@ def _build(member: Member, result: Result, given: Build | None) -> Build | None:
     return given
 
 
-def _count_events(overview: Overview, sample: str, result: Result, build: Build, threshold: float) -> None:
+def _scores(result: Result, build: Build | None) -> dict[str, Any]:
+    """Those that the summary does not have: it is of an older format, or its build was given only now."""
+    if build is None or (result.summary.genome and result.summary.format_version == FORMAT_VERSION):
+        return {}
+    return {"genome": build.name, **score_result(result, build)}
+
+
+def _add_genes(overview: Overview, sample: str, result: Result, build: Build | None) -> None:
+    try:
+        overview.genes.add(sample, gene_calls(result, build=build))
+    except HsegError as error:
+        overview.notes.append(f"left {sample} out of the table of genes: {error}")
+
+
+def _count_events(overview: Overview, sample: str, result: Result, build: Build, cohort: Cohort) -> None:
     if overview.bands is None or overview.arms is None:
         overview.build = build
-        overview.bands = Frequencies(build, band_regions(build), threshold)
-        overview.arms = Frequencies(build, arm_regions(build), threshold)
+        overview.bands = Frequencies(build, band_regions(build), cohort.threshold, cohort.absolute)
+        overview.arms = Frequencies(build, arm_regions(build), cohort.threshold, cohort.absolute)
     overview.bands.add(sample, result)
     overview.arms.add(sample, result)
 
@@ -101,10 +122,10 @@ def _ask_for_build(builds: dict[str | None, str]) -> str:
     return f"no event frequencies: {cause}"
 
 
-def _add_regression(overview: Overview, cohort: Cohort, names: list[str]) -> None:
+def _add_regression(overview: Overview, cohort: Cohort) -> None:
     pairs = [(member, row) for member, row in zip(cohort.members, overview.rows, strict=True) if _is_estimated(row)]
     covariates = {}
-    for name in cohort.regress or names:
+    for name in cohort.regress or ():
         cells = [member.covariates.get(name, "") for member, _ in pairs]
         try:
             check_covariate(name, cells)

@@ -12,10 +12,10 @@ from hsegcli.cohort.members import Member
 from hsegcli.cohort.tasks import Outcome, Task, is_complete, record
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import named_build
+from hsegcli.genome.genes import read_genes
 from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
 from hsegcli.provenance import option_files
-from hsegcli.results.genes import read_genes
 from hsegcli.results.store import summary_path
 
 Runner = Callable[[list[Task]], Generator[Outcome, None, None]]

@@ -24,7 +24,7 @@ _COLUMNS = {
     "purity": ("fix_purity",),
     "ploidy": ("fix_ploidy",),
 }
-_RESERVED = ("cohort.cytobands", "cohort.distributions")
+_RESERVED = ("cohort", "cohort.cytobands", "cohort.distributions")
 _SEXES = {"XX": "XX", "F": "XX", "FEMALE": "XX", "XY": "XY", "M": "XY", "MALE": "XY"}
 
 
@@ -102,7 +102,7 @@ def _rows_by_sample(table: Table, column: int) -> dict[str, Row]:
         if not sample or not sample.isprintable():
             raise table.value_error(row.line, column, repr(sample[:40]), "a name, on one line and without tabs")
         if sample.casefold() in _RESERVED:
-            raise table.error(row.line, f"{sample!r} is the name of a picture of the cohort; choose another")
+            raise table.error(row.line, f"{sample!r} is the name of files of the cohort; choose another")
         # Some file systems ignore case.
         if (first := prefixes.setdefault(safe_name(sample).casefold(), row)) is not row:
             other = first.fields[column]

@@ -12,14 +12,18 @@ from hsegcli.cohort.overview import Overview, survey
 from hsegcli.cohort.pictures import draw_distributions, draw_frequencies
 from hsegcli.cohort.regression import Term
 from hsegcli.data import Floats, Ints
+from hsegcli.errors import HsegError
 from hsegcli.outputs.commit import Writer
+from hsegcli.results.store import summary_path
 from hsegcli.text import write_table
 
-_OPTIONAL = ("cytobands.tsv", "cytobands.png", "arms.tsv", "regression.tsv")
+_OPTIONAL = ("cytobands.tsv", "cytobands.png", "arms.tsv", "genes.tsv", "regression.tsv")
 
 
 def summarise(cohort: Cohort, out: Path) -> Overview:
     """A file that this cohort has no figures for is removed, so that none is left from another."""
+    if (namesake := summary_path(out, "cohort")).exists():
+        raise HsegError(f"{namesake}: this sample's tables have the names of the cohort's; choose another -o")
     overview = survey(cohort)
     writers = _writers(overview)
     for suffix in {*_OPTIONAL} - writers.keys():
@@ -43,6 +47,9 @@ def _writers(overview: Overview) -> dict[str, Writer]:
         for suffix, regions in (("cytobands.tsv", overview.bands), ("arms.tsv", overview.arms)):
             writers[suffix] = partial(write_table, header=frequency.HEADER.split(), rows=regions.rows())
         writers["cytobands.png"] = partial(draw_frequencies, overview.bands)
+    if overview.genes.genes:
+        header = "gene", *overview.genes.samples
+        writers["genes.tsv"] = partial(write_table, header=header, rows=overview.genes.rows())
     if overview.terms:
         writers["regression.tsv"] = partial(write_table, header=Term._fields, rows=overview.terms)
     return writers

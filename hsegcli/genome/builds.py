@@ -11,7 +11,8 @@ from hsegcli.errors import HsegError
 from hsegcli.genome.bed import read_regions
 from hsegcli.options import Options
 
-SHIPPED = ("hg19", "hg38")
+SHIPPED = ("hg19", "hg38")  # with GC and genes, and told by a sample's positions
+BANDED = (*SHIPPED, "mm10")
 MIN_CHROMOSOMES = 15
 MIN_REACH = 0.9
 SLACK = 10_000  # binned data may put its last locus just past a chromosome's end
@@ -52,8 +53,8 @@ class Build(NamedTuple):
 
 @cache
 def load_build(name: str) -> Build:
-    if name not in SHIPPED:
-        raise HsegError(f"the build {name!r} is not one of {', '.join(SHIPPED)}; give its bands with --cytobands")
+    if name not in BANDED:
+        raise HsegError(f"the build {name!r} is not one of {', '.join(BANDED)}; give its bands with --cytobands")
     bands: dict[str, list[Band]] = {}
     for line in Path(__file__).with_name(f"{name}.cytobands.tsv").read_text().splitlines():
         chrom, start, end, band, stain = line.split("\t")

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from hsegcli.model.states import mixed_copies
-from hsegcli.results.profile import Result, Summary
+from hsegcli.results.profile import DOUBTING_FLAGS, REFUSING_FLAGS, Result, Summary
 
 FIT_FIGURES = ("purity", "purity_low", "purity_high", "ploidy", "ploidy_low", "ploidy_high", "psi", "probability")
+QC_FIGURES = ("depth", "logr_noise", "hets", "misfit")
+MOST_NAMED = 20  # genes
 NEARLY_PURE = 0.93  # above this, the bands of a lost allele are lost among the homozygous sites
 _WITHOUT_A_NORMAL = (
     "Without a normal, LOH in so pure a sample looks like inherited homozygosity: short copy-neutral LOH is not "
@@ -21,29 +25,35 @@ _FLAGS = {
     "Trust a call only where its line runs through the points.",
     "noisy": "Noisy: the signal looks like that of a failed library or array. Repeat the sample if you can.",
     "abnormal_normal": "The normal has long events of its own, which are not called in the tumour.",
-    "manual_fit": "Manual fit: the purity or ploidy was given, and the data did not choose it.",
 }
 
 
 def advice(summary: Summary) -> list[str]:
-    """What a user should know about a fit beyond its numbers."""
-    notes = [_FLAGS[flag].format(**summary.qc) for flag in summary.flags if flag in _FLAGS]
-    if not summary.alleles_known:
-        notes.append("The totals come from depth alone, and the alleles are unknown: LOH and HRD cannot be called.")
+    """What a user should know about a fit beyond its numbers. The reason for its verdict comes first."""
+    manual = "manual_fit" in summary.flags
+    notes = [_manual(summary)] if manual else []
+    notes += _flag_notes(summary, REFUSING_FLAGS + DOUBTING_FLAGS)
+    if summary.toss_up and not manual:
+        notes.append(f"Toss-up: this fit has probability {probability_text(summary.probability)}.{_rival(summary)}")
     if "purity_not_estimable" in summary.flags:
         notes.append(_why_no_purity(summary))
+    notes += _flag_notes(summary, ("contaminated", "abnormal_normal"))
+    if not summary.alleles_known:
+        notes.append("The totals come from depth alone, and the alleles are unknown: LOH and HRD cannot be called.")
     if leak := summary.qc.get("tumor_in_normal"):
         notes.append(f"The normal holds {leak:.0%} tumour DNA, which the fit allows for.")
     if summary.parameters.get("genotyped") is False and (summary.purity or 0) > NEARLY_PURE:
         notes.append(_WITHOUT_A_NORMAL)
     given = summary.provenance.get("options", {}).get("ploidy")
-    if given and summary.ploidy and abs(summary.ploidy / given - 1) > 0.05:
+    if isinstance(given, float | int) and summary.ploidy and abs(summary.ploidy / given - 1) > 0.05:
         notes.append(f"The segments average {summary.ploidy:.2f} copies: the given ploidy of {given:g} fits poorly.")
     if summary.converged is False:
         notes.append("The fit stopped at its cap on rounds (--max-iter) before it converged.")
-    if summary.toss_up:
-        notes.append(_doubt(summary))
     return notes
+
+
+def _flag_notes(summary: Summary, flags: tuple[str, ...]) -> list[str]:
+    return [_FLAGS[flag].format(**summary.qc) for flag in flags if flag in summary.flags]
 
 
 def _why_no_purity(summary: Summary) -> str:
@@ -55,14 +65,34 @@ def _why_no_purity(summary: Summary) -> str:
     return f"{cause} The copies of any focal gain are a lower bound."
 
 
-def _doubt(summary: Summary) -> str:
-    opening = "The data give this fit" if "manual_fit" in summary.flags else "Toss-up: this fit has"
-    own = f"{opening} probability {summary.probability:.2f}."
+def _manual(summary: Summary) -> str:
+    if summary.reviews:
+        review = summary.reviews[-1]
+        note = f"Manual fit: chosen by {review.by} on {review.date[:10]}" + (
+            f' ("{review.note}").' if review.note else "."
+        )
+    else:
+        note = "Manual fit: the purity or ploidy was given, and the data did not choose it."
+    if summary.probability is not None:
+        note += f" The free search gives it probability {probability_text(summary.probability)}."
+    return note + (_rival(summary) if summary.toss_up else "")
+
+
+def _rival(summary: Summary) -> str:
     if not summary.alternatives:
-        return own
+        return ""
     rival = summary.alternatives[0]
-    options = f"--purity {rival.purity:.2f} --ploidy {rival.ploidy:.2f}"
-    return f"{own} Its rival (probability {rival.probability:.2f}) is refitted with {options}"
+    figures = f"purity {rival.purity:.2f}, ploidy {rival.ploidy:.2f}, probability {probability_text(rival.probability)}"
+    return f" Its rival ({figures}) is chosen with hsegcli refit --fit 2."
+
+
+def probability_text(probability: float | None) -> str:
+    """Two decimals, or as many as a small one needs to show a digit."""
+    if probability is None:
+        return "unknown"
+    if probability >= 0.01:
+        return f"{probability:.2f}"
+    return np.format_float_positional(probability, 1, fractional=False) if probability >= 1e-6 else "under 0.000001"
 
 
 def estimates(summary: Summary) -> list[str]:
@@ -74,6 +104,16 @@ def estimates(summary: Summary) -> list[str]:
         else f"{name} {value:.2f}" + (" (95% CI {:.2f}-{:.2f})".format(*span) if span and span[0] < span[1] else "")
         for name, (value, span) in figures.items()
     ]
+
+
+def named_genes(summary: Summary) -> list[str]:
+    """The amplified and the deleted genes, in words."""
+    lines = []
+    for kind, label in (("amplification", "Amplified"), ("homozygous_deletion", "Deleted")):
+        if names := summary.genes.get(kind):
+            more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+            lines.append(f"{label}: {', '.join(names[:MOST_NAMED])}{more}")
+    return lines
 
 
 def failure_of(result: Result | str) -> str:
@@ -90,4 +130,7 @@ def describe_fit(summary: Summary) -> dict[str, Any]:
     ends = [interval or (None, None) for interval in (summary.purity_interval, summary.ploidy_interval)]
     figures = dict(zip(FIT_FIGURES, (purity, *ends[0], ploidy, *ends[1], psi, summary.probability), strict=True))
     facts = {"verdict": summary.verdict, "sex": summary.sex, "genome": summary.genome, "flags": ",".join(summary.flags)}
-    return figures | facts | {"loci": summary.loci.get("used")} | summary.scores
+    facts |= {"reviewed_by": summary.reviews[-1].by, "review_note": summary.reviews[-1].note} if summary.reviews else {}
+    quality = {name: summary.qc.get(name) for name in QC_FIGURES} | {"hets": summary.loci.get("heterozygous")}
+    scores = summary.scores if summary.tumour_seen else {}  # format 1 gave such a sample scores of 0
+    return figures | facts | quality | {"loci": summary.loci.get("used")} | scores

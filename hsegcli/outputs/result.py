@@ -4,15 +4,21 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from hsegcli.genome.builds import named_build
 from hsegcli.options import Options
 from hsegcli.outputs.commit import Writer, commit
 from hsegcli.outputs.events import write_bed
-from hsegcli.results.profile import Profile
+from hsegcli.results.annotate import build_of
+from hsegcli.results.genes import GENES, write_genes
+from hsegcli.results.loci import LOCI
+from hsegcli.results.profile import Profile, Result
+from hsegcli.results.regions import call_arms, write_arms
 from hsegcli.results.store import MUTATIONS, safe_name, stored_writers, summary_path
 
 # Whatever a fit may write. NAME.counts.csv.gz is not among them: it is an input, kept for refits.
 SUFFIXES = (
-    *("segments.tsv", "germline.tsv", "segments.bed", "signal.tsv.gz", "loci.tsv.gz", "genes.tsv", "png"),
+    *("segments.tsv", "germline.tsv", "segments.bed", "signal.tsv.gz", "loci.tsv.gz", "png"),
+    *(GENES, "arms.tsv", LOCI),
     *("cn.wig", "ai.wig", "logr.sgr", "logor.sgr", "baf.sgr", "logr.bedgraph", "logor.bedgraph", "baf.bedgraph"),
     MUTATIONS,
 )
@@ -23,7 +29,7 @@ def write_result(
 ) -> Path:
     """Writes the files of `profile.summary.sample`, and returns the summary's path.
 
-    `extra` adds files to the run: for each suffix, such as `genes.tsv`, a function that writes to the path it is given.
+    `extra` adds files to the run: for each suffix, such as `notes.txt`, a function that writes to the path it is given.
     """
     writers = {**_writers(profile, options), **(extra or {})} if profile.segments else {}
     writers |= stored_writers(profile)
@@ -42,6 +48,10 @@ def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
         "segments.bed": partial(write_bed, segments, profile.summary.sex),
         "signal.tsv.gz": partial(write_signal, profile),
     }
+    if profile.genes:
+        writers[GENES] = partial(write_genes, profile.genes)
+    if build := build_of(profile.summary) or named_build(options):
+        writers["arms.tsv"] = partial(write_arms, call_arms(Result(profile.summary, segments), build))
     if options.tracks:
         writers["cn.wig"] = partial(write_wig, segments, lambda segment: segment.mean_total, f"{name} copy number")
         writers["ai.wig"] = partial(write_wig, segments, imbalance, f"{name} allelic imbalance")

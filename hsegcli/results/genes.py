@@ -1,34 +1,29 @@
-"""Each gene's copy number: the reader of --genes, and NAME.genes.tsv."""
+"""Each gene's copy number and call, and NAME.genes.tsv."""
 
+import csv
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from hsegcli.chromosomes import canonical, natural_key
-from hsegcli.genome.bed import read_regions
-from hsegcli.genome.gff import is_gff, read_gff
+import msgspec
+import numpy as np
+
+from hsegcli.chromosomes import canonical
+from hsegcli.errors import HsegError
+from hsegcli.genome.genes import Gene
 from hsegcli.model.states import State
-from hsegcli.options import Sex
-from hsegcli.results.profile import Profile, Segment
-from hsegcli.results.segments import event_kind
+from hsegcli.results.calls import Baseline, loh_cell
+from hsegcli.results.loci import LOCUS, LocusRows, by_chromosome, loci_of
+from hsegcli.results.profile import Call, GeneCall, Profile, Result, Segment
+from hsegcli.results.segments import event_kind, in_most_cells
 from hsegcli.text import write_table
 
-HEADER = (
-    "gene chrom start end segments genotype total major minor cell_fraction posterior event min_total max_total "
-    "other_major other_minor alleles_known"
-)
-MAX_INTRON = 2_000_000
-
-
-class Gene(NamedTuple):
-    """1-based, inclusive."""
-
-    name: str
-    chrom: str
-    start: int
-    end: int
+GENES = "genes.tsv"
+FOCAL: tuple[Call, ...] = ("amplification", "homozygous_deletion")
+NEAR = 100_000  # a focal event covers a gene without loci if it has a locus this near on each side
 
 
 class SegmentIndex:
@@ -45,47 +40,85 @@ class SegmentIndex:
         return segments[first : bisect_right(segments, end, key=attrgetter("start"))]
 
 
-def read_genes(path: Path) -> list[Gene]:
-    """In genome order. Nearby rows of one name, such as a panel's exons, are one gene."""
-    rows = map(Gene._make, read_gff(path)) if is_gff(path) else _read_bed(path)
-    genes: list[Gene] = []
-    for row in sorted(rows, key=lambda gene: (gene.name, canonical(gene.chrom), gene.start)):
-        last = genes[-1] if genes else None
-        if last and _identity(last) == _identity(row) and row.start - last.end <= MAX_INTRON:
-            genes[-1] = last._replace(end=max(last.end, row.end))
-        else:
-            genes.append(row)
-    order = {chrom: natural_key(chrom) for chrom in {gene.chrom for gene in genes}}
-    return sorted(genes, key=lambda gene: (order[gene.chrom], gene.start, gene.end))
+def with_genes(profile: Profile, genes: list[Gene]) -> Profile:
+    """The profile with these genes' calls, and the amplified and deleted ones named in its summary."""
+    if not (genes and profile.segments):
+        return profile
+    calls = call_genes(genes, Result(profile.summary, profile.segments), loci_of(profile))
+    return replace(profile, genes=calls).with_summary(genes=focal_genes(calls))
 
 
-def _read_bed(path: Path) -> Iterator[Gene]:
-    for chrom, start, end, (name,) in read_regions(path, ("gene", "gene_name", "symbol", "name2", "name")):
-        yield Gene(name if name not in ("", ".", "+", "-") else f"{chrom}:{start + 1}-{end}", chrom, start + 1, end)
+def focal_genes(calls: list[GeneCall]) -> dict[str, list[str]]:
+    return {kind: [gene.gene for gene in calls if gene.call == kind] for kind in FOCAL}
 
 
-def write_genes(genes: list[Gene], profile: Profile, path: Path) -> None:
-    index = SegmentIndex(profile.segments)
+def call_genes(genes: Iterable[Gene], result: Result, loci: LocusRows | None) -> list[GeneCall]:
+    """Without `loci`, which a result of format 1 lacks, the segments alone decide."""
+    index, baseline = SegmentIndex(result.segments), Baseline.of(result)
+    chromosomes = {} if loci is None else by_chromosome(loci, result.segments)
     spelling = {chrom: segments[0].chrom for chrom, segments in index.chromosomes.items()}
+    calls = []
+    for gene in genes:
+        chrom = canonical(gene.chrom)
+        segments = index.overlapping(chrom, gene.start, gene.end)
+        fields = _from_segments(gene, segments, baseline) if segments else {}
+        if loci is not None:
+            fields |= _from_loci(gene, chromosomes.get(chrom, np.empty(0, LOCUS)), fields.get("call"))
+        calls.append(GeneCall(gene.name, spelling.get(chrom, gene.chrom), gene.start, gene.end, **fields))
+    return calls
 
-    def row(gene: Gene) -> tuple[Any, ...]:
-        call = _call(gene, index.overlapping(gene.chrom, gene.start, gene.end), profile.summary.sex)
-        return gene.name, spelling.get(canonical(gene.chrom), gene.chrom), gene.start, gene.end, *call
 
-    write_table(path, HEADER.split(), map(row, genes))
-
-
-def _identity(gene: Gene) -> tuple[str, str]:
-    return gene.name, canonical(gene.chrom)
-
-
-def _call(gene: Gene, segments: list[Segment], sex: Sex | None) -> tuple[Any, ...]:
-    """That of the segment with most of the gene; the range of totals shows a partial deletion or gain."""
-    if not segments:
-        return 0, *[None] * 12
+def _from_segments(gene: Gene, segments: list[Segment], baseline: Baseline) -> dict[str, Any]:
+    """The copies are those of the segment with most of the gene. So is the call, unless any part is deleted."""
     main = max(segments, key=lambda segment: min(segment.end, gene.end) - max(segment.start, gene.start))
-    totals = [segment.total for segment in segments]
-    copies = State(main.major, main.minor).name, main.total, main.major, main.minor
-    shares = round(main.cell_fraction, 4), round(main.posterior, 4)
-    rest = main.other_major, main.other_minor, main.alleles_known
-    return len(segments), *copies, *shares, event_kind(main, sex), min(totals), max(totals), *rest
+    deleted = [part for part in in_most_cells(segments) if baseline.call(part) == "homozygous_deletion"]
+    deciding = (deleted or in_most_cells([main]))[0]
+    call, loh, event = baseline.call(deciding), baseline.loh(deciding), event_kind(main, baseline.sex)
+    return {
+        "segments": len(segments),
+        "genotype": State(main.major, main.minor).name,
+        **{name: getattr(main, name) for name in ("total", "major", "minor", "other_major", "other_minor")},
+        "cell_fraction": round(main.cell_fraction, 4),
+        "posterior": round(main.posterior, 4),
+        "event": "unknown" if call == "unknown" or (event == "normal" and loh is None) else event,
+        "min_total": min(segment.total for segment in segments),
+        "max_total": max(segment.total for segment in segments),
+        "alleles_known": main.alleles_known,
+        "call": call,
+        "loh": loh,
+        "segment_length": deciding.length,
+    }
+
+
+def _from_loci(gene: Gene, chromosome: LocusRows, call: Call | None) -> dict[str, Any]:
+    """A gene that has no locus loses its segment's `call`, unless it lies well within a focal event."""
+    pos = chromosome["pos"]
+    first, stop = bisect_left(pos, gene.start), bisect_right(pos, gene.end)
+    if len(own := chromosome[first:stop]):
+        logr = round(float(own["logr"].sum()) / len(own), 4)
+        return {"loci": len(own), "hets": int(np.count_nonzero(own["het"])), "logr": logr}
+    flanked = call in FOCAL and max(gene.start - pos[first - 1], pos[stop] - gene.end) <= NEAR
+    doubt = {"call": "unknown", "loh": None, "event": "unknown"} if call and not flanked else {}
+    return {"loci": 0, "hets": 0} | doubt
+
+
+def write_genes(calls: Iterable[GeneCall], path: Path) -> None:
+    write_table(path, GeneCall._fields, ((call._asdict() | {"loh": loh_cell(call.loh)}).values() for call in calls))
+
+
+def read_gene_table(path: Path) -> list[GeneCall]:
+    """A table of format 1 has no calls, so its genes are `unknown`."""
+    try:
+        with path.open(encoding="utf-8", newline="") as file:
+            return [_parse(cells) for cells in csv.DictReader(file, delimiter="\t")]
+    except (ValueError, KeyError, csv.Error):
+        raise HsegError(f"{path}: not a whole gene table as hsegcli wrote it; redo it with hsegcli annotate") from None
+
+
+def _parse(cells: dict[str, str]) -> GeneCall:
+    known = {name: cell for name, cell in cells.items() if cell != "NA" and (name, cell) != ("loh", "unknown")}
+    known["gene"] = cells["gene"].removeprefix("'")  # the guard against spreadsheets
+    values = [known.get(name, GeneCall._field_defaults.get(name)) for name in GeneCall._fields]
+    if None in cells.values():  # a row cut short
+        raise ValueError
+    return msgspec.convert(values, GeneCall, strict=False)

@@ -19,6 +19,7 @@ DOUBTING_FLAGS = ("poor_fit", "noisy")
 TOSS_UP = 0.8  # the probability below which the chosen fit has a real rival
 
 Verdict = Literal["refused", "manual", "doubtful", "no_tumour_seen", "sound"]
+Call = Literal["homozygous_deletion", "loss", "neutral", "gain", "amplification", "unknown"]
 InheritedKind = Literal["deletion", "duplication", "homozygous_run", "mosaic"]
 
 
@@ -85,6 +86,34 @@ class Inherited(NamedTuple):
     loci: int
 
 
+class GeneCall(NamedTuple):
+    """A row of NAME.genes.tsv, which docs/exports.md describes. None is a value that is not known."""
+
+    gene: str
+    chrom: str
+    start: int
+    end: int
+    segments: int = 0
+    genotype: str | None = None
+    total: int | None = None
+    major: int | None = None
+    minor: int | None = None
+    cell_fraction: float | None = None
+    posterior: float | None = None
+    event: str | None = None
+    min_total: int | None = None
+    max_total: int | None = None
+    other_major: int | None = None
+    other_minor: int | None = None
+    alleles_known: bool | None = None
+    call: Call = "unknown"
+    loh: bool | None = None
+    loci: int | None = None
+    hets: int | None = None
+    logr: float | None = None
+    segment_length: int | None = None
+
+
 class Clone(msgspec.Struct):
     """A share of the tumour cells that has events of its own."""
 
@@ -96,6 +125,16 @@ class Alternative(msgspec.Struct):
     purity: float
     ploidy: float
     probability: float
+
+
+class Review(msgspec.Struct):
+    """Who chose a fit with `refit` and why, and the fit that it replaced."""
+
+    by: str
+    date: str  # ISO 8601, in UTC
+    note: str
+    purity_before: float | None
+    ploidy_before: float | None
 
 
 class Landscape(msgspec.Struct):
@@ -118,11 +157,13 @@ class Summary(msgspec.Struct, kw_only=True):
     probability: float | None = None
     sex: Sex | None = None
     flags: list[str] = []
+    reviews: list[Review] = []  # the latest last
     alternatives: list[Alternative] = []
     clones: list[Clone] = []
     alleles_known: bool = True  # on any segment
     qc: dict[str, float] = {}  # misfit, logr_noise, depth, hets, and the measurements behind the flags
     scores: dict[str, bool | int | float | None] = {}
+    genes: dict[str, list[str]] = {}  # those with the call amplification, and homozygous_deletion
     genome: str | None = None
     loglik: float | None = None
     aic: float | None = None
@@ -142,6 +183,11 @@ class Summary(msgspec.Struct, kw_only=True):
         return any(flag in REFUSING_FLAGS for flag in self.flags)
 
     @property
+    def tumour_seen(self) -> bool:
+        """If not, a flat profile is no evidence that the tumour's genome is flat."""
+        return not self.refused and "purity_not_estimable" not in self.flags
+
+    @property
     def toss_up(self) -> bool:
         return self.probability is not None and self.probability < TOSS_UP
 
@@ -154,7 +200,7 @@ class Summary(msgspec.Struct, kw_only=True):
             return "manual"
         if self.toss_up or any(flag in DOUBTING_FLAGS for flag in self.flags):
             return "doubtful"
-        return "no_tumour_seen" if "purity_not_estimable" in self.flags else "sound"
+        return "sound" if self.tumour_seen else "no_tumour_seen"
 
 
 class Signal(NamedTuple):
@@ -186,6 +232,7 @@ class Profile:
     calls: Callable[[], Iterator[LocusCalls]]  # computed on demand: a genome's posteriors do not fit in memory at once
     germline: list[Inherited] | None = None  # which the segments run on across; None if the model does not look
     mutations: MutationTable | None = None
+    genes: list[GeneCall] = field(default_factory=list)
 
     def with_summary(self, **fields: Any) -> "Profile":
         """A copy in which these fields of the summary are replaced."""
@@ -205,6 +252,8 @@ class Result:
     def mutations(self) -> MutationTable | None:
         """Read on first use, as a cohort's summaries do without them."""
         return read_mutation_table(self.mutations_file) if self.mutations_file else None
+
+    path: Path | None = field(default=None, compare=False)  # of its summary
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.summary, self.segments))

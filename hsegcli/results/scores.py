@@ -5,7 +5,8 @@ from itertools import groupby, pairwise
 
 from hsegcli.chromosomes import canonical, is_autosome
 from hsegcli.genome.builds import Build
-from hsegcli.results.profile import Segment
+from hsegcli.results.profile import Result, Segment, Summary
+from hsegcli.results.regions import call_arms
 from hsegcli.results.segments import in_most_cells, is_doubled
 
 MIN_LOH = 15_000_000
@@ -13,7 +14,8 @@ MIN_TELOMERIC = 1_000_000
 LST_SIDE = 10_000_000
 LST_SMOOTHING = 3_000_000
 SCARS = ("hrd_loh", "lst", "telomeric_imbalance", "hrd_sum")
-SCORES = ("genome_doubled", "fraction_altered", "fraction_loh", *SCARS)
+SCORES = ("genome_doubled", "fraction_altered", "fraction_loh", *SCARS, "aneuploidy")
+Scores = dict[str, bool | int | float | None]
 
 
 def _copies(segment: Segment) -> tuple[int, int] | int:
@@ -27,8 +29,14 @@ def merge_equal(segments: Iterable[Segment], key: Callable[[Segment], Hashable] 
     return [run[0]._replace(end=run[-1].end) for run in runs]
 
 
-def compute_scores(segments: list[Segment], build: Build | None) -> dict[str, bool | int | float | None]:
-    merged = merge_equal(segment for segment in in_most_cells(segments) if is_autosome(segment.chrom))
+def score_result(result: Result, build: Build | None) -> Scores:
+    """A sample in which no tumour is seen has no score: 0 would say that its tumour has no scar."""
+    return compute_scores(result.segments if result.summary.tumour_seen else [], build)
+
+
+def compute_scores(segments: list[Segment], build: Build | None) -> Scores:
+    autosomes = [segment for segment in in_most_cells(segments) if is_autosome(segment.chrom)]
+    merged = merge_equal(autosomes)
     if not merged:
         return dict.fromkeys(SCORES)
     doubled = is_doubled(merged)
@@ -37,7 +45,13 @@ def compute_scores(segments: list[Segment], build: Build | None) -> dict[str, bo
     known = [segment for segment in merged if segment.alleles_known]
     loh = _share(known, _is_loh) if known else None
     scars = _count_scars(merged, build) if known and build else [None] * len(SCARS)
-    return dict(zip(SCORES, [doubled, altered, loh, *scars], strict=True))
+    aneuploidy = _count_altered_arms(autosomes, build) if build else None
+    return dict(zip(SCORES, [doubled, altered, loh, *scars, aneuploidy], strict=True))
+
+
+def _count_altered_arms(autosomes: list[Segment], build: Build) -> int | None:
+    calls = [arm.call for arm in call_arms(Result(Summary(), autosomes), build) if arm.call != "unknown"]
+    return len(calls) - calls.count("neutral") if calls else None
 
 
 def _share(segments: list[Segment], test: Callable[[Segment], bool]) -> float:

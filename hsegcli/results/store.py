@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from hsegcli.errors import HsegError
+from hsegcli.results.loci import LOCI, save_loci
 from hsegcli.results.migrate import from_version_1
 from hsegcli.results.profile import FORMAT_VERSION, Profile, Result, Summary
 from hsegcli.results.tables import read_germline, read_segments, write_germline, write_segments
@@ -37,10 +38,11 @@ def beside(summary: Path, suffix: str) -> Path:
 
 
 def stored_writers(profile: Profile) -> dict[str, Callable[[Path], object]]:
-    """For each file that `read_result` reads, by its suffix, a function that writes it to a path."""
+    """For each file of the stored result, by its suffix, a function that writes it to a path."""
     writers: dict[str, Callable[[Path], object]] = {SUMMARY: lambda path: path.write_bytes(_encode(profile.summary))}
     if profile.segments:
         writers[SEGMENTS] = partial(write_segments, profile.segments, profile.summary.sex)
+        writers[LOCI] = partial(save_loci, profile)
     if profile.segments and profile.germline is not None:
         writers[GERMLINE] = partial(write_germline, profile.germline)
     return writers
@@ -87,7 +89,10 @@ def _read_summary(path: Path) -> Summary:
 
 def read_result(path: Path | str) -> Result:
     """`path` is a NAME.summary.json, of any format so far."""
-    path = Path(path)
+    return replace(_read_result(Path(path)), path=Path(path))
+
+
+def _read_result(path: Path) -> Result:
     summary = _read_summary(path)
     if summary.refused:
         return Result(summary, [])
