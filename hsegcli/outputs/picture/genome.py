@@ -116,7 +116,23 @@ def _draw_logr(axes: Axes, genome: Genome, profile: Profile) -> None:
     axes.set(ylim=(low, high), ylabel=label if size == 1 else f"{label} (means of {size})")
     axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
     axes.add_artist(Cloud(genome.place((edges[:-1] + edges[1:]) // 2), logr))
-    genome.draw_levels(axes, np.clip(levels, low + 0.04, high - 0.04), _FIT, 1.8)
+    genome.draw_levels(axes, np.where((levels > low) & (levels < high), levels, np.nan), _FIT, 1.8)
+    _mark_logr(axes, genome, profile.segments, np.flatnonzero(levels <= low), "▼", 0.02, "bottom")
+    _mark_logr(axes, genome, profile.segments, np.flatnonzero(levels >= high), "▲", 0.96, "top")
+
+
+def _mark_logr(
+    axes: Axes, genome: Genome, segments: list[Segment], beyond: Ints, arrow: str, y: float, side: str
+) -> None:
+    """Segments off the scale get their logR in figures, the furthest first, where there is room."""
+    placed: list[float] = []
+    for index in sorted(beyond, key=lambda index: -abs(segments[index].logr)):
+        x = genome.spans[index].mean()
+        if all(abs(x - other) > 0.03 for other in placed):
+            placed.append(x)
+            lines = [f"{segments[index].logr:.1f}".replace("-", "−"), arrow]
+            text = "\n".join(lines if side == "bottom" else lines[::-1])
+            axes.text(x, y, text, size=7.5, color=_FIT, ha="center", va=side, transform=axes.transAxes)
 
 
 def _draw_allelic(axes: Axes, genome: Genome, profile: Profile) -> None:
