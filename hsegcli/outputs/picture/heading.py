@@ -29,7 +29,7 @@ def draw_heading(figure: Figure, title: str, statement: Statement, facts: str = 
     x = badge.get_window_extent().x1 / figure.dpi + 0.16
     reasons = _printable(" ".join(statement.reasons))
     lines = textwrap.wrap(reasons, int((width - x - 0.2) / _LETTER), break_on_hyphens=False, max_lines=_MAX_LINES)
-    figure.text(x, y + 0.11, "\n".join(lines), size=9.5, color=statement.color, va="top", transform=inches)
+    figure.text(x, y + 0.11, "\n".join(lines), size=9.5, va="top", transform=inches)
     return float((y - _LINE * max(len(lines), 1)) / height)
 
 
