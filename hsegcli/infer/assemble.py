@@ -1,6 +1,6 @@
 """The default model's named segments as a profile over the sample's own loci."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
 from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.inherited import Event
+from hsegcli.infer.junctions import ExactBreak, with_exact_ends
 from hsegcli.infer.naming import Named
 from hsegcli.infer.posteriors import LocusChains
 from hsegcli.results.assembly import information_criteria, make_segments, raw_signal
@@ -20,7 +21,13 @@ SEGMENT_PARAMETERS = 2  # for AIC and BIC: a segment's state and where it starts
 
 
 def assemble(
-    source: Loci | Probes, named: Named, events: list[Event], baselines: Floats, chosen: Chosen, threads: int
+    source: Loci | Probes,
+    named: Named,
+    events: list[Event],
+    baselines: Floats,
+    chosen: Chosen,
+    threads: int,
+    exact: Sequence[ExactBreak] = (),
 ) -> Profile:
     track, mixture = chosen.track, chosen.mixture
     observations = track.observations
@@ -29,11 +36,12 @@ def assemble(
     signal = raw_signal(source)._replace(logr=to_rows(logr, observations.loci))
 
     edges = observations.loci[named.edges]
+    edges[[place.segment for place in exact]] = [place.locus for place in exact]
     level = mixture.logr(named.mean_copies.sum(axis=1), named.germlines)
     minor = np.where(named.germlines == 2, mixture.minor_fraction(named.mean_copies), np.nan)
     fitted = np.c_[level + (taken_off + baselines)[named.summaries.stretch], minor]
     het = _heterozygous(signal, minor, edges)
-    segments = make_segments(signal, het, edges, named.calls)
+    segments = with_exact_ends(make_segments(signal, het, edges, named.calls), exact)
 
     chains = LocusChains(named, baselines, chosen)
     parameters = _parameters(chosen)

@@ -178,10 +178,12 @@ class _Table:
 
         A state is kept either because the break is spurious, or because only the bias changes there. So a break
         that the noise cannot explain costs little, and one that it can costs the model's `break_probability`, p.
-        It is drawn anew at least as often as the patient's other samples change there.
+        It is drawn anew at least as often as the patient's other samples change there. A structural variant's
+        chance is added to the first two p, as it explains a change of state and not one of bias.
         """
         change = self.chosen.score.model.break_probability
-        chance = change / (change + self.spurious + bias_breaks * change)
+        likely = change if self.segments.junction is None else change + self.segments.junction[1:]
+        chance = likely / (likely + self.spurious + bias_breaks * change)
         chance = np.append(1, np.nan_to_num(chance, nan=1))
         if self.segments.kin:
             chance = np.maximum(chance, self.segments.kin.changed)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats, Ints
+from hsegcli.infer.junctions import Junctions
 from hsegcli.model.chain import Chain, Emission, Redraw
 from hsegcli.parallel import thread_map
 from hsegcli.runs import quantile, run_edges
@@ -30,13 +31,18 @@ class Signals(NamedTuple):
 
 
 class LocusModel:
-    def __init__(self, track: Track, logr: Floats, states: Signals, segment_length: float) -> None:
+    def __init__(
+        self, track: Track, logr: Floats, states: Signals, segment_length: float, junctions: Junctions | None = None
+    ) -> None:
         self.bounds = track.observations.bounds
         self.white_share = _white_share(track)
         self.initial = states.prior / states.prior.sum()
         self.depth = _depth_emission(track, logr, states)
         self.allelic = _allelic_emission(track, states.minor)
         self.redraw, self.redraw_rows = _redraw(track.observations.sites.pos, segment_length)
+        if junctions:
+            self.redraw_rows[junctions.edge] += len(self.redraw)  # once, however many ends a gap holds
+            self.redraw = np.append(self.redraw, self.redraw + (1 - self.redraw) * junctions.chance)
 
     def chain(self, stretch: int) -> Chain:
         rows = slice(self.bounds[stretch], self.bounds[stretch + 1])

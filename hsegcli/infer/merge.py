@@ -47,12 +47,17 @@ class Runs:
         self.curves = np.compress(keep[:-1], self.curves, axis=1)
 
 
-def merge_blocks(track: Track, threshold: float, edges: Ints | None = None, drift: float = 0.0) -> Ints:
-    """Edges of segments between which the log-likelihood ratio is at least `threshold`. Starts from even blocks."""
+def merge_blocks(
+    track: Track, threshold: float, edges: Ints | None = None, drift: float = 0.0, kept: Ints | None = None
+) -> Ints:
+    """Edges of segments between which the log-likelihood ratio is at least `threshold`. Starts from even blocks.
+
+    Those of `edges` that are among `kept` stay, whatever their ratio.
+    """
     bounds = track.observations.bounds
     runs = Runs(track, even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS)) if edges is None else edges, drift)
     fixed = np.zeros(bounds[-1] + 1, bool)
-    fixed[bounds] = True
+    fixed[bounds if kept is None else np.append(bounds, kept)] = True
     while len(left := cheapest(np.where(fixed[runs.edges[1:-1]], np.inf, runs.costs()), threshold)):
         runs.merge(left)
     return runs.edges

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats, Ints
+from hsegcli.infer.junctions import Junctions
 from hsegcli.infer.loci import LocusModel, Signals
 from hsegcli.infer.merge import merge_blocks
 from hsegcli.model.segments import Summaries, summarise
@@ -25,6 +26,7 @@ OWN_STATES = 32
 SAME_LOGR, SAME_ANGLE = 0.06, 0.025  # segments this close share a state of the chain
 FOCAL_LEVELS = np.array([-4, -2.8, -2, -1.4, -1, -0.7, -0.45, -0.25, 0.3, 0.55, 0.85, 1.25, 1.8, 2.5, 3.5, 5])
 FOCAL_SHARE = 0.25
+JUNCTION_ROUNDS = 2
 
 
 class Segmentation(NamedTuple):
@@ -32,6 +34,7 @@ class Segmentation(NamedTuple):
     edges: Ints
     rounds: int
     converged: bool
+    junctions: Junctions | None = None
 
 
 def segment(observations: Observations, choices: list[list[Floats]], model: SearchModel, threads: int) -> Segmentation:
@@ -50,6 +53,19 @@ def segment(observations: Observations, choices: list[list[Floats]], model: Sear
     return Segmentation(track, edges, rounds, converged)
 
 
+def with_junctions(found: Segmentation, junctions: Junctions, model: SearchModel, threads: int) -> Segmentation:
+    """Decodes again, with a break likely at each end of a variant. How likely is learnt from the share that are breaks.
+
+    At first every break is taken to lie at one. So a list of mostly false variants is given little weight.
+    """
+    track, edges = found.track, found.edges
+    breaks = len(edges) - len(track.observations.bounds)
+    for _ in range(JUNCTION_ROUNDS if model.max_iter else 0):
+        edges = _decode(track, found.edges, model, threads, junctions.given(breaks))
+        breaks = int(junctions.holds(edges).sum())
+    return found._replace(edges=edges, junctions=junctions.given(breaks))
+
+
 def _first_segments(observations: Observations, choices: list[list[Floats]]) -> tuple[list[Floats], Track, Ints]:
     """Of several sets of trends, the one that explains most; and the clear breaks that are left without it."""
     bounds = observations.bounds
@@ -61,7 +77,7 @@ def _first_segments(observations: Observations, choices: list[list[Floats]]) -> 
     return choices[best], track, merge_blocks(track, CLEAR_BREAK)
 
 
-def _decode(track: Track, edges: Ints, model: SearchModel, threads: int) -> Ints:
+def _decode(track: Track, edges: Ints, model: SearchModel, threads: int, junctions: Junctions | None = None) -> Ints:
     """Decodes every observation, which moves breaks to their place and finds the short events.
 
     The chain's states are the signals that the segments show, and a ladder of levels for events that none shows yet.
@@ -71,8 +87,9 @@ def _decode(track: Track, edges: Ints, model: SearchModel, threads: int) -> Ints
     residual = track.robust - to_rows(segments.logr.astype(np.float32), edges)
     offsets = (segments.logr - states.logr[nearest]).astype(np.float32)
     logr = track.logr - WAVE_SHARE * track.waves.estimate(residual, track.weights) - to_rows(offsets, edges)
-    chain = LocusModel(track, logr, _with_focal_levels(states), min(model.segment_length, segments.length.mean()))
-    return merge_blocks(track, LIKELY_BREAK, chain.edges(threads))
+    length = min(model.segment_length, segments.length.mean())
+    chain = LocusModel(track, logr, _with_focal_levels(states), length, junctions)
+    return merge_blocks(track, LIKELY_BREAK, chain.edges(threads), kept=junctions.edge if junctions else None)
 
 
 def coarse(track: Track, edges: Ints) -> Ints:
@@ -80,9 +97,11 @@ def coarse(track: Track, edges: Ints) -> Ints:
     return merge_blocks(track, LIKELY_BREAK, edges, WAVE_DRIFT)
 
 
-def centre_breaks(track: Track, edges: Ints, segments: Summaries, model: SearchModel) -> Ints:
+def centre_breaks(
+    track: Track, edges: Ints, segments: Summaries, model: SearchModel, junctions: Junctions | None = None
+) -> Ints:
     states, nearest = _own_signals(segments, most=200)
-    return LocusModel(track, track.logr, states, model.segment_length).centred(edges, nearest)
+    return LocusModel(track, track.logr, states, model.segment_length, junctions).centred(edges, nearest)
 
 
 def _own_signals(segments: Summaries, most: int = OWN_STATES) -> tuple[Signals, Ints]:

@@ -41,6 +41,7 @@ class Summaries(Columns):
     level_kept: Mask  # whether the nearest long segment with heterozygous sites, on either side, has the same logR
     phased: Floats | None = None  # by MINORS: the likelihood of how the SNPs lean along haplotypes that are known
     kin: Kin | None = None
+    junction: Floats | None = None  # the chance that a structural variant changes the state where it starts
 
     @property
     def angle(self) -> Floats:
