@@ -14,7 +14,8 @@ from hsegcli.cli.options import PATH, Number
 
 _DRAWN = ("doubled", "subclones", "altered_subclones", "clones")
 _NOT_TUMOUR = ("contamination", "tumor_in_normal", "inherited_cnvs", "blood_clone", "paralogues", "depth_bias")
-_TUMOUR = ("sex", *_DRAWN, *_NOT_TUMOUR)
+_VARIANTS = ("mutations", "breakpoints", "false_breakpoints")
+_TUMOUR = ("sex", *_DRAWN, *_NOT_TUMOUR, *_VARIANTS)
 OWN_OPTIONS = {
     "hseg-t": (),
     "hseg-mixture": (),
@@ -26,7 +27,7 @@ OWN_OPTIONS = {
 _CONFLICTS = (
     ("purity", "normal_fraction"),
     ("loci", "pfb"),
-    ("bam", "evaluate"),
+    *(("bam", name) for name in ("evaluate", *_VARIANTS)),
     ("unmatched_normal", "tumor_in_normal"),
     ("unmatched_normal", "blood_clone"),
     *(("segments", name) for name in (*_DRAWN, "event", "region_snps")),
@@ -65,6 +66,9 @@ _DEPTH = Number(1, 100_000)
 @click.option("--subclones", type=click.IntRange(0, 12), metavar="N", help="exome, array: subclonal events.  [0]")
 @click.option("--altered-subclones", type=click.IntRange(0, 12), metavar="N", help="More of them, on altered states.")
 @click.option("--clones", type=Number(0.01, 0.99), multiple=True, metavar="P", help="A clone's share; one for each.")
+@click.option("--mutations", type=click.IntRange(0, 1_000_000), metavar="N", help="Also write somatic mutations.")
+@click.option("--breakpoints", is_flag=True, help="Also write the structural variants behind the breaks.")
+@click.option("--false-breakpoints", type=click.IntRange(0, 100_000), metavar="N", help="And N that change no copies.")
 @click.option("--inherited-cnvs", type=click.IntRange(0, 200), metavar="N", help="Deletions and duplications.  [0]")
 @click.option("--blood-clone", type=Number(0, 1), metavar="P", help="Share of the normal's cells with an arm event.")
 @click.option("--paralogues", type=click.IntRange(0, 200), metavar="N", help="Clusters of false heterozygotes.  [0]")

@@ -19,7 +19,7 @@ AUTOSOMES = tuple(str(number) for number in range(1, 23))
 _ACROCENTRIC = ("13", "14", "15", "21", "22")
 _HAPLOID_X = (2_699_521, 154_931_043)  # between hg19's pseudoautosomal regions
 _UNIQUE_Y = (2_649_521, 28_800_000)  # from the first of them to the heterochromatin
-_BIN = 100_000  # random events start and end on multiples of this
+BIN = 100_000  # random events start and end on multiples of this
 
 
 def arms(sex: Sex) -> list[tuple[str, int, int]]:
@@ -95,7 +95,7 @@ class _Evolution(NamedTuple):
     def start(cls, sex: Sex, rng: Generator) -> "_Evolution":
         lengths = load_build("hg19").lengths
         names = (*AUTOSOMES, "X") if sex == "XX" else AUTOSOMES
-        copies = {name: np.ones((2, lengths[name] // _BIN + 1), np.int64) for name in names}
+        copies = {name: np.ones((2, lengths[name] // BIN + 1), np.int64) for name in names}
         return cls(copies, [arm for arm in arms(sex) if arm[0] in names], rng)
 
     def run(self, doubled: bool) -> Iterator[Region]:
@@ -115,7 +115,7 @@ class _Evolution(NamedTuple):
         for index in self.rng.choice(len(self.arms), count, replace=False):
             name, start, end = self.arms[index]
             whole = self.rng.random() < 0.25 or name in _ACROCENTRIC
-            bins = slice(None) if whole else slice(start // _BIN, None if start > _BIN else end // _BIN + 1)
+            bins = slice(None) if whole else slice(start // BIN, None if start > BIN else end // BIN + 1)
             self.change(self.copies[name][:, bins], changes[self.rng.integers(len(changes))])
 
     def stretch(self, shortest: float, longest: float) -> Ints:
@@ -123,7 +123,7 @@ class _Evolution(NamedTuple):
         name, start, end = self.arms[self.rng.choice(len(lengths), p=lengths / lengths.sum())]
         size = min(int(self.rng.uniform(shortest, longest)), end - start)
         first = self.rng.integers(start, end - size + 1)
-        return self.copies[name][:, first // _BIN : (first + size) // _BIN]
+        return self.copies[name][:, first // BIN : (first + size) // BIN]
 
     def change(self, copies: Ints, steps: tuple[int, int]) -> None:
         """A lost haplotype never returns, and only a focal deletion takes the last copy."""
@@ -135,8 +135,8 @@ class _Evolution(NamedTuple):
         for name, copies in self.copies.items():
             minor, major = np.sort(copies, axis=0)
             for first, stop in pairwise(run_edges(major * 1000 + minor, np.array([0])).tolist()):
-                end = min(stop * _BIN, lengths[name])
-                yield Region(name, first * _BIN + 1, end, int(major[first]), int(minor[first]))
+                end = min(stop * BIN, lengths[name])
+                yield Region(name, first * BIN + 1, end, int(major[first]), int(minor[first]))
 
 
 def _subclones(regions: list[Region], study: Study, rng: Generator) -> list[Region]:

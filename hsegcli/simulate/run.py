@@ -11,6 +11,7 @@ from hsegcli.simulate.designs import DESIGNS
 from hsegcli.simulate.evaluate import Accuracy, Outcome, Recovery, accuracy, evaluate, recovery
 from hsegcli.simulate.files import write_inputs, write_truth
 from hsegcli.simulate.study import Study
+from hsegcli.simulate.variants import write_variants
 from hsegcli.text import write_table
 
 
@@ -62,8 +63,9 @@ class Simulation:
         else:
             simulated = DESIGNS[self.design].draw(self.study, self.seed, replicate)
             files = write_inputs(simulated, self.out, name)
+        variants = write_variants(simulated, self.study, self.seed, replicate, self.out, name)
         write_truth(simulated, self.study.sex, self.out, name)
-        return files, evaluate(simulated, DESIGNS[self.design], self.study) if self.evaluate else None
+        return files | variants, evaluate(simulated, DESIGNS[self.design], self.study) if self.evaluate else None
 
     def _report(self, files: dict[str, Path], outcomes: Sequence[Outcome]) -> Report:
         from hsegcli.simulate.picture import draw_evaluation

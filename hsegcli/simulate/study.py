@@ -53,6 +53,9 @@ class Study:
     inherited_cnvs: int | Sequence[Region] = 0  # how many to draw, or which
     blood_clone: float | Sequence[Region] = 0  # in the normal alone: the cell fraction of one to draw, or its events
     paralogues: int | Sequence[Span] = 0  # clusters: how many to draw, or where
+    mutations: int = 0
+    breakpoints: bool = False  # whether the structural variants behind the breaks are written
+    false_breakpoints: int = 0  # variants that change no copies
     depth_bias: float = 0  # SD of each chromosome's error in log2 depth
     baf_compression: float = 1  # the distance between an array's two homozygous clusters
     lrr_compression: float | None = None  # the LRR gained when the DNA doubles; drawn, unless given
