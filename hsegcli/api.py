@@ -7,10 +7,11 @@ profile = fit(next(read_samples("counts.csv.gz")), Options(ploidy=4))
 """
 
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hsegcli import stages
 from hsegcli.data import Counts, Loci, Probes
@@ -30,7 +31,21 @@ from hsegcli.results.profile import Profile, Summary
 from hsegcli.results.store import read_result, safe_name
 from hsegcli.signal import logr
 
-__all__ = ["HsegError", "Options", "call", "call_each", "fit", "read_result", "read_samples", "to_logr", "write_result"]
+if TYPE_CHECKING:
+    from hsegcli.normals.panel import Panel
+
+__all__ = [
+    "HsegError",
+    "Options",
+    "build_panel",
+    "call",
+    "call_each",
+    "fit",
+    "read_result",
+    "read_samples",
+    "to_logr",
+    "write_result",
+]
 COUNTS = "counts.csv.gz"
 
 
@@ -98,6 +113,22 @@ def call_each(
             yield profile.summary
 
 
+def build_panel(normals: Iterable[Path | str], out: Path | str, options: Options | None = None) -> "Panel":
+    """Learns a panel of normals, and writes it to `out` for `Options.pon`. Its `normals` say which were left out."""
+    from hsegcli.normals.build import learn_panel
+    from hsegcli.normals.panel import require_replaceable, write_panel
+
+    out, options = Path(out), options or Options()
+    require_replaceable(out)
+    panel = learn_panel([Path(normal) for normal in normals], options, scratch=out.parent)
+    write_panel(panel, out)
+    if options.plot:
+        from hsegcli.outputs.picture.normals import write_panel_picture
+
+        write_panel_picture(panel, out.with_name(f"{out.name}.png"))
+    return panel
+
+
 def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator[Profile]:
     """Errors name the table as `shown`."""
     failures = []
@@ -133,6 +164,10 @@ def _counted(tumor: Path, kept: Path, options: Options, tell: Callable[[list[str
     from hsegcli.pileup.run import count_for_call
 
     load_model(options.model or "hseg", options)  # a slip in the model should not wait for hours of counting
+    if options.pon:
+        from hsegcli.normals.panel import read_panel
+
+        read_panel(options.pon)
     with hidden_beside(kept) as own:
         account = count_for_call(options.normal, tumor, own, options)
         with replacing(kept) as aside:

@@ -77,6 +77,15 @@ class Columns:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Assay(Columns):
+    """What a panel of normals knows of the noise in depth."""
+
+    target: Ints
+    variance: Floats  # as a multiple of the usual one at that depth
+    directions: tuple[Floats, ...]  # in which libraries differ; each has a value for each target
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sample(Columns):
     """Columns are int32 or float32, with NaN where a value is missing."""
 
@@ -85,6 +94,7 @@ class Sample(Columns):
     gc: Floats | None = None  # a fraction
     frequency: Floats | None = None  # of the alt or B allele in the population
     folded: bool = False  # whether the input gave only the larger allele's share, so that ref and alt are made up
+    assay: Assay | None = None  # once a panel has supplied the depth of two copies
     settings: Any = ()  # the names and values of the options that have acted on it; see stages.py
 
     def drop(self, unwanted: Mask, reason: str) -> Self:
@@ -113,6 +123,13 @@ def reference_depth(reads: Reads) -> Ints | None:
     if reads.reference_depth is None and reads.normal_ref is not None and reads.normal_alt is not None:
         return reads.normal_ref + reads.normal_alt
     return reads.reference_depth
+
+
+def normal_depth(reads: Reads) -> Ints | None:
+    """Of the patient's own normal."""
+    if reads.normal_ref is not None and reads.normal_alt is not None:
+        return reads.normal_ref + reads.normal_alt
+    return None if reads.het is None else reads.reference_depth
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from hsegcli.chromosomes import natural_key
 from hsegcli.data import Counts, Loci, Probes, Sites, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import SHIPPED, Build, load_build, named_build
@@ -17,7 +18,7 @@ from hsegcli.options import Options
 from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM
 from hsegcli.results.assembly import raw_signal
-from hsegcli.results.profile import Profile, Summary
+from hsegcli.results.profile import Inherited, Profile, Summary
 from hsegcli.signal.observations import observe
 from hsegcli.signal.probe_alleles import uncompressed
 from hsegcli.signal.qc import Findings, check_sample
@@ -46,6 +47,7 @@ class Checked(NamedTuple):
     sample: Loci | Probes  # with an array's BAF on the scale from 0 to 1
     findings: Findings
     sex: SexChromosomes
+    inherited: tuple[Inherited, ...] = ()  # the CNVs that a panel of normals shows to be the patient's own
 
     @property
     def refused(self) -> bool:
@@ -61,8 +63,17 @@ def fit_sample(sample: Loci | Probes, model: Model, options: Options) -> Profile
 
 
 def check(sample: Loci | Probes, options: Options) -> Checked:
+    if options.exclude:
+        from hsegcli.signal.excluded import excluded
+
+        sample = sample.drop(excluded(sample.sites, options.exclude), "excluded")
     scaled = _on_one_scale(sample)
     sex = SexChromosomes.of(options.sex) if options.sex else infer_sex(scaled)
+    if options.pon:
+        from hsegcli.normals.compare import compare
+
+        compared, sex, inherited = compare(scaled, sex, options.pon, options)
+        return Checked(compared, compared, check_sample(compared), sex, tuple(inherited))
     return Checked(sample, scaled, check_sample(scaled), sex)
 
 
@@ -77,6 +88,9 @@ def described(profile: Profile, checked: Checked, model: Model, options: Options
     tally = sample.tally.plus("sex_chromosome_not_fitted", len(sample.sites) - used)
     hets = sum(segment.hets for segment in profile.segments) or int(shows_two_alleles(checked.sample).sum())
     manual = ["manual_fit"] if profile.segments and (options.purity or options.ploidy) else []
+    if checked.inherited and profile.germline is not None:
+        events = sorted([*profile.germline, *checked.inherited], key=lambda one: (natural_key(one.chrom), one.start))
+        profile = replace(profile, germline=events)
     return profile.with_summary(
         sex=checked.sex.sex,
         flags=list(dict.fromkeys(findings.flags + profile.summary.flags + manual)),

@@ -37,6 +37,8 @@ class Options:
     gc: Path | None = None
     reference: Path | None = None
     pfb: Path | None = None
+    pon: Path | None = None
+    exclude: Path | None = None
     min_depth: int | None = None
     max_depth: int | None = None
     facets_filters: bool = False

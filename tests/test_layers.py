@@ -17,7 +17,7 @@ LAYERS = [
     "pileup",
     "signal model",
     "results",
-    "infer published",
+    "infer normals published",
     "joint",
     "model_files fitting provenance stages",
     "outputs",

@@ -16,6 +16,7 @@ from hsegcli.errors import describe
 COMMANDS = {
     "call": "Copy number, purity and ploidy of one sample, from any input.",
     "pileup": "Count alleles in BAM or CRAM files, as snp-pileup does.",
+    "pon": "Learn a panel of normals, for --pon.",
     "snp-pileup-to-logr": "Turn counts into a table of logR and logOR.",
     "fit-hseg": "Fit a logR table.",
     "fit-mixhmm": "Fit a SNP-array export.",

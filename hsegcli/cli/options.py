@@ -86,8 +86,11 @@ annotations = together(
     reference,
     click.option("--pfb", type=PATH, metavar="FILE", help="Population B frequencies, or a SNP map with positions."),
 )
+normal_column = click.option(
+    "--normal-column", type=POSITIVE, default=1, metavar="N", help="The normal's file number.  [1]"
+)
 counts = together(
-    click.option("--normal-column", type=POSITIVE, default=1, metavar="N", help="The normal's file number.  [1]"),
+    normal_column,
     click.option("--tumor-column", type=POSITIVE, metavar="N", help="The tumour's file number.  [2]"),
     click.option("--depth-column", type=POSITIVE, metavar="N", help="The file to compare depth with.  [the normal]"),
     click.option("--tumor-only", is_flag=True, help="The normal is unmatched or a pool: use only its depth."),
@@ -97,6 +100,8 @@ counts = together(
     click.option("--thin", type=POSITIVE, default=1, metavar="N", help="Keep every Nth locus (the paper: 10)."),
 )
 fitting = together(
+    click.option("--pon", type=PATH, metavar="FILE", help="A panel of normals, from hsegcli pon."),
+    click.option("--exclude", type=PATH, metavar="BED", help="Leave out the loci in these regions."),
     click.option(
         "--model", shell_complete=complete_model, metavar="NAME_OR_FILE", help=f"{', '.join(MODELS)}, or YAML."
     ),
@@ -114,8 +119,9 @@ genome = together(
     build,
     click.option("--genes", type=PATH, metavar="FILE", help="Also write the copies of these genes (BED, GTF, GFF3)."),
 )
+no_plot = _skip("plot", "Skip the picture.")
 writing = together(
     click.option("--loci", is_flag=True, help="Also write each locus's state, posteriors and SNP genotype."),
-    _skip("plot", "Skip the picture."),
+    no_plot,
     _skip("tracks", "Skip the WIG and SGR tracks."),
 )

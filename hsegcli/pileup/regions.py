@@ -25,6 +25,11 @@ class Regions(NamedTuple):
     starts: Ints  # ascending
     reaches: Ints  # the furthest end so far
 
+    @classmethod
+    def of(cls, spans: list[tuple[int, int]]) -> "Regions":
+        starts, ends = np.array(sorted(spans)).T
+        return cls(starts.copy(), np.maximum.accumulate(ends))
+
     def cover(self, positions: Ints) -> Mask:
         rows = self.starts.searchsorted(positions, "right") - 1
         return (rows >= 0) & (positions < self.reaches[rows])
@@ -41,8 +46,7 @@ def read_regions(text: str, names: Names) -> dict[str, Regions]:
             raise HsegError(f"--regions: {name[:100]!r} is neither a file nor a contig of {names.path}; {remedy}")
     if not spans:
         raise HsegError(f"--regions: {text!r} names no contig of {names.path}; give regions of its reference genome")
-    tables = {name: np.array(sorted(rows)) for name, rows in spans.items()}
-    return {name: Regions(rows[:, 0].copy(), np.maximum.accumulate(rows[:, 1])) for name, rows in tables.items()}
+    return {name: Regions.of(rows) for name, rows in spans.items()}
 
 
 def _read_list(text: str, names: Names) -> Iterator[tuple[str, int, int]]:

@@ -22,8 +22,11 @@ def gc_trends(sites: Sites, gc: Floats) -> list[Floats]:
     return [local, local * local, local * local * local, _regional_mean(sites, local)]
 
 
-def fit_bias(trends: list[Floats], logr: Floats, weights: Floats, edges: Ints) -> Floats:
-    """The sum of the trends that best explains the differences between loci of one run. Its mean is 0."""
+def fit_bias(trends: list[Floats], logr: Floats, weights: Floats, edges: Ints, rounds: int = 1) -> Floats:
+    """The sum of the trends that best explains the differences between loci of one run. Its mean is 0.
+
+    Outliers are clipped, which leaves part of a strong bias unfitted; each further round fits what is left.
+    """
     bias = np.zeros_like(logr)
     if not trends:
         return bias
@@ -35,11 +38,14 @@ def fit_bias(trends: list[Floats], logr: Floats, weights: Floats, edges: Ints) -
         return column - to_rows(weighted_means(column, weights, edges), edges)
 
     residual = within_runs(logr[rows])
-    limit = 5 * quantile(np.abs(residual))
     basis = np.array([within_runs(trend[rows]) for trend in trends])
     weighted = basis * weights
     ridge = 1e-3 * weights.sum() * np.eye(len(basis))
-    slopes = np.linalg.solve(np.inner(weighted, basis) + ridge, weighted @ residual.clip(-limit, limit))
+    products, slopes = np.inner(weighted, basis) + ridge, np.zeros(len(basis))
+    for _ in range(rounds):
+        left = residual - slopes @ basis
+        limit = 5 * quantile(np.abs(left))
+        slopes += np.linalg.solve(products, weighted @ left.clip(-limit, limit))
     for slope, trend in zip(slopes.astype(np.float32), trends, strict=True):
         bias += slope * trend
     return bias - np.float32(np.average(bias[rows], weights=weights))

@@ -42,7 +42,7 @@ def depths(reads: Reads) -> tuple[Ints, Ints, float]:
     return tumor, reference, float(tumor.sum() / reference.sum())
 
 
-def _depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
+def depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
     """A tenth of the depth that the typical read lies in, and well past all but the collapsed repeats."""
     if options.facets_filters:
         low, high = FACETS_DEPTHS
@@ -57,7 +57,7 @@ def _depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
 def _filter(counts: Counts, options: Options) -> Counts:
     """The tumour's depth is never tested: a locus without tumour reads is evidence of deletion."""
     if (depth := reference_depth(counts.reads)) is not None:
-        low, high = _depth_limits(depth, options)
+        low, high = depth_limits(depth, options)
         shallow, deep = depth < low, depth > high
         if (shallow | deep).all():
             raise HsegError(

@@ -12,10 +12,20 @@ MEDIAN_OF_SQUARE = 0.455  # of a standard normal
 MIN_VARIANCE = 1e-5
 
 
+def spread(values: Floats) -> float:
+    """The standard deviation about 0 of the finite values, which outliers do not move."""
+    return float(np.sqrt(quantile(values[np.isfinite(values)] ** 2) / MEDIAN_OF_SQUARE))
+
+
 def total_variance(logr: Floats, counting: Floats) -> Floats:
-    """Counting noise, rescaled, plus capture noise: a line through the spread of near neighbours' differences."""
+    slope, capture = noise_line(logr, counting)
+    return np.float32(slope) * counting + np.float32(capture)
+
+
+def noise_line(logr: Floats, counting: Floats) -> tuple[float, float]:
+    """The scale of counting noise, and the capture noise: a line through the spread of near neighbours' differences."""
     if len(logr) < 100:
-        return counting + np.float32(max(float(logr.var()), 0.01))
+        return 1.0, max(float(logr.var()), 0.01)
     # Next neighbours may share fragments, so compare each observation with the one after the next.
     squares, expected = (
         thinned((logr[2:] - logr[:-2]) ** 2 / 2),
@@ -28,7 +38,7 @@ def total_variance(logr: Floats, counting: Floats) -> Floats:
     if x[-1] > 1.3 * x[0]:
         slope = float(np.clip(np.polyfit(x, y, 1, w=1 / y)[0], 0, 0.95 * (y / x).min()))
         capture = float(np.average(y - slope * x, weights=y**-2))
-    return np.float32(slope) * counting + np.float32(capture)
+    return slope, capture
 
 
 def without_outliers(logr: Floats, variance: Floats) -> Floats:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites, reference_depth, tumor_depth
+from hsegcli.data import Assay, Floats, Ints, Loci, Mask, Probes, Reads, Sites, reference_depth, tumor_depth
 from hsegcli.runs import edges_at, even_edges, quantile, run_of, run_sums, thinned, to_rows
 from hsegcli.signal.alleles import Alleles
 from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio
@@ -41,6 +41,7 @@ class Observations:
     tumor_noise_share: float  # the part of the noise that grows as copies are lost
     gc: Floats | None
     reference: Floats | None = None  # log2 of the depth that the tumour's is compared with
+    assay: Assay | None = None
     alleles: Alleles
 
     @cached_property
@@ -71,12 +72,14 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
         diploid[stretch.rows] = stretch.germline == 2 and not (stretch.normal_event and stretch.normal_event.inherited)
     if isinstance(sample, Probes):
         observations = _of_probes(sample, stretches, diploid, contamination)
-    elif sample.reads is None or not _depths_give_logr(sample, sample.reads):
+    elif sample.reads is None or not (sample.assay or _depths_give_logr(sample, sample.reads)):
         observations = _of_ratios(sample, stretches, diploid, contamination)
     elif _lacks_uncovered_loci(sample.reads):
         observations = _of_coverage(sample, sample.reads, stretches)
     else:
         observations = _of_reads(sample, sample.reads, stretches, diploid, contamination)
+    if sample.assay is not None:
+        observations = _against_panel(observations, sample.assay, isinstance(sample, Loci))
     logr = observations.logr - to_rows(observations.shifts.astype(np.float32), observations.bounds)
     weights = thinned(1 / observations.counting.clip(min=0.01))
     middle = quantile(logr)
@@ -84,6 +87,16 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
     mosaic = np.array([bool(stretch.normal_event and not stretch.normal_event.inherited) for stretch in stretches])
     sure_shifts = observations.sure_shifts & ~mosaic
     return replace(observations, logr=logr - np.float32(offset), offset=offset, sure_shifts=sure_shifts)
+
+
+def _against_panel(observations: Observations, assay: Assay, sequenced: bool) -> Observations:
+    """A panel's depth is that of two copies on X and Y too. It leaves an array's X and Y at their level."""
+    middles = (observations.loci[:-1] + observations.loci[1:]) // 2
+    observations = replace(observations, assay=assay.take(middles))
+    count = len(observations.stretches)
+    return (
+        replace(observations, shifts=np.zeros(count), sure_shifts=np.ones(count, bool)) if sequenced else observations
+    )
 
 
 def _depths_give_logr(loci: Loci, reads: Reads) -> bool:
@@ -167,7 +180,7 @@ def _of_ratios(loci: Loci, stretches: list[Stretch], diploid: Mask, contaminatio
     if loci.reads is None:
         snps = ratio_snps(loci, diploid)
     else:
-        snps = read_snps(loci, loci.reads, _pools(loci.sites.pos, _starts(stretches)), diploid)
+        snps = read_snps(loci, loci.reads, pools(loci.sites.pos, _starts(stretches)), diploid)
     first = edges[:-1]
     counting = np.zeros(len(first), np.float32) if loci.logr_var is None else loci.logr_var[first]
     return Observations(
@@ -212,7 +225,7 @@ def _of_coverage(loci: Loci, reads: Reads, stretches: list[Stretch]) -> Observat
     )
 
 
-def _pools(pos: Ints, bounds: Ints) -> Ints:
+def pools(pos: Ints, bounds: Ints) -> Ints:
     """Edges of runs of loci within a fragment's length of each other, cut where they grow long."""
     far = np.diff(pos) > FRAGMENT_GAP
     clusters = edges_at(far, bounds)
@@ -228,16 +241,16 @@ def _pooled_mean(values: Floats | Ints, edges: Ints) -> Floats:
 
 def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], diploid: Mask, contamination: float) -> Observations:
     """Depths are pooled before the logarithm is taken. What the loci's logR has beyond their counts is added back."""
-    pools = _pools(loci.sites.pos, _starts(stretches))
-    snps = read_snps(loci, reads, pools, diploid)
+    pooled = pools(loci.sites.pos, _starts(stretches))
+    snps = read_snps(loci, reads, pooled, diploid)
     locus_tumor, locus_reference, ratio = depths(reads)
     pools_each = int(np.ceil(FEWEST_READS / locus_tumor.mean()))
-    pool_bounds = np.searchsorted(pools, [*_starts(stretches), len(loci.logr)])
+    pool_bounds = np.searchsorted(pooled, [*_starts(stretches), len(loci.logr)])
     pool_edges = even_edges(pool_bounds, pools_each) if pools_each > 1 else slice(None)
-    edges = pools[pool_edges]
+    edges = pooled[pool_edges]
     tumor, reference = _pooled_mean(locus_tumor, edges), _pooled_mean(locus_reference, edges)
     beyond_counts = loci.logr - log_ratio(locus_tumor, locus_reference, ratio)
-    correction = _pooled_mean(beyond_counts, edges) if beyond_counts.any() else 0
+    correction = _pooled_mean(beyond_counts, edges) if beyond_counts.any() and not loci.assay else 0
     half_read = 0.5 / pools_each
     logr = log_ratio(tumor + half_read, reference + half_read, ratio, added=0) + correction
     span = loci.sites.pos[edges[1:] - 1] - loci.sites.pos[edges[:-1]]

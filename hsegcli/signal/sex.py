@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.chromosomes import canonical, is_autosome
-from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites, tumor_depth
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites, normal_depth, tumor_depth
 from hsegcli.odds import shows_two_alleles
 from hsegcli.options import Sex
 from hsegcli.runs import quantile, thinned
@@ -121,12 +121,7 @@ def _x_level(sample: Loci | Probes, autosomal: Mask) -> float | None:
 
 
 def _normal_depth(sample: Loci | Probes) -> Ints | None:
-    reads = sample.reads if isinstance(sample, Loci) else None
-    if reads is None:
-        return None
-    if reads.normal_ref is not None and reads.normal_alt is not None:
-        return reads.normal_ref + reads.normal_alt
-    return None if reads.het is None else reads.reference_depth
+    return normal_depth(sample.reads) if isinstance(sample, Loci) and sample.reads else None
 
 
 def _log_depth(depth: Ints) -> Floats:

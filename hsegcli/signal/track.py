@@ -44,6 +44,8 @@ def measure(observations: Observations, alleles: Alleles, bias: Floats, edges: I
     """`edges` are of runs that each have one level."""
     logr = observations.logr - bias
     variance = total_variance(logr, observations.counting)
+    if observations.assay is not None:
+        variance *= observations.assay.variance
     robust = without_outliers(logr, variance)
     weights = np.float32(1) / variance
     waves = measure_waves(robust, weights, edges)

@@ -1,0 +1,119 @@
+"""How the libraries of an assay differ from one another, as linear maps over the normals.
+
+With X the normals' logR (normals by targets), `mean @ X` is the assay's own pattern, `directions @ X` the ways in
+which libraries differ, and `others @ X` what the other normals predict for each. The maps come from differences
+between nearby targets alone, so no long event shapes them.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints, Mask
+from hsegcli.normals.blocks import filled, median
+from hsegcli.normals.copies import inherited_copies, logr_of
+from hsegcli.normals.panel import Kind
+from hsegcli.runs import even_edges, to_rows, weighted_means
+from hsegcli.signal.logr import LOG2_VARIANCE
+from hsegcli.signal.noise import noise_line, spread
+
+WINDOW = 400  # targets
+MOST_DIRECTIONS = 16
+TARGETS_A_DIRECTION = 25  # at least
+FOLDS = 25  # groups in which normals are held out
+OUTLIER = 4.0  # standard deviations
+LEAST_NOISE = 0.01
+
+
+@dataclass(frozen=True)
+class Libraries:
+    kind: Kind
+    mean: Floats
+    directions: Floats
+    others: Floats
+    noise: Floats  # of each normal, at the typical target
+    counting: Floats  # its variance from counting reads, at a target of level 0
+    capture: Floats  # and what it has beyond that
+
+    @classmethod
+    def learn(cls, logr: Floats, level: Floats, bounds: Ints, depths: Floats, kind: Kind) -> Self:
+        """From targets with this `level` on chromosomes with these `bounds`. An array's depth is infinite."""
+        windows, reads = even_edges(bounds, WINDOW), (LOG2_VARIANCE / depths).astype(np.float32)
+        clean, variance = filled(logr).clip(-2, 2), reads[:, None] * np.exp2(-level) + np.float32(0.01)
+        for _ in range(3):
+            products = _products(clean, 1 / variance.mean(axis=0), windows)
+            weights = 1 / median(variance.T)
+            mean, directions = _maps(products, weights, len(level))
+            others = _held_out(products, weights, len(level))
+            noise, counting, capture = np.array(
+                [_noise(row, own, level) for row, own in zip(logr - others @ clean, reads, strict=True)], np.float32
+            ).T
+            libraries = cls(kind, mean, directions, others, noise, counting, capture)
+            found = libraries.explain(logr, level)
+            clean, variance = found.clean, found.variance
+        return libraries
+
+    def variance(self, level: Floats) -> Floats:
+        """Normals by targets of this level."""
+        variance: Floats = self.capture[:, None] + self.counting[:, None] * np.exp2(-level)
+        return variance
+
+    def explain(self, logr: Floats, level: Floats) -> "Explained":
+        """One normal's CNV spoils the others' predictions, so those are made again without it."""
+        variance, known = self.variance(level), np.isfinite(logr)
+        limit = np.float32(OUTLIER) * np.sqrt(variance)
+        clean = filled(logr).clip(-1, 1)
+        for _ in range(2):
+            predicted = self.others @ clean
+            residual = filled(logr - predicted)
+            copies = np.array([inherited_copies(*row, self.kind) for row in zip(residual, variance, strict=True)])
+            residual = (residual - logr_of(copies, self.kind)) * (copies > 0)
+            clean = predicted + residual.clip(-limit, limit)
+        return Explained(clean, residual, variance, copies, known)
+
+
+@dataclass(frozen=True)
+class Explained:
+    """Normals by targets."""
+
+    clean: Floats  # logR without CNVs and outliers, and with what is missing filled in
+    residual: Floats  # what neither the other normals nor a CNV explain
+    variance: Floats  # that the residual is expected to have
+    copies: Ints
+    known: Mask
+
+
+def _noise(residual: Floats, counting: float, level: Floats) -> tuple[float, float, float]:
+    known = np.isfinite(residual)
+    slope, capture = noise_line(residual[known], counting * np.exp2(-level[known]))
+    return spread(residual), slope * counting, max(capture, LEAST_NOISE**2)
+
+
+def _products(logr: Floats, weights: Floats, windows: Ints) -> Floats:
+    """Normals by normals: the covariance of logR within windows, over targets with these weights."""
+    local = np.array([row - to_rows(weighted_means(row, weights, windows).astype(np.float32), windows) for row in logr])
+    products: Floats = ((local * weights) @ local.T).astype(float) / weights.sum()
+    return products
+
+
+def _maps(products: Floats, weights: Floats, targets: int) -> tuple[Floats, Floats]:
+    """The weighted mean, and the principal components about it, each scaled to a variance of 1 within windows."""
+    mean = weights / weights.sum()
+    centring = (np.sqrt(mean)[:, None] * (np.eye(len(mean)) - mean))[weights > 0]
+    variances, vectors = np.linalg.eigh(centring @ products @ centring.T)
+    count = min(MOST_DIRECTIONS, targets // TARGETS_A_DIRECTION, np.count_nonzero(variances > LEAST_NOISE**2 / 100))
+    top = np.arange(len(variances))[::-1][:count]
+    directions = (vectors[:, top] / np.sqrt(variances[top])).T @ centring
+    return mean.astype(np.float32), directions.astype(np.float32)
+
+
+def _held_out(products: Floats, weights: Floats, targets: int) -> Floats:
+    """Row i is m + (D G (eᵢ − m))ᵀ D, for products G, and the mean m and directions D of the other folds."""
+    others = np.eye(len(weights))
+    folds = np.arange(len(weights)) % FOLDS
+    for fold in range(folds.max() + 1):
+        held = folds == fold
+        mean, directions = _maps(products, weights * ~held, targets)
+        others[held] = mean + (others[held] - mean) @ products @ directions.T @ directions
+    return others.astype(np.float32)

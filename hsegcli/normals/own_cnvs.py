@@ -1,0 +1,78 @@
+"""The patient's own CNVs, which a matched normal would cancel and a panel does not."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints, Mask
+from hsegcli.normals.copies import COMPRESSION, inherited_copies
+from hsegcli.normals.targets import Denoised, Targets
+from hsegcli.runs import quantile, run_edges
+from hsegcli.signal.noise import total_variance
+from hsegcli.signal.normal import SHORTEST_EVENT
+from hsegcli.signal.sex import SexChromosomes, rows_of
+
+FLANK = 15  # targets on either side
+STANDS_OUT = 0.2  # logR from both flanks
+AMPLIFIED = 1.4  # logR above both: more than a duplication of each parent's copy
+
+
+class Region(NamedTuple):
+    rows: slice  # of the targets
+    total: int  # inherited copies
+    unsure: bool  # whether its depth says nothing of the tumour
+    listed: bool = True  # sample QC lists the long ones, from their alleles
+
+
+def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> list[Region]:
+    """The matched normal's CNVs. The tumour may have either haplotype of one, so common ones are left out.
+
+    A rare one stays, as a tumour that loses its other copy is a finding. A long loss is a clone's in the blood.
+    """
+    assert targets.normal is not None
+    normal, kind = targets.denoised(targets.normal), targets.panel.kind
+    variance = total_variance(normal.logr, normal.counting) * targets.variance
+    totals = inherited_copies(normal.logr * _diploid(targets, sex), variance, kind)
+    regions = []
+    for rows in _runs(totals, totals != 2, targets):
+        total, step = int(totals[rows.start]), _step(tumor.logr, rows, targets)
+        short = np.ptp(targets.sites.pos[rows]) < SHORTEST_EVENT
+        if step < AMPLIFIED and (short or total == 3):  # an amplicon in the normal too has leaked there
+            common = targets.common_cnv[rows].mean() > 0.5
+            regions.append(Region(rows, total, unsure=bool(short and (common or total == 0)), listed=bool(short)))
+    return regions
+
+
+def of_the_tumour(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> list[Region]:
+    """Without a normal: the common CNVs in which the sample stands out, by no more than inherited copies could."""
+    common = targets.common_cnv & _diploid(targets, sex)
+    regions = []
+    for rows in _runs(common, common, targets):
+        step = _step(tumor.logr, rows, targets)
+        if abs(step) > STANDS_OUT and step < AMPLIFIED and np.ptp(targets.sites.pos[rows]) < SHORTEST_EVENT:
+            total = int(np.clip(round(2 * 2**step), 3, 4) if step > 0 else step > -2)
+            regions.append(Region(rows, total, unsure=True))
+    return regions
+
+
+def _diploid(targets: Targets, sex: SexChromosomes) -> Mask:
+    diploid = targets.sites.autosomal()
+    diploid[rows_of(targets.sites, "X")] = sex.x_copies == 2 and targets.panel.kind == "sequencing"
+    return diploid
+
+
+def _runs(values: Ints | Mask, wanted: Mask, targets: Targets) -> list[slice]:
+    edges = run_edges(values.astype(np.int8), targets.sites.bounds)
+    return [slice(start, stop) for start, stop in pairwise(edges.tolist()) if wanted[start]]
+
+
+def _step(logr: Floats, rows: slice, targets: Targets) -> float:
+    """How far the run lies above both of its flanks, or below both, as log2 of the copies; 0 if it lies between."""
+    bounds = targets.sites.bounds
+    chromosome = np.searchsorted(bounds, rows.start, "right")
+    before = logr[max(rows.start - FLANK, bounds[chromosome - 1]) : rows.start]
+    after = logr[rows.stop : min(rows.stop + FLANK, bounds[chromosome])]
+    flanks = [quantile(flank) for flank in (before, after) if len(flank)] or [0.0]
+    level = quantile(logr[rows])
+    return float(level - np.clip(level, min(flanks), max(flanks))) / COMPRESSION[targets.panel.kind]

@@ -1,0 +1,191 @@
+"""Which normals a panel keeps, and their sex, judged on some of the targets against one another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints, Mask, Sites
+from hsegcli.errors import HsegError
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.normals.blocks import Block, blocks, filled, median, some_targets
+from hsegcli.normals.copies import COMPRESSION
+from hsegcli.normals.libraries import Libraries
+from hsegcli.normals.likeness import MARKS, follows_assay, same_library
+from hsegcli.normals.panel import Kind, Normal
+from hsegcli.normals.shelf import FEWEST_LOCI, Shelved
+from hsegcli.normals.snps import heterozygotes
+from hsegcli.runs import even_edges, quantile, thinned
+from hsegcli.signal.genotypes import ARRAY_DEPTH
+from hsegcli.signal.noise import spread
+
+FEWEST_NORMALS = 3
+MOST_TARGETS = 20_000  # that are looked at
+SAME_PERSON = 0.8  # the correlation of two normals' heterozygosity; siblings have about 0.4
+FEWEST_SNPS = 100  # that tell two people apart
+NOISIER = 3.0  # times the typical normal, beyond counting, for a failed one
+REGIONS = 40  # about as many as the genome has arms
+SHIFTED = 0.1  # logR of a region: one copy in 15% of the cells
+ANEUPLOID = 0.08  # of the regions
+ONE_X = -0.3  # the log2 depth of X under which it is one copy, where nothing else tells
+
+
+def depths_of(normals: list[Shelved], block: Block) -> Floats:
+    """Normals by loci: the reads, or as many as would be as precise as a BAF."""
+    if normals[0].record.depth is None:
+        return np.full_like(block.signal, ARRAY_DEPTH)
+    centres = np.array([normal.centre for normal in normals], np.float32)
+    return np.exp2(block.signal + centres[:, None])
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Normals by some autosomal targets, and by the SNPs in those."""
+
+    normals: list[Shelved]
+    kind: Kind
+    bounds: Ints
+    level: Floats
+    logr: Floats
+    het: Floats  # 1 or 0, and NaN where untyped
+
+    @classmethod
+    def of(cls, normals: list[Shelved], sites: Sites, kind: Kind) -> Self:
+        """Also moves each normal's centre to where its logR has a median of 0."""
+        parts = []
+        for block in blocks(normals, some_targets(sites.take(sites.autosomal()), kind, MOST_TARGETS), kind):
+            typed, het = heterozygotes(block.fraction, depths_of(normals, block), kind)
+            snps = het.any(axis=0)
+            parts.append((block.target_level, block.logr, np.where(typed, het, np.float16(np.nan))[:, snps]))
+        level, logr, hets = (np.concatenate(column, axis=-1) for column in zip(*parts, strict=True))
+        middles = filled(median(logr.T))
+        for normal, middle in zip(normals, middles.tolist(), strict=True):
+            normal.centre += middle
+        bounds = np.cumsum([0, *(len(part[0]) for part in parts)])
+        return cls(normals, kind, bounds, level, logr - middles[:, None], thinned(hets.T).T.astype(np.float32))
+
+    def without(self, faults: dict[int, str]) -> Self:
+        for number, fault in faults.items():
+            self.normals[number].record.left_out = fault
+        keep = np.array([not normal.record.left_out for normal in self.normals])
+        normals = [normal for normal in self.normals if not normal.record.left_out]
+        logr = self.logr[keep]
+        return type(self)(normals, self.kind, self.bounds, self.level, logr, self.het[keep])
+
+    def without_panel(self) -> Floats:
+        """Each normal's logR as it would be otherwise: an array's own, or reads against a pool of the others."""
+        if self.kind == "array":
+            return self.logr + self.level
+        logr = filled(self.logr)
+        pooled: Floats = (logr.sum(axis=0) - logr) / (len(logr) - 1)
+        return self.logr - pooled
+
+    def libraries(self) -> Libraries:
+        depths = np.array([normal.record.depth or np.inf for normal in self.normals])
+        return Libraries.learn(self.logr, self.level, self.bounds, depths, self.kind)
+
+
+def screen(normals: list[Shelved], sites: Sites, kind: Kind, records: list[Normal]) -> tuple[list[Shelved], Libraries]:
+    """The normals that are kept, and how they differ. Each record gets its noise, or why it is left out."""
+    require_enough(records)
+    if np.count_nonzero(sites.autosomal()) < FEWEST_LOCI:
+        raise HsegError("the normals have hardly a locus in common; give normals of one assay and genome build")
+    survey = Survey.of(normals, sites, kind)
+    for normal, logr in zip(normals, survey.without_panel(), strict=True):
+        normal.record.noise_before = round(spread(logr), 4) if np.isfinite(logr).any() else None
+    survey = survey.without(dict(_of_another_assay(survey)))
+    survey = survey.without(dict(_duplicates(survey)))
+    while True:
+        require_enough(records)
+        libraries = survey.libraries()
+        for normal, noise in zip(survey.normals, libraries.noise.tolist(), strict=True):
+            normal.record.noise_after = round(noise, 4)
+        if not (faults := dict(_failed(libraries)) or _aneuploid(survey, libraries)):
+            return survey.normals, libraries
+        survey = survey.without(faults)
+
+
+def require_enough(records: list[Normal]) -> None:
+    faults = [f"{record.name} ({record.left_out})" for record in records if record.left_out]
+    if (count := len(records) - len(faults)) < FEWEST_NORMALS:
+        without = f", without {'; '.join(faults[:3])}{' and others' * (len(faults) > 3)}" * bool(faults)
+        raise HsegError(f"a panel needs {FEWEST_NORMALS} sound normals or more, and there are {count}{without}")
+
+
+def _of_another_assay(survey: Survey) -> Iterator[tuple[int, str]]:
+    for number, logr in enumerate(survey.logr):
+        if (share := np.isfinite(logr).mean()) < 0.5:
+            yield number, f"of another assay or build, or cut short: it has {share:.0%} of the others' targets"
+        elif survey.kind == "sequencing" and not follows_assay(logr, survey.level):
+            yield number, "of another assay: its depth does not follow the others'"
+
+
+def _duplicates(survey: Survey) -> Iterator[tuple[int, str]]:
+    """Of two that are one library or one person, the quieter stays."""
+    records = [normal.record for normal in survey.normals]
+    marks, one_person = thinned(survey.logr.T, MARKS).T, _one_person(survey.het)
+    kept: list[int] = []
+    for number in sorted(range(len(records)), key=lambda number: records[number].noise_before or 0):
+        for other in kept:
+            if same_library(marks[number], marks[other], records[other].depth):
+                yield number, f"a duplicate: the same library as {records[other].name}"
+                break
+            if one_person[number, other]:
+                yield number, f"a duplicate: the same person as {records[other].name}"
+                break
+        else:
+            kept.append(number)
+
+
+def _one_person(het: Floats) -> Mask:
+    """Normals by normals: whether the two are heterozygous at the same SNPs, of those that both have typed."""
+    typed = np.isfinite(het).astype(np.float32)
+    centred = filled(het - filled(het).sum(axis=0) / typed.sum(axis=0).clip(min=1))
+    squares = centred**2 @ typed.T
+    informative = (centred != 0).astype(np.float32) @ typed.T >= FEWEST_SNPS
+    same: Mask = informative & (centred @ centred.T > SAME_PERSON * np.sqrt(squares * squares.T))
+    return same
+
+
+def _failed(libraries: Libraries) -> Iterator[tuple[int, str]]:
+    usual = quantile(libraries.noise)
+    for number in np.flatnonzero(np.sqrt(libraries.capture) > min(NOISIER * usual, CONSTANTS.noisy)).tolist():
+        yield number, f"failed: its noise is {libraries.noise[number]:.2f}, where {usual:.2f} is usual"
+
+
+def _aneuploid(survey: Survey, libraries: Libraries) -> dict[int, str]:
+    """Those with long regions off the others' level. A tumour drags the others a little, so the worst go first."""
+    residual = survey.logr - libraries.others @ filled(survey.logr).clip(-2, 2)
+    edges = even_edges(survey.bounds, max(len(survey.level) // REGIONS, 30))
+    regions = np.array([median(part.T) for part in np.split(residual, edges[1:-1], axis=1)]).T
+    regions = filled(regions - median(regions.T)[:, None])
+    noise = libraries.noise[:, None]
+    errors = noise * np.maximum(spread(regions / noise), 1.25 / np.sqrt(np.diff(edges)))  # as in most, or of a median
+    shifted = np.abs(regions) > np.maximum(SHIFTED * COMPRESSION[survey.kind], 4 * errors)
+    shares = np.average(shifted, axis=1, weights=np.diff(edges))
+    sizes = np.sqrt((regions**2).mean(axis=1)) * (shares > ANEUPLOID)
+    worst = np.flatnonzero(sizes > 0.8 * sizes.max()).tolist()
+    return {number: f"holds tumour: its depth is off over {shares[number]:.0%} of the genome" for number in worst}
+
+
+def settle_sexes(normals: list[Shelved], sites: Sites) -> None:
+    """Gives each sequenced normal the lifts that bring its X and Y to two copies.
+
+    X's depth against the other normals' tells its copies, once the normals of known sex have shown where two lie.
+    """
+    on_x = sites.take(sites.spread([name == "X" for name in sites.names]))
+    levels = np.full(len(normals), np.nan)
+    raw = levels
+    if len(on_x):
+        parts = list(blocks(normals, some_targets(on_x, "sequencing", MARKS), "sequencing"))
+        levels = median(np.concatenate([block.logr for block in parts], axis=1).T)
+        raw = levels + quantile(np.concatenate([block.target_level for block in parts]))
+    sexes = [normal.record.sex for normal in normals]
+    male = np.array([sex == "XY" if sex else level < ONE_X for sex, level in zip(sexes, raw, strict=True)])
+    two_copies = median((levels + male)[:, None])[0]
+    for normal, level in zip(normals, levels, strict=True):
+        one_x = level < two_copies - 0.5
+        if np.isfinite(level):
+            normal.record.sex = "XY" if one_x else normal.record.sex or "XX"
+        normal.lifts = {"Y": 1 if normal.record.sex == "XY" else np.nan} | ({"X": 1} if one_x else {})
