@@ -55,7 +55,7 @@ def read_bins(table: Table, threads: int) -> Depth:
     sites, tally = arrange(table.path, reader.labels["chrom"], arrays, tally)
     if is_cobalt:  # its one copy of Y is a half, where other tools compare Y with a man's
         arrays["logr"] += sites.spread([canonical(name) == "Y" for name in sites.names]) & (arrays["logr"] > NO_READS)
-    depth = Depth(sites=sites, tally=tally, folded=False, **arrays)
+    depth = Depth(sites=sites, tally=tally, folded=False, assay=None, **arrays)
     return _with_empty_bins_settled(depth.drop(without_depth(sites, depth.logr), NO_READS_IN_REGION), table.path)
 
 

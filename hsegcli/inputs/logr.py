@@ -31,7 +31,7 @@ def read_logr(table: Table, options: Options) -> Loci:
     if "gc" in arrays and (arrays["gc"] > 1).any():
         arrays["gc"] /= 100
     counts = {name: arrays.pop(name) for name in READS if name in arrays}
-    loci = Loci(sites=sites, tally=tally, reads=Reads(**counts) if counts else None, folded=False, **arrays)
+    loci = Loci(sites=sites, tally=tally, reads=Reads(**counts) if counts else None, folded=False, assay=None, **arrays)
     return loci.drop(without_depth(sites, loci.logr), NO_READS_IN_REGION)
 
 

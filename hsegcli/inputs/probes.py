@@ -73,7 +73,9 @@ def make_probes(
             joined["normal_baf"] = np.where(np.isnan(baf), np.nan, normal.values("baf", rows))
     if gc is not None:
         joined["gc"] = gc(sites, keys)
-    return Probes(sites=sites, tally=tally, name=sample or None, lrr=columns["lrr"], baf=baf, folded=False, **joined)
+    return Probes(
+        sites=sites, tally=tally, name=sample or None, lrr=columns["lrr"], baf=baf, folded=False, assay=None, **joined
+    )
 
 
 def _place(columns: Arrays, tally: Tally, pfb: Markers) -> Tally:
