@@ -1,6 +1,7 @@
 """From normals to a panel: shelve them, screen them, and learn each block of targets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -14,7 +15,8 @@ from hsegcli.normals.blocks import Block, blocks, targets_of
 from hsegcli.normals.libraries import OUTLIER, Libraries
 from hsegcli.normals.likeness import MARKS
 from hsegcli.normals.panel import Normal, Panel
-from hsegcli.normals.screen import FEWEST_NORMALS, depths_of, require_enough, screen, settle_sexes
+from hsegcli.normals.screen import FEWEST_NORMALS, depths_of, require_enough, screen
+from hsegcli.normals.sexes import settle_sexes
 from hsegcli.normals.shelf import Shelf, Shelved, samples_in
 from hsegcli.normals.snps import SnpSums
 from hsegcli.options import Options
@@ -39,9 +41,8 @@ def learn_panel(sources: Sequence[Path], options: Options, scratch: Path) -> Pan
         assert shelf.kind
         shared = shelf.sites(least=(len(shelf.normals) + 1) // 2)
         normals, libraries = screen(shelf.normals, shared, shelf.kind, shelf.records)
-        if shelf.kind == "sequencing":
-            settle_sexes(normals, shared)
-        return _learn(normals, shelf.sites(least=2), libraries, shelf.records)
+        x_gap = settle_sexes(normals, shared) if shelf.kind == "sequencing" else None
+        return replace(_learn(normals, shelf.sites(least=2), libraries, shelf.records), x_gap=x_gap)
 
 
 def _shelve(path: Path, shelf: Shelf, options: Options) -> None:

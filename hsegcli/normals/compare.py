@@ -47,7 +47,7 @@ def compare(sample: Loci | Probes, sex: SexChromosomes, path: Path, options: Opt
     expected = panel.level[rows] + to_rows(tumor.bias + logr_of(copies, panel.kind), targets.edges)
     sample = _with_fair_snps(sample, panel, rows, exact, to_rows(uneven, targets.edges))
     sample = _against(sample, expected, targets)
-    sample = replace(sample, assay=_assay(targets))
+    sample = replace(sample, assay=_assay(targets, sex))
     inherited = [_listed(region, targets) for region in regions if region.listed]
     return Compared(sample.drop(to_rows(unsure, targets.edges), "common_cnv"), sex, inherited)
 
@@ -126,6 +126,12 @@ def _against(sample: Loci | Probes, expected: Floats, targets: Targets) -> Loci 
     return replace(sample, reads=replace(sample.reads, reference_depth=reference), logr=logr, logr_var=logr_var)
 
 
-def _assay(targets: Targets) -> Assay:
+def _assay(targets: Targets, sex: SexChromosomes) -> Assay:
     target = to_rows(np.arange(len(targets.variance), dtype=np.int32), targets.edges)
-    return Assay(target=target, variance=targets.variance[target], directions=tuple(targets.directions))
+    return Assay(
+        target=target,
+        variance=targets.variance[target],
+        directions=tuple(targets.directions),
+        male_shift=1 - (targets.panel.x_gap or 1),
+        knows_sex=any(normal.sex == sex.sex for normal in targets.panel.used),
+    )

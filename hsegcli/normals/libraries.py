@@ -59,6 +59,11 @@ class Libraries:
         variance: Floats = self.capture[:, None] + self.counting[:, None] * np.exp2(-level)
         return variance
 
+    def unexplained(self, logr: Floats) -> Floats:
+        """What the other normals do not predict of each, CNVs and all."""
+        residual: Floats = logr - self.others @ filled(logr).clip(-2, 2)
+        return residual
+
     def explain(self, logr: Floats, level: Floats) -> "Explained":
         """One normal's CNV spoils the others' predictions, so those are made again without it."""
         variance, known = self.variance(level), np.isfinite(logr)

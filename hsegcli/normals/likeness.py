@@ -10,8 +10,8 @@ from hsegcli.signal.noise import spread
 MARKS = 1000  # loci at which a panel keeps each normal's depth
 SAME_READS = 0.4  # of one library's counting noise; two libraries differ by 1.4 or more
 SAME_ARRAY = 0.02  # of LRR; two arrays differ by 0.1 or more
-FOLLOWS = 0.6  # the least slope of a library's depth on its assay's
-CAPTURED = 0.15  # the spread of log2 depth between targets from which an assay has a pattern to follow
+FOLLOWS = 0.6  # the least slope of a library's depth on its assay's, once the directions are out. Real: 0.91 or more.
+CAPTURED = 0.08  # the spread of log2 depth between targets from which an assay has a pattern to follow
 
 
 def same_library(one: Floats, other: Floats, depth: float | None) -> bool:
@@ -23,14 +23,14 @@ def same_library(one: Floats, other: Floats, depth: float | None) -> bool:
     return bool(spread(steps) / np.sqrt(2) < limit)
 
 
-def follows_assay(logr: Floats, level: Floats) -> bool:
+def follows_assay(logr: Floats, level: Floats, error: float) -> bool:
     """Whether a library is deep at the targets where the assay is. `logr` is against the assay's `level`.
 
-    It regresses steps between neighbouring targets, which no copy number changes.
+    It regresses steps between neighbouring targets, which no copy number changes. Nobody follows the level's `error`.
     """
     own, assay = thinned(np.diff(logr + level)), thinned(np.diff(level))
     own, assay = own[np.isfinite(own)], assay[np.isfinite(own)]
-    if len(own) < 30 or spread(assay) / np.sqrt(2) < CAPTURED:
+    if len(own) < 30 or spread(assay) / np.sqrt(2) < max(CAPTURED, 2.5 * error):
         return True
     large = np.abs(assay) > quantile(np.abs(assay))
     return quantile(own[large] / assay[large]) > FOLLOWS

@@ -106,10 +106,11 @@ def require_same_assay(targets: Targets, tumor: Denoised, path: Path) -> None:
         raise HsegError(f"{path}: the sample is this panel's normal {name!r}; build a panel without it")
     if targets.panel.kind == "array":
         return
-    against_panel = tumor.logr + tumor.bias
-    before, after = (_beyond_counting(logr, tumor.counting) for logr in (against_panel + targets.level, tumor.logr))
+    raw = tumor.logr + tumor.bias + targets.level
+    before, after = (_beyond_counting(logr, tumor.counting) for logr in (raw, tumor.logr))
     usual = quantile(np.array([normal.noise_after for normal in targets.panel.used]))
-    if not follows_assay(against_panel, targets.level) or after > max(NOISIER * usual, 0.8 * before):
+    follows = follows_assay(tumor.logr, targets.level, usual / np.sqrt(len(targets.panel.used)))
+    if not follows or after > max(NOISIER * usual, 0.8 * before):
         raise HsegError(f"{path}: the sample is not deep and shallow where these normals are; {_REMEDY}")
 
 

@@ -42,6 +42,7 @@ class _Header(_Version):
     kind: Kind
     chromosomes: tuple[str, ...]
     normals: list[Normal]
+    x_gap: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,7 @@ class Panel:
 
     kind: Kind
     normals: list[Normal]
+    x_gap: float | None = None  # the log2 depth of a woman's X over a man's, where there are both
     sites: Sites
     # For each locus
     target: Ints
@@ -104,7 +106,7 @@ def require_replaceable(path: Path) -> None:
 
 
 def write_panel(panel: Panel, path: Path) -> None:
-    header = _Header(FORMAT_VERSION, __version__, panel.kind, panel.sites.names, panel.normals)
+    header = _Header(FORMAT_VERSION, __version__, panel.kind, panel.sites.names, panel.normals, panel.x_gap)
     arrays: dict[str, Any] = {name: np.asarray(getattr(panel, name), kind) for name, kind in _TYPES.items()}
     text = np.frombuffer(msgspec.json.encode(header), np.uint8)
     with replacing(path) as aside, aside.open("wb") as file:
@@ -128,7 +130,7 @@ def _unpacked(stored: NpzFile, path: Path | str) -> Panel:
     arrays: dict[str, NDArray[Any]] = {
         name: stored[name].astype(kind, casting="equiv", copy=False) for name, kind in _TYPES.items()
     }
-    panel = Panel(kind=header.kind, normals=header.normals, sites=sites, **arrays)
+    panel = Panel(kind=header.kind, normals=header.normals, x_gap=header.x_gap, sites=sites, **arrays)
     if not _is_consistent(panel):
         raise ValueError("the arrays do not fit one another")
     return panel

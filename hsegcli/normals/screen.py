@@ -28,7 +28,6 @@ NOISIER = 3.0  # times the typical normal, beyond counting, for a failed one
 REGIONS = 40  # about as many as the genome has arms
 SHIFTED = 0.1  # logR of a region: one copy in 15% of the cells
 ANEUPLOID = 0.08  # of the regions
-ONE_X = -0.3  # the log2 depth of X under which it is one copy, where nothing else tells
 
 
 def depths_of(normals: list[Shelved], block: Block) -> Floats:
@@ -94,14 +93,14 @@ def screen(normals: list[Shelved], sites: Sites, kind: Kind, records: list[Norma
     survey = Survey.of(normals, sites, kind)
     for normal, logr in zip(normals, survey.without_panel(), strict=True):
         normal.record.noise_before = round(spread(logr), 4) if np.isfinite(logr).any() else None
-    survey = survey.without(dict(_of_another_assay(survey)))
+    survey = survey.without(dict(_at_other_loci(survey)))
     survey = survey.without(dict(_duplicates(survey)))
     while True:
         require_enough(records)
         libraries = survey.libraries()
         for normal, noise in zip(survey.normals, libraries.noise.tolist(), strict=True):
             normal.record.noise_after = round(noise, 4)
-        if not (faults := dict(_failed(libraries)) or _aneuploid(survey, libraries)):
+        if not (faults := dict(_unlike_the_others(survey, libraries)) or _aneuploid(survey, libraries)):
             return survey.normals, libraries
         survey = survey.without(faults)
 
@@ -113,12 +112,10 @@ def require_enough(records: list[Normal]) -> None:
         raise HsegError(f"a panel needs {FEWEST_NORMALS} sound normals or more, and there are {count}{without}")
 
 
-def _of_another_assay(survey: Survey) -> Iterator[tuple[int, str]]:
+def _at_other_loci(survey: Survey) -> Iterator[tuple[int, str]]:
     for number, logr in enumerate(survey.logr):
         if (share := np.isfinite(logr).mean()) < 0.5:
             yield number, f"of another assay or build, or cut short: it has {share:.0%} of the others' targets"
-        elif survey.kind == "sequencing" and not follows_assay(logr, survey.level):
-            yield number, "of another assay: its depth does not follow the others'"
 
 
 def _duplicates(survey: Survey) -> Iterator[tuple[int, str]]:
@@ -148,15 +145,19 @@ def _one_person(het: Floats) -> Mask:
     return same
 
 
-def _failed(libraries: Libraries) -> Iterator[tuple[int, str]]:
+def _unlike_the_others(survey: Survey, libraries: Libraries) -> Iterator[tuple[int, str]]:
     usual = quantile(libraries.noise)
-    for number in np.flatnonzero(np.sqrt(libraries.capture) > min(NOISIER * usual, CONSTANTS.noisy)).tolist():
-        yield number, f"failed: its noise is {libraries.noise[number]:.2f}, where {usual:.2f} is usual"
+    error = usual / np.sqrt(len(survey.normals))
+    for number, residual in enumerate(libraries.unexplained(survey.logr)):
+        if np.sqrt(libraries.capture[number]) > min(NOISIER * usual, CONSTANTS.noisy):
+            yield number, f"failed, or of another assay: its noise is {libraries.noise[number]:.2f}, not {usual:.2f}"
+        elif survey.kind == "sequencing" and not follows_assay(residual, survey.level, error):
+            yield number, "of another assay: it is not deep and shallow where the others are"
 
 
 def _aneuploid(survey: Survey, libraries: Libraries) -> dict[int, str]:
     """Those with long regions off the others' level. A tumour drags the others a little, so the worst go first."""
-    residual = survey.logr - libraries.others @ filled(survey.logr).clip(-2, 2)
+    residual = libraries.unexplained(survey.logr)
     edges = even_edges(survey.bounds, max(len(survey.level) // REGIONS, 30))
     regions = np.array([median(part.T) for part in np.split(residual, edges[1:-1], axis=1)]).T
     regions = filled(regions - median(regions.T)[:, None])
@@ -167,25 +168,3 @@ def _aneuploid(survey: Survey, libraries: Libraries) -> dict[int, str]:
     sizes = np.sqrt((regions**2).mean(axis=1)) * (shares > ANEUPLOID)
     worst = np.flatnonzero(sizes > 0.8 * sizes.max()).tolist()
     return {number: f"holds tumour: its depth is off over {shares[number]:.0%} of the genome" for number in worst}
-
-
-def settle_sexes(normals: list[Shelved], sites: Sites) -> None:
-    """Gives each sequenced normal the lifts that bring its X and Y to two copies.
-
-    X's depth against the other normals' tells its copies, once the normals of known sex have shown where two lie.
-    """
-    on_x = sites.take(sites.spread([name == "X" for name in sites.names]))
-    levels = np.full(len(normals), np.nan)
-    raw = levels
-    if len(on_x):
-        parts = list(blocks(normals, some_targets(on_x, "sequencing", MARKS), "sequencing"))
-        levels = median(np.concatenate([block.logr for block in parts], axis=1).T)
-        raw = levels + quantile(np.concatenate([block.target_level for block in parts]))
-    sexes = [normal.record.sex for normal in normals]
-    male = np.array([sex == "XY" if sex else level < ONE_X for sex, level in zip(sexes, raw, strict=True)])
-    two_copies = median((levels + male)[:, None])[0]
-    for normal, level in zip(normals, levels, strict=True):
-        one_x = level < two_copies - 0.5
-        if np.isfinite(level):
-            normal.record.sex = "XY" if one_x else normal.record.sex or "XX"
-        normal.lifts = {"Y": 1 if normal.record.sex == "XY" else np.nan} | ({"X": 1} if one_x else {})

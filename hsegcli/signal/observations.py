@@ -93,10 +93,11 @@ def _against_panel(observations: Observations, assay: Assay, sequenced: bool) ->
     """A panel's depth is that of two copies on X and Y too. It leaves an array's X and Y at their level."""
     middles = (observations.loci[:-1] + observations.loci[1:]) // 2
     observations = replace(observations, assay=assay.take(middles))
-    count = len(observations.stretches)
-    return (
-        replace(observations, shifts=np.zeros(count), sure_shifts=np.ones(count, bool)) if sequenced else observations
-    )
+    if not sequenced:
+        return observations
+    on_x = np.array([stretch.name == "X" for stretch in observations.stretches])
+    shifts = assay.male_shift * on_x * _own_normal_shifts(observations.stretches)
+    return replace(observations, shifts=shifts, sure_shifts=~on_x | assay.knows_sex)
 
 
 def _depths_give_logr(loci: Loci, reads: Reads) -> bool:
