@@ -70,7 +70,7 @@ def summarise(track: Track, edges: Ints) -> Summaries:
         length=length,
         logr=logr,
         noise=noise,
-        waves=waves,
+        waves=waves + track.drift[stretch],
         curves=np.exp(loglik.clip(min=-60)),
         information=track.alleles.precision(edges),
     )

@@ -40,9 +40,10 @@ def learn_panel(sources: Sequence[Path], options: Options, scratch: Path) -> Pan
         require_enough(shelf.records)
         assert shelf.kind
         shared = shelf.sites(least=(len(shelf.normals) + 1) // 2)
-        normals, libraries = screen(shelf.normals, shared, shelf.kind, shelf.records)
-        x_gap = settle_sexes(normals, shared) if shelf.kind == "sequencing" else None
-        return replace(_learn(normals, shelf.sites(least=2), libraries, shelf.records), x_gap=x_gap)
+        survey, libraries = screen(shelf.normals, shared, shelf.kind, shelf.records)
+        x_gap = settle_sexes(survey.normals, shared) if shelf.kind == "sequencing" else None
+        panel = _learn(survey.normals, shelf.sites(least=2), libraries)
+    return replace(panel, normals=shelf.records, x_gap=x_gap, drift=survey.drift(libraries))
 
 
 def _shelve(path: Path, shelf: Shelf, options: Options) -> None:
@@ -61,7 +62,7 @@ class _Learnt(NamedTuple):
     directions: Floats
 
 
-def _learn(normals: list[Shelved], sites: Sites, libraries: Libraries, records: list[Normal]) -> Panel:
+def _learn(normals: list[Shelved], sites: Sites, libraries: Libraries) -> Panel:
     edges = targets_of(sites, libraries.kind)
     parts = [_learn_block(block, normals, libraries) for block in blocks(normals, sites, libraries.kind)]
     learnt = _Learnt._make(np.concatenate(column, axis=-1) for column in zip(*(part[0] for part in parts), strict=True))
@@ -73,7 +74,7 @@ def _learn(normals: list[Shelved], sites: Sites, libraries: Libraries, records: 
     numbers, target = np.unique(to_rows(np.arange(len(edges) - 1), edges)[keep], return_inverse=True)
     return Panel(
         kind=libraries.kind,
-        normals=records,
+        normals=[normal.record for normal in normals],
         sites=sites,
         target=target,
         level=learnt.level[keep],

@@ -132,6 +132,7 @@ def _assay(targets: Targets, sex: SexChromosomes) -> Assay:
         target=target,
         variance=targets.variance[target],
         directions=tuple(targets.directions),
+        drift=targets.panel.drift,
         male_shift=1 - (targets.panel.x_gap or 1),
         knows_sex=any(normal.sex == sex.sex for normal in targets.panel.used),
     )

@@ -1,7 +1,7 @@
 """What a panel of normals holds, and its file: numpy's zip of plain arrays, with a header in JSON."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 from zipfile import BadZipFile, is_zipfile
@@ -43,6 +43,7 @@ class _Header(_Version):
     chromosomes: tuple[str, ...]
     normals: list[Normal]
     x_gap: float | None
+    drift: dict[str, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,7 @@ class Panel:
     kind: Kind
     normals: list[Normal]
     x_gap: float | None = None  # the log2 depth of a woman's X over a man's, where there are both
+    drift: dict[str, float] = field(default_factory=dict)  # the variance of each autosome's level, beyond the usual
     sites: Sites
     # For each locus
     target: Ints
@@ -106,7 +108,9 @@ def require_replaceable(path: Path) -> None:
 
 
 def write_panel(panel: Panel, path: Path) -> None:
-    header = _Header(FORMAT_VERSION, __version__, panel.kind, panel.sites.names, panel.normals, panel.x_gap)
+    header = _Header(
+        FORMAT_VERSION, __version__, panel.kind, panel.sites.names, panel.normals, panel.x_gap, panel.drift
+    )
     arrays: dict[str, Any] = {name: np.asarray(getattr(panel, name), kind) for name, kind in _TYPES.items()}
     text = np.frombuffer(msgspec.json.encode(header), np.uint8)
     with replacing(path) as aside, aside.open("wb") as file:
@@ -130,7 +134,9 @@ def _unpacked(stored: NpzFile, path: Path | str) -> Panel:
     arrays: dict[str, NDArray[Any]] = {
         name: stored[name].astype(kind, casting="equiv", copy=False) for name, kind in _TYPES.items()
     }
-    panel = Panel(kind=header.kind, normals=header.normals, x_gap=header.x_gap, sites=sites, **arrays)
+    panel = Panel(
+        kind=header.kind, normals=header.normals, x_gap=header.x_gap, drift=header.drift, sites=sites, **arrays
+    )
     if not _is_consistent(panel):
         raise ValueError("the arrays do not fit one another")
     return panel

@@ -1,7 +1,7 @@
 """Which normals a panel keeps, and their sex, judged on some of the targets against one another."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints, Mask, Sites
 from hsegcli.errors import HsegError
 from hsegcli.model.constants import CONSTANTS
-from hsegcli.normals.blocks import Block, blocks, filled, median, some_targets
+from hsegcli.normals.blocks import Block, blocks, filled, median, some_targets, targets_of
 from hsegcli.normals.copies import COMPRESSION
 from hsegcli.normals.libraries import Libraries
 from hsegcli.normals.likeness import MARKS, follows_assay, same_library
@@ -27,6 +27,7 @@ FEWEST_SNPS = 100  # that tell two people apart
 NOISIER = 3.0  # times the typical normal, beyond counting, for a failed one
 REGIONS = 40  # about as many as the genome has arms
 SHIFTED = 0.1  # logR of a region: one copy in 15% of the cells
+MEDIAN_ERROR = 1.25  # times that of a mean
 ANEUPLOID = 0.08  # of the regions
 
 
@@ -44,7 +45,8 @@ class Survey:
 
     normals: list[Shelved]
     kind: Kind
-    bounds: Ints
+    names: tuple[str, ...]  # of the chromosomes
+    bounds: Ints  # of their targets
     level: Floats
     logr: Floats
     het: Floats  # 1 or 0, and NaN where untyped
@@ -52,8 +54,8 @@ class Survey:
     @classmethod
     def of(cls, normals: list[Shelved], sites: Sites, kind: Kind) -> Self:
         """Also moves each normal's centre to where its logR has a median of 0."""
-        parts = []
-        for block in blocks(normals, some_targets(sites.take(sites.autosomal()), kind, MOST_TARGETS), kind):
+        sites, parts = some_targets(sites.take(sites.autosomal()), kind, MOST_TARGETS), []
+        for block in blocks(normals, sites, kind):
             typed, het = heterozygotes(block.fraction, depths_of(normals, block), kind)
             snps = het.any(axis=0)
             parts.append((block.target_level, block.logr, np.where(typed, het, np.float16(np.nan))[:, snps]))
@@ -61,16 +63,16 @@ class Survey:
         middles = filled(median(logr.T))
         for normal, middle in zip(normals, middles.tolist(), strict=True):
             normal.centre += middle
-        bounds = np.cumsum([0, *(len(part[0]) for part in parts)])
-        return cls(normals, kind, bounds, level, logr - middles[:, None], thinned(hets.T).T.astype(np.float32))
+        bounds = np.searchsorted(targets_of(sites, kind), sites.bounds)
+        hets = thinned(hets.T).T.astype(np.float32)
+        return cls(normals, kind, sites.names, bounds, level, logr - middles[:, None], hets)
 
     def without(self, faults: dict[int, str]) -> Self:
         for number, fault in faults.items():
             self.normals[number].record.left_out = fault
         keep = np.array([not normal.record.left_out for normal in self.normals])
         normals = [normal for normal in self.normals if not normal.record.left_out]
-        logr = self.logr[keep]
-        return type(self)(normals, self.kind, self.bounds, self.level, logr, self.het[keep])
+        return replace(self, normals=normals, logr=self.logr[keep], het=self.het[keep])
 
     def without_panel(self) -> Floats:
         """Each normal's logR as it would be otherwise: an array's own, or reads against a pool of the others."""
@@ -80,12 +82,24 @@ class Survey:
         pooled: Floats = (logr.sum(axis=0) - logr) / (len(logr) - 1)
         return self.logr - pooled
 
+    def offsets(self, libraries: Libraries, edges: Ints) -> Floats:
+        """Normals by runs of targets: how far each lies from where the other normals would put it."""
+        parts = np.split(libraries.unexplained(self.logr), edges[1:-1], axis=1)
+        medians = np.array([median(part.T) for part in parts]).T
+        return filled(medians - median(medians.T)[:, None])
+
+    def drift(self, libraries: Libraries) -> dict[str, float]:
+        """For each chromosome: the variance of its offset, beyond its targets' noise and the usual chromosome's."""
+        white = MEDIAN_ERROR**2 * np.mean(libraries.noise**2) / np.diff(self.bounds)
+        variances = np.mean(self.offsets(libraries, self.bounds) ** 2, axis=0) - white
+        return dict(zip(self.names, (variances - max(quantile(variances), 0)).clip(min=0).tolist(), strict=True))
+
     def libraries(self) -> Libraries:
         depths = np.array([normal.record.depth or np.inf for normal in self.normals])
         return Libraries.learn(self.logr, self.level, self.bounds, depths, self.kind)
 
 
-def screen(normals: list[Shelved], sites: Sites, kind: Kind, records: list[Normal]) -> tuple[list[Shelved], Libraries]:
+def screen(normals: list[Shelved], sites: Sites, kind: Kind, records: list[Normal]) -> tuple[Survey, Libraries]:
     """The normals that are kept, and how they differ. Each record gets its noise, or why it is left out."""
     require_enough(records)
     if np.count_nonzero(sites.autosomal()) < FEWEST_LOCI:
@@ -101,7 +115,7 @@ def screen(normals: list[Shelved], sites: Sites, kind: Kind, records: list[Norma
         for normal, noise in zip(survey.normals, libraries.noise.tolist(), strict=True):
             normal.record.noise_after = round(noise, 4)
         if not (faults := dict(_unlike_the_others(survey, libraries)) or _aneuploid(survey, libraries)):
-            return survey.normals, libraries
+            return survey, libraries
         survey = survey.without(faults)
 
 
@@ -157,12 +171,10 @@ def _unlike_the_others(survey: Survey, libraries: Libraries) -> Iterator[tuple[i
 
 def _aneuploid(survey: Survey, libraries: Libraries) -> dict[int, str]:
     """Those with long regions off the others' level. A tumour drags the others a little, so the worst go first."""
-    residual = libraries.unexplained(survey.logr)
     edges = even_edges(survey.bounds, max(len(survey.level) // REGIONS, 30))
-    regions = np.array([median(part.T) for part in np.split(residual, edges[1:-1], axis=1)]).T
-    regions = filled(regions - median(regions.T)[:, None])
+    regions = survey.offsets(libraries, edges)
     noise = libraries.noise[:, None]
-    errors = noise * np.maximum(spread(regions / noise), 1.25 / np.sqrt(np.diff(edges)))  # as in most, or of a median
+    errors = noise * np.maximum(spread(regions / noise), MEDIAN_ERROR / np.sqrt(np.diff(edges)))
     shifted = np.abs(regions) > np.maximum(SHIFTED * COMPRESSION[survey.kind], 4 * errors)
     shares = np.average(shifted, axis=1, weights=np.diff(edges))
     sizes = np.sqrt((regions**2).mean(axis=1)) * (shares > ANEUPLOID)

@@ -31,6 +31,12 @@ class Track:
         factor: Floats = 1 + self.observations.tumor_noise_share * (np.exp2(-logr.clip(-5, 2)) - 1)
         return factor
 
+    @property
+    def drift(self) -> Floats:
+        """For each stretch: the further variance of its level that a panel of normals shows."""
+        assay, stretches = self.observations.assay, self.observations.stretches
+        return np.array([assay.drift.get(stretch.name, 0.0) if assay else 0.0 for stretch in stretches])
+
     def white_in_mean(self, mean: Floats, weight: Floats) -> Floats:
         """The variance that white noise leaves in a weighted mean."""
         return self.waves.white * self.noise_factor(mean) / weight
