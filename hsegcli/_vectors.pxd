@@ -15,3 +15,8 @@ cdef inline floating dot(const floating* a, const floating* b, Py_ssize_t n) noe
         s0 += a[j] * b[j]
         j += 1
     return (s0 + s2) + (s1 + s3)
+
+
+cdef inline float interpolate(const float* row, float place) noexcept nogil:
+    cdef int below = <int>place
+    return row[below] + (place - below) * (row[below + 1] - row[below])

@@ -116,11 +116,13 @@ class _Table:
 
     @cached_property
     def _plausible(self) -> Floats:
-        """Cells do not survive a long deletion, and a short segment can seldom show a subclone."""
+        """Cells do not survive a long deletion, nor mutate in one; and a short segment can seldom show a subclone."""
         lattice, length = self.chosen.lattice, self.segments.length[:, None]
         plausible = np.ones_like(self.steady)
         if self.germline == 2:
             plausible[:, np.flatnonzero(lattice.totals == 0)] = viability(length)
+        if self.segments.deletion_odds is not None:
+            plausible[:, np.flatnonzero(lattice.totals == 0)] *= self.segments.deletion_odds[:, None]
         resolved = 1 - shortness(length, CONSTANTS.focal_length)
         plausible[:, len(lattice.copies) :] = np.maximum(resolved, CONSTANTS.short_subclones)
         return plausible

@@ -47,9 +47,11 @@ def _best_peak(score: Score, purity: float | None, ploidy: float | None) -> Peak
 def _without_tumour(score: Score) -> tuple[Chosen, float]:
     """The same score over a healthy genome's states: its peak, and the log of its mass."""
     segments = replace(score.segments, kin=None)
-    null = replace(score, segments=segments, lattice=germline_lattice(score.lattice), long_stray=CONSTANTS.null_stray)
+    lattice = germline_lattice(score.lattice)
+    null = replace(score, segments=segments, lattice=lattice, long_stray=CONSTANTS.null_stray, mutations=None)
     peak = _best_peak(null, 1.0, None)
-    return Chosen(null, peak.hypothesis), peak.score + float(np.log(CONSTANTS.no_tumour))
+    of_mutations = score.mutations.without_tumour if score.mutations else 0
+    return Chosen(null, peak.hypothesis), peak.score + of_mutations + float(np.log(CONSTANTS.no_tumour))
 
 
 def _beside_free_fits(score: Score, given: Peak, free: list[Fit]) -> list[Fit]:

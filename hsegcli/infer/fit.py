@@ -15,7 +15,7 @@ from hsegcli.infer.naming import Named, name_segments
 from hsegcli.infer.segment import Segmentation, centre_breaks, coarse, segment
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import tumour_lattice
-from hsegcli.model.score import Score, longest
+from hsegcli.model.score import Score, scored_rows
 from hsegcli.model.segments import Summaries, summarise
 from hsegcli.model.settings import SearchModel
 from hsegcli.model.states import parse_states
@@ -61,7 +61,7 @@ def make_score(sample: Segmented, segments: Summaries) -> Score:
     amplifications = model.amplifications and not options.states
     lattice = tumour_lattice(parse_states(model.states), model.subclonal_share > 0, amplifications)
     baseline = None if options.lrr_baseline is None else options.lrr_baseline - track.observations.offset
-    return Score(track, longest(segments, track), lattice, model, CONSTANTS.long_stray, baseline)
+    return Score(track, segments.take(scored_rows(segments, track)), lattice, model, CONSTANTS.long_stray, baseline)
 
 
 def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profile:

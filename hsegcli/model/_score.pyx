@@ -6,7 +6,7 @@ from libc.math cimport INFINITY, log, sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from hsegcli._vectors cimport dot
+from hsegcli._vectors cimport dot, interpolate
 
 import numpy as np
 
@@ -45,11 +45,6 @@ cdef inline float evaluate(Density density, float residual) noexcept nogil:
     cdef float square = residual * residual, freedom = 3
     cdef float value = freedom / (freedom + square * density.precision)
     return density.heavy * value * value + light_tail(density, square)
-
-
-cdef inline float interpolate(const float* row, float place) noexcept nogil:
-    cdef int below = <int>place
-    return row[below] + (place - below) * (row[below + 1] - row[below])
 
 
 cdef inline void clear(float* values, Py_ssize_t n) noexcept nogil:
@@ -92,6 +87,8 @@ cdef check_places(places, Py_ssize_t columns):
 cdef class Urn:
     """Predicts each segment from those before it. One urn serves one thread."""
 
+    cdef readonly means  # hypotheses by segments: the posterior mean of major, of minor, and of being subclonal
+    cdef readonly clone_priors  # hypotheses by fractions, after the last segment
     # Of the segments
     cdef const float[::1] logr, noise, waves, leverage, drift, drift_share, stray, weight, draw, shortness, viability
     cdef const int32_t[::1] chromosome
@@ -103,7 +100,7 @@ cdef class Urn:
     cdef float own_states, kept_subclones
     # Of the lattice
     cdef const float[::1] kind_weights, kind_sizes, short_shares, deleted
-    cdef const float[:, ::1] kind_counts, steps
+    cdef const float[:, ::1] kind_counts, steps, copies
     cdef const int32_t[:, ::1] links
     cdef const int32_t[::1] level_of
     cdef float subclonal_share, chromosome_draws, subclone_draws, chromosome_subclone_draws, new_clone
@@ -115,6 +112,7 @@ cdef class Urn:
     # Of the segment in hand
     cdef float[::1] shares, expected, prior, depth, likelihood, clone_prior, by_fraction
     cdef Density steady, drifted
+    cdef float* mean  # where its posterior's mean goes, if that is wanted
 
     def __init__(self, segments, lattice, Py_ssize_t fractions, float subclonal_share, constants):
         self.logr, self.noise = segments.logr, segments.noise
@@ -134,6 +132,7 @@ cdef class Urn:
         self.deleted = (lattice.totals == 0).astype(np.float32)
         self.links, self.steps = lattice.links.astype(np.int32), lattice.steps.astype(np.float32)
         self.level_of = lattice.levels[1]
+        self.copies = np.ascontiguousarray(lattice.mean_copies.T, np.float32)
         self.states, self.fractions = len(lattice.copies), fractions
         self.chromosomes = segments.chromosome.max() + 1
         if fractions > MAX_FRACTIONS or len(self.level_of) != self.states + fractions * len(self.links):
@@ -153,10 +152,11 @@ cdef class Urn:
         self.local_counts = np.zeros((self.chromosomes, self.states), np.float32)
 
     def run(self, const float[:, ::1] levels, const float[:, ::1] places, const int32_t[::1] place_rows,
-            const float[::1] errors, const int32_t[::1] table_numbers, double margin):
+            const float[::1] errors, const int32_t[::1] table_numbers, double margin, bint describe=False):
         """Hypotheses by chromosomes: the log-likelihood. Hypothesis h has `levels[h]` and `places[place_rows[h]]`.
 
         One that falls more than `margin` behind an earlier one on the same segments is given up, at minus infinity.
+        With `describe`, `means` and `clone_priors` are filled too.
         """
         check_places(places, self.tables.shape[2])
         if not (
@@ -171,11 +171,15 @@ cdef class Urn:
         cdef double[::1] lead = np.full(self.logr.shape[0], -INFINITY)
         cdef double gain, running
         cdef float density
+        cdef float[:, :, ::1] means = np.zeros((describe * levels.shape[0], self.logr.shape[0], 3), np.float32)
+        cdef float[:, ::1] clone_priors = np.zeros((describe * levels.shape[0], self.fractions), np.float32)
+        self.means, self.clone_priors = means.base, clone_priors.base
         with nogil:
             for h in range(levels.shape[0]):
                 self.empty()
                 running = 0
                 for s in range(self.logr.shape[0]):
+                    self.mean = &means[h, s, 0] if describe else NULL
                     density = self.predict(s, &levels[h, 0], &places[place_rows[h], 0], errors[h], table_numbers[h])
                     gain = self.weight[s] * log(density)
                     out[h, self.chromosome[s]] += gain
@@ -184,6 +188,9 @@ cdef class Urn:
                     if running < lead[s] - margin:
                         out[h, 0] = -INFINITY
                         break
+                if describe:
+                    self.fraction_shares()
+                    clone_priors[h] = self.clone_prior
         return loglik
 
     def contents(self):
@@ -273,11 +280,28 @@ cdef class Urn:
             likelihood[j] *= depth[j] * (clonal_rate - lethal * deleted[j])
 
         cdef float clonal = dot(prior, likelihood, n) + self.stray[s]
+        cdef float in_states = self.add_copies(0, prior, likelihood, n, 1) if self.mean else 0
         cdef float mixed = self.add_mixtures(s, levels, places, table, rate, NEGLIGIBLE * clonal)
+        if self.mean:
+            self.mean[2] = mixed
+            for j in range(3):
+                self.mean[j] /= in_states + mixed + 1e-30
         self.learn(s, clonal + mixed, mixed, of_genome)
         if self.relations.shape[0]:
             self.weigh_relations(s, clonal + mixed)
         return clonal + mixed
+
+    cdef float add_copies(self, Py_ssize_t start, const float* prior, const float* likelihood, Py_ssize_t n,
+                          float factor) noexcept nogil:
+        """Adds n states' copies to the mean, each by its density, and gives their sum."""
+        cdef float density, total = 0
+        cdef Py_ssize_t j
+        for j in range(n):
+            density = factor * prior[j] * likelihood[j]
+            total += density
+            self.mean[0] += density * self.copies[0, start + j]
+            self.mean[1] += density * self.copies[1, start + j]
+        return total
 
     cdef void borrow(self, Py_ssize_t s) noexcept nogil:
         """Replaces most of the prior by what the patient's other samples expect."""
@@ -350,6 +374,9 @@ cdef class Urn:
                 falling[x] += of_second * likelihood[x]
             self.likelihood[first] += rate * self.steps[link, 0] * dot(likelihood, clone_prior, n)
             self.likelihood[second] += rate * self.steps[link, 1] * dot(likelihood, mirrored_prior, n)
+            if self.mean:
+                self.add_copies(start, clone_prior, likelihood, n, of_first)
+                self.add_copies(start, mirrored_prior, likelihood, n, of_second)
         for x in range(n):
             self.by_fraction[x] = clone_prior[x] * (rising[x] + falling[n - 1 - x])
             total += self.by_fraction[x]

@@ -40,6 +40,16 @@ class Constants(NamedTuple):
     lean_scale_error: float = 0.1  # and its error in proportion, as the haplotypes are only partly known. Assumed.
     least_phased_purity: float = 0.005  # under which none is given, with such haplotypes. Rounds to 1%.
 
+    # Somatic mutations
+    mutation_kinds: tuple[float, ...] = (2, 0.3, 2, 0.1, 0.3, 1.5, 0.3, 1)  # an urn's first counts, by `Kind`. Assumed.
+    unvetted: float = 2.0  # more that are inherited, in a tumour without a normal. Assumed.
+    no_clone: float = 0.5  # the prior that the mutations show no clone, where copy number shows none. Even odds.
+    most_calls: float = 300.0  # that any number count for. Chosen.
+    call_spread: float = 0.03  # the least noise beyond counting, as an angle. Real: SNPs have 0.024 to 0.043.
+    artefact_share: float = 0.04  # of the reads, in the mean artefact. Assumed.
+    other_tumour: float = 0.005  # of the files of calls, that are another tumour's. Assumed.
+    wild_calls: float = 0.15  # of artefacts, with any share. Assumed.
+
     # Errors in depth, as logR
     background: float = 0.1  # copies a cell that stray reads and cross-hybridisation leave. Assumed.
     stray_signal: float = 0.15  # the error for each unit that logR lies under -1. Assumed.

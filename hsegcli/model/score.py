@@ -1,6 +1,6 @@
 """The one score: the log-posterior of a hypothesis, summed over each segment's states and over the clones' fractions.
 
-    score(h) = log p(h) + Σ_s w_s log( Σ_j P(j | longer segments) depth_sj(h) alleles_sj(h) + stray_s )
+    score(h) = log p(h) + Σ_s w_s log( Σ_j P(j | longer segments) depth_sj(h) alleles_sj(h) + stray_s ) + mutations(h)
 
 A segment's weight w is its covered length, up to `full_length`, and a chromosome's weights add up to at most
 `chromosome_weight`. P is an urn: a genome reuses its states, a chromosome its own, and subclones their fractions, so an
@@ -15,11 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints
+from hsegcli.data import Floats, Ints, Mask
 from hsegcli.model._score import Urn
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Hypothesis, Mixture
 from hsegcli.model.lattice import FRACTIONS, Lattice
+from hsegcli.model.mutations import Genomes, MutationTerm
 from hsegcli.model.segments import Summaries
 from hsegcli.model.settings import SearchModel
 from hsegcli.model.states import mixed_copies
@@ -69,14 +70,15 @@ def stray_density(alleles: AllelicTerm, short: Floats, long_stray: float) -> Flo
     return (long_stray + CONSTANTS.short_stray * short) * alleles.any_angle / LOGR_RANGE
 
 
-def longest(segments: Summaries, track: Track) -> Summaries:
+def scored_rows(segments: Summaries, track: Track) -> Ints:
     """The segments that are scored: the longest on the autosomes, or on the best chromosomes that there are."""
     stretches = track.observations.stretches
     by_stretch = [2 * stretch.autosome + stretch.germline - bool(stretch.normal_event) for stretch in stretches]
     worth = np.array(by_stretch)[segments.stretch]
     order = np.lexsort((-segments.length, -worth))[:SCORED_SEGMENTS]
     counts = segments.length[order] > segments.length[order[0]] / 500
-    return segments.take(order[(worth[order] == worth.max()) & counts])
+    rows: Ints = order[(worth[order] == worth.max()) & counts]
+    return rows
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class Score:
     model: SearchModel
     long_stray: float
     baseline: float | None = None  # the logR of two copies, where the user fixes it
+    mutations: MutationTerm | None = None  # the somatic calls in these segments
 
     def __call__(self, hypotheses: Hypothesis, margin: float = np.inf) -> Floats:
         """Minus infinity for a hypothesis that falls more than `margin` behind an earlier one."""
@@ -104,7 +107,24 @@ class Score:
         places = place_of(Mixture(purity, 2, bend=bend).minor_fraction(self.lattice.mean_copies.astype(np.float32)))
         errors, runs = self.allelic_choices.T
         tables = (np.abs(columns.allelic_error - errors) + np.abs(columns.long_runs - runs)).argmin(axis=1)
-        return self._urn.run(levels, places, place_rows, columns.depth_error[:, 0], tables.astype(np.int32), margin)
+        given = levels, places, place_rows, columns.depth_error[:, 0], tables.astype(np.int32)
+        loglik = self._urn.run(*given, margin, describe=self.mutations is not None)
+        if self.mutations is not None:
+            kept = np.isfinite(loglik[:, 0])
+            chromosome = self.scored.chromosome[self.mutations.segment]
+            by_call = self.mutations(self._genomes(columns.purity[:, 0], kept))
+            loglik[kept] += by_call @ np.eye(loglik.shape[1])[chromosome]
+        return loglik
+
+    def genome(self, hypothesis: Hypothesis) -> Genomes:
+        """What the mutations are judged by. Only a score that has them keeps it."""
+        self.by_chromosome(hypothesis)
+        return self._genomes(np.array([hypothesis.purity]), np.array([True]))
+
+    def _genomes(self, purity: Floats, kept: Mask) -> Genomes:
+        """Of the urn's last run."""
+        means = self._urn.means[kept]
+        return Genomes(purity[kept], means[..., :2], means[..., 2], self._urn.clone_priors[kept])
 
     def log_prior(self, hypotheses: Hypothesis) -> Floats:
         """Flat in purity and in the level of logR. The states' prior is inside the sum."""

@@ -41,6 +41,7 @@ class Summaries(Columns):
     level_kept: Mask  # whether the nearest long segment with heterozygous sites, on either side, has the same logR
     phased: Floats | None = None  # by MINORS: the likelihood of how the SNPs lean along haplotypes that are known
     kin: Kin | None = None
+    deletion_odds: Floats | None = None  # how much less likely its somatic calls are if no tumour cell has a copy
     junction: Floats | None = None  # the chance that a structural variant changes the state where it starts
 
     @property

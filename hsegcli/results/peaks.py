@@ -34,6 +34,12 @@ def predicted_peaks(summary: Summary, mutations: MutationTable) -> list[StatePea
     return [_of_state(state, mutations.take(rows), summary) for state, rows in ordered]
 
 
+def read_bias(summary: Summary) -> float:
+    """The log odds by which the sample's reads favour an alt allele; 0 where no reads of SNPs have shown it."""
+    of_array = summary.provenance.get("model", {}).get("data") == "array"
+    return 0.0 if of_array else float(summary.parameters.get("allelic_bias", 0))
+
+
 def _of_state(state: State, mutations: MutationTable, summary: Summary) -> StatePeaks:
     depths = mutations.ref_reads + mutations.alt_reads
     purity = summary.purity
@@ -42,7 +48,7 @@ def _of_state(state: State, mutations: MutationTable, summary: Summary) -> State
 
     def shown(copies: float) -> float:
         true = purity * copies / mixed_copies(state.total, purity)
-        return float(tilt(true, summary.parameters.get("allelic_bias", 0.0)))
+        return float(tilt(true, read_bias(summary)))
 
     clonal = {copies: shown(copies) for copies in sorted({1, *state} - {0})}
     subclonal = [shown(clone.cell_fraction) for clone in summary.clones]

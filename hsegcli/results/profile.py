@@ -15,7 +15,8 @@ from hsegcli.results.mutations import MutationTable, read_mutation_table
 FORMAT_VERSION = 2
 Z95 = 1.959964  # standard errors on each side of a 95% interval
 REFUSING_FLAGS = ("swapped", "mismatched_normal")
-DOUBTING_FLAGS = ("poor_fit", "noisy")
+DISAGREE, MISMATCHED, OTHER_BUILD = "mutations_disagree", "mutations_mismatched", "mutations_other_build"
+DOUBTING_FLAGS = ("poor_fit", "noisy", DISAGREE)
 TOSS_UP = 0.8  # the probability below which the chosen fit has a real rival
 
 Verdict = Literal["refused", "manual", "doubtful", "no_tumour_seen", "sound"]

@@ -1,0 +1,135 @@
+"""Whether somatic calls belong to a fit: to its build, to its tumour, and to its purity."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from hsegcli.chromosomes import is_autosome
+from hsegcli.data import Floats, Ints, Loci, Probes, reference_depth
+from hsegcli.genome.builds import SHIPPED, SLACK, Build, load_build
+from hsegcli.inputs.mutations import Mutations
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.mutations import Genomes, MutationTerm
+from hsegcli.model.somatic_reads import SHARES, STEPS
+from hsegcli.results.profile import DISAGREE, MISMATCHED
+
+SURE = np.log(1000)  # the log odds from which calls are set aside
+NEAR = 500  # bases from a locus, within which a call is on the assay's targets
+SHIFT = 2_000_000  # bases that a position moves by between builds
+ON_TARGET = 8, 0.7  # how much commoner than by chance an assay's own calls are near its loci; and at most how common
+OVERRUNNING = 0.001  # of the calls, past the ends of their chromosomes
+SAME_READS = 100  # bases, within which a locus has about a call's depth
+PURITIES = np.geomspace(0.08, 1, 60)
+OTHER_PURITY = 1.15  # times the fit's, or as much under it
+DEPTH_BIAS, OTHER_COPIES = 0.1, 0.3  # of a segment's logR: between two assays of one tumour, and in another tumour
+
+
+def on_other_build(calls: Mutations, loci: Mapping[str, Ints], build: Build | None) -> bool:
+    """By where they lie among the assay's loci, which are given by canonical chromosome; else by what the file says."""
+    calls = calls.take(calls.usable())
+    shifted, follows_genes = _target_odds(calls, loci)
+    if shifted < -SURE:
+        return False
+    if min(shifted, follows_genes) > SURE or (build and _overrunning(calls, build) > OVERRUNNING * len(calls)):
+        return True
+    if calls.build not in SHIPPED:
+        return False
+    if build and build.name in SHIPPED:
+        return build.name != calls.build
+    return bool(load_build(calls.build).overrun({chrom: int(pos[-1]) for chrom, pos in loci.items()}))
+
+
+def _overrunning(calls: Mutations, build: Build) -> int:
+    known = [(chrom, rows) for chrom, rows in calls.by_chromosome() if chrom in build.lengths and is_autosome(chrom)]
+    return sum(int((calls.pos[rows] > build.lengths[chrom] + SLACK).sum()) for chrom, rows in known)
+
+
+def _target_odds(calls: Mutations, loci: Mapping[str, Ints]) -> tuple[float, float]:
+    """The log odds that the calls are near loci by chance alone, and that they still crowd where the loci do.
+
+    An exome's calls on another build do both. A whole genome's calls beside an exome's loci do only the first.
+    """
+    covered = {chrom: np.cumsum(np.diff(pos, prepend=0).clip(max=2 * NEAR)) for chrom, pos in loci.items()}
+    usual = sum(int(bases[-1]) for bases in covered.values()) / sum(int(pos[-1]) for pos in loci.values())
+    shifted = follows_genes = 0.0
+    for chrom, rows in calls.by_chromosome():
+        if chrom not in loci:
+            continue
+        pos = calls.pos[rows].astype(float)
+        before, after = np.interp([pos - SHIFT, pos + SHIFT], loci[chrom], covered[chrom])
+        chance = ((after - before) / (2 * SHIFT)).clip(usual / 5, ON_TARGET[1])
+        own = np.minimum(ON_TARGET[0] * chance, ON_TARGET[1])
+        near = np.abs(loci[chrom][_nearest(loci[chrom], calls.pos[rows])] - pos) <= NEAR
+        shifted += np.log(np.where(near, chance / own, (1 - chance) / (1 - own))).sum()
+        follows_genes += np.log(0.2 + 0.8 * (after - before) / (2 * SHIFT * usual)).sum()
+    return shifted, follows_genes
+
+
+def _nearest(ordered: Ints, pos: Ints) -> Ints:
+    return np.interp(pos, ordered, np.arange(len(ordered))).round().astype(int)
+
+
+def capture_at(calls: Mutations, sample: Loci | Probes) -> Floats:
+    """For each call, log2 of the normal's depth at a locus beside it; NaN without one."""
+    capture, chromosomes = np.full(len(calls), np.nan), sample.sites.by_name()
+    depth = reference_depth(sample.reads) if isinstance(sample, Loci) and sample.reads else None
+    for chrom, rows in calls.by_chromosome():
+        if depth is not None and chrom in chromosomes:
+            own = chromosomes[chrom]
+            nearest = own.start + _nearest(sample.sites.pos[own], calls.pos[rows])
+            beside = np.abs(sample.sites.pos[nearest] - calls.pos[rows]) <= SAME_READS
+            capture[rows[beside]] = np.log2(depth[nearest[beside]] + 1)
+    return capture
+
+
+def other_depths(calls: Mutations, segment: Ints, logr: Floats, capture: Floats | None = None) -> float:
+    """The log odds that the calls' depths show another tumour's copy numbers, and not these segments' logR.
+
+    A caller may cap or thin its reads, so depths that show nothing are no sign either way.
+    """
+    placed = segment >= 0
+    if capture is None or 2 * np.isfinite(capture[placed]).sum() < placed.sum():
+        capture = np.zeros(len(calls))
+    placed &= np.isfinite(capture)
+    segments, group, sizes = np.unique(segment[placed], return_inverse=True, return_counts=True)
+    freedom = len(group) - len(sizes) - 1
+    if freedom < 10:
+        return 0.0
+    values = np.array([np.log2(calls.ref_reads[placed] + calls.alt_reads[placed]), capture[placed]])
+    means = np.array([np.bincount(group, row) for row in values]) / sizes
+    depth, captured = values - means[:, group]
+    slope = depth @ captured / (captured @ captured + 1e-9)
+    noise = ((depth - slope * captured) ** 2).sum() / freedom / sizes + DEPTH_BIAS**2
+    shown = means[0] - slope * means[1]
+    own = [_level_loglik(shown - share * logr[segments], noise) for share in (0, 0.5, 1)]
+    other = [own[0], _level_loglik(shown, noise + OTHER_COPIES**2)]
+    return float(np.logaddexp.reduce(other + np.log([0.2, 0.8])) - np.logaddexp.reduce(own + np.log([0.05, 0.1, 0.85])))
+
+
+def _level_loglik(values: Floats, variances: Floats) -> float:
+    """That they are one level, whichever it is, plus t noise of 5 degrees of freedom."""
+    residuals = values - np.average(values, weights=1 / variances)
+    loglik = -3 * np.log1p(residuals**2 / variances / 5) - 0.5 * np.log(variances)
+    return float(loglik.sum() - 0.5 * np.log((1 / variances).sum()))
+
+
+def objection(term: MutationTerm, genome: Genomes, loglik: float, depth_odds: float) -> str | None:
+    """The flag of calls that do not belong to a fit with this genome, under which they have this log-likelihood.
+
+    They are another tumour's if they fit as well without its copy numbers, and disagree if they want another purity.
+    """
+    by_purity = _by_purity(term, genome)
+    flat = genome._replace(copies=np.ones_like(genome.copies), subclonal=0 * genome.subclonal, germline=2)
+    bumps = np.exp(-0.5 * ((np.sqrt(SHARES)[:, None] - np.linspace(0.1, 1, 13)) / 0.04) ** 2) * STEPS[:, None]
+    unrelated = max(_by_purity(term, flat).max(), term.loglik_of(term.density(bumps)))
+    if unrelated - max(by_purity.max(), loglik) + depth_odds > -np.log(CONSTANTS.other_tumour):
+        return MISMATCHED
+    far = np.abs(np.log(PURITIES / genome.purity)) > np.log(OTHER_PURITY)
+    return DISAGREE if max(by_purity[far].max(), unrelated) - loglik > SURE else None
+
+
+def _by_purity(term: MutationTerm, genome: Genomes) -> Floats:
+    """The log-likelihood at each of PURITIES, with the same copies."""
+    copies, subclonal, fractions = (np.repeat(field, len(PURITIES), axis=0) for field in genome[1:4])
+    loglik: Floats = term(Genomes(PURITIES, copies, subclonal, fractions, genome.germline)).sum(axis=1)
+    return loglik
