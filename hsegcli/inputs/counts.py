@@ -1,7 +1,7 @@
 """Allele counts: snp-pileup's table and Sequenza's seqz."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -65,21 +65,39 @@ def _real_snp_first(rows: Arrays) -> Sequence[Any]:
     return rows.get("spare", np.zeros_like(alt)), -alt, ref
 
 
+def pileup_files(table: Table) -> int:
+    return max(int(found[1]) for name in table.names if (found := re.fullmatch(r"file(\d{1,6})[raed]", simplify(name))))
+
+
 def read_pileup(table: Table, options: Options) -> Counts:
-    numbers = [int(found[1]) for name in table.names if (found := re.fullmatch(r"file(\d{1,6})[raed]", simplify(name)))]
+    return next(read_pileup_tumours(table, [options]))
+
+
+def read_pileup_tumours(table: Table, each: Sequence[Options]) -> Iterator[Counts]:
+    """One sample for each of the options' columns, from one pass over the table."""
+    roles = [choose_roles(table.path, pileup_files(table), options).samples() for options in each]
     columns = site_columns(table)
-    for role, sample in choose_roles(table.path, max(numbers), options).samples().items():
+    for file in sorted({file for own in roles for file in own.values()}):
         for allele in ("ref", "alt"):
-            at = table.require(f"File{sample + 1}{allele[0].upper()}")
-            columns[f"{role}_{allele}"] = Column(at, "whole", high=MAX_READS)
+            at = table.require(f"File{file + 1}{allele[0].upper()}")
+            columns[f"{file}_{allele}"] = Column(at, "whole", high=MAX_READS)
     if (gc := table.find("ReadGC")) is not None:
         columns["gc"] = Column(gc, "whole", high=100, optional=True)
-    reader = Reader(table, columns, options.threads)
-    arrays = reader.read(count_columns)
+    reader = Reader(table, columns, each[0].threads)
+    arrays = reader.read()
     percent = arrays.pop("gc", None)  # 0 where it is missing
     if percent is not None and percent.any():
         arrays["gc"] = np.where(percent > 0, percent.astype(np.float32) / 100, np.nan)
-    return make_counts(reader, arrays, Tally(len(arrays["pos"]), {}))
+    samples = [_in_roles(arrays, own) for own in roles]
+    del arrays  # so that sorting a sample frees its unsorted columns
+    for sample in samples:
+        yield make_counts(reader, sample, Tally(len(sample["pos"]), {}))
+
+
+def _in_roles(arrays: Arrays, roles: dict[str, int]) -> Arrays:
+    shared = {name: arrays[name] for name in ("chrom", "pos", "gc") if name in arrays}
+    own = {f"{role}_{allele}": arrays[f"{file}_{allele}"] for role, file in roles.items() for allele in ("ref", "alt")}
+    return count_columns(shared | own)
 
 
 def read_seqz(table: Table, options: Options) -> Counts:

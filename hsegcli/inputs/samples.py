@@ -1,7 +1,7 @@
 """The entry point of the readers: any input to its samples, with the files that the options name joined on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.inputs import alleles
 from hsegcli.inputs.blocks import is_alignments as is_alignments
-from hsegcli.inputs.counts import choose_roles, read_pileup, read_seqz
+from hsegcli.inputs.counts import choose_roles, read_pileup, read_pileup_tumours, read_seqz
 from hsegcli.inputs.coverage import NO_READS_IN_REGION, without_reads
 from hsegcli.inputs.depth import join_depth, read_bins
 from hsegcli.inputs.exports import open_depth, read_arrays
@@ -56,6 +56,19 @@ def read_samples(path: Path, options: Options) -> Iterator[Counts | Loci | Probe
         yield annotated(_with_depth(_read_sequenced(table, options), options), options)
 
 
+def read_columns(path: Path, each: Sequence[Options]) -> Iterator[Counts | Loci]:
+    """The tumours of one table, which the options name by their columns. snp-pileup's table is read only once."""
+    table = open_input(path)
+    if layout_of(table) == "pileup" and not any(
+        options.normal and not is_alignments(options.normal) for options in each
+    ):
+        samples: Iterator[Counts | Loci] = (_covered(path, counts) for counts in read_pileup_tumours(table, each))
+    else:
+        samples = (_read_sequenced(open_input(path), options) for options in each)
+    for sample, options in zip(samples, each, strict=True):
+        yield annotated(_with_depth(sample, options), options)
+
+
 def _read_sequenced(table: Table, options: Options) -> Counts | Loci:
     layout = layout_of(table)
     normal = None if options.normal is None or is_alignments(options.normal) else options.normal
@@ -72,7 +85,11 @@ def _read_sequenced(table: Table, options: Options) -> Counts | Loci:
         counts = alleles.pair(_pile(table, options), normal_pile, options.tumor_only)
     else:
         counts = _read_counts(table, options)
-    require_germline_sites(table.path, counts.reads)
+    return _covered(table.path, counts)
+
+
+def _covered(path: Path, counts: Counts) -> Counts:
+    require_germline_sites(path, counts.reads)
     return counts.drop(without_reads(counts.sites, counts.reads), NO_READS_IN_REGION)
 
 

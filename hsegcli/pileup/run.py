@@ -40,12 +40,15 @@ def pileup(
     return _count(Account([Path(file) for file in alignments], Path(vcf)), Path(out), settings or Settings())
 
 
-def count_for_call(normal: Path | None, tumor: Path, counts: Path, options: Options) -> Account:
-    """Without `options.vcf`, the sites are the SNPs of the matched normal."""
+def count_for_call(
+    normal: Path | None, tumor: Path, counts: Path, options: Options, further: Sequence[Path] = ()
+) -> Account:
+    """Without `options.vcf`, the sites are the SNPs of the matched normal. `further` are more tumours."""
+    tumors = [tumor, *further]
     if options.vcf is None and (normal is None or options.tumor_only):
         raise HsegError(f"{tumor}: without a matched normal the SNPs must be listed; give common SNPs as --vcf")
-    if normal and normal.samefile(tumor):
-        raise HsegError(f"{tumor}: it is given as both normal and tumour; give two files, or leave --normal out")
+    if normal and any(map(normal.samefile, tumors)):
+        raise HsegError(f"{normal}: it is given as both normal and tumour; give two files, or leave --normal out")
     settings = Settings(
         min_map_quality=15,
         min_base_quality=20,
@@ -55,7 +58,7 @@ def count_for_call(normal: Path | None, tumor: Path, counts: Path, options: Opti
         reference=options.reference,
         threads=options.threads,
     )
-    return _count(Account([normal, tumor] if normal else [tumor], options.vcf, for_fit=True), counts, settings)
+    return _count(Account([normal, *tumors] if normal else tumors, options.vcf, for_fit=True), counts, settings)
 
 
 def _count(account: Account, out: Path, settings: Settings) -> Account:
