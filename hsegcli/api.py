@@ -20,6 +20,7 @@ from hsegcli.files import hidden_beside, replacing
 from hsegcli.fitting import choose_model, fit_sample
 from hsegcli.genome.genes import read_genes
 from hsegcli.inputs import samples
+from hsegcli.inputs.breakpoints import read_breakpoints
 from hsegcli.model_files.load import Model, load_model
 from hsegcli.options import Options
 from hsegcli.outputs import result
@@ -135,8 +136,7 @@ def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator
     for sample in samples.read_samples(table, options):
         model = choose_model(sample, options)
         try:
-            if isinstance(sample, Counts):
-                sample = logr.to_logr(sample, options)  # here, so that the unfiltered counts are freed before the fit
+            sample = logr.filtered(sample, options)  # here, so that the unfiltered rows are freed before the fit
             profile = _fit(sample, model, options, name)
         except HsegError as error:
             failures.append(
@@ -168,6 +168,8 @@ def _counted(tumor: Path, kept: Path, options: Options, tell: Callable[[list[str
         from hsegcli.normals.panel import read_panel
 
         read_panel(options.pon)
+    if options.breakpoints:
+        read_breakpoints(options.breakpoints)
     with hidden_beside(kept) as own:
         account = count_for_call(options.normal, tumor, own, options)
         with replacing(kept) as aside:

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from hsegcli.data import Counts, Loci, Probes
+from hsegcli.data import Counts, Probes
 from hsegcli.errors import HsegError
 from hsegcli.inputs.plausible import AnySample
 from hsegcli.inputs.samples import annotated
 from hsegcli.options import Options
+from hsegcli.signal.logr import filter_table
 
 READING = ("normal_column", "tumor_column", "depth_column", "tumor_only", "normal", "depth")
 ANNOTATING = ("gc", "reference", "pfb")
@@ -20,16 +21,17 @@ def noting(sample: AnySample, options: Options, names: tuple[str, ...]) -> AnySa
 
 
 def as_read(sample: AnySample, options: Options) -> AnySample:
-    """Only counts are still to be filtered."""
-    return noting(sample, options, READING + ANNOTATING + (() if isinstance(sample, Counts) else FILTERING))
+    return noting(sample, options, READING + ANNOTATING)
 
 
 def caught_up(sample: AnySample, options: Options) -> AnySample:
     _refuse(sample, options, READING, "read_samples")
     if isinstance(sample, Probes):
         _refuse(sample, options, ("pfb",), "read_samples")  # it joins by the probes' names, which are gone
-    if isinstance(sample, Loci):
+    if "thin" in dict(sample.settings):
         _refuse(sample, options, FILTERING, "to_logr")
+    elif not isinstance(sample, Counts):
+        sample = filter_table(sample, options)
     late = _late(sample, options, ANNOTATING)
     if "reference" in late:
         late["gc"] = options.gc  # which wins over it

@@ -9,6 +9,8 @@ import pytest
 
 from hsegcli.api import HsegError, Options, call, fit, read_samples, to_logr, write_result
 from hsegcli.cli.main import cli
+from hsegcli.cohort.sheet import read_sheet
+from hsegcli.outputs.logr import write_logr
 from hsegcli.pileup.settings import Settings
 
 
@@ -117,3 +119,28 @@ def test_the_stages_write_the_files_of_call(made, tmp_path):
     )
     assert whole.keys() == staged.keys() >= {"s.genes.tsv"}
     assert [name for name in whole if whole[name] != staged[name]] == ["s.summary.json"]  # in its provenance
+
+
+@pytest.mark.parametrize(
+    "given", [{"thin": 3}, {"min_depth": 90}, {"max_depth": 90}, {"facets_filters": True}], ids=str
+)
+def test_filters_act_on_a_logr_table_as_on_its_counts(made, tmp_path, given):
+    source, options = only(made, "exome*.csv.gz"), Options(plot=False, tracks=False, **given)
+    write_logr(to_logr(next(read_samples(source))), tmp_path / "table.tsv")
+    wanted = len(to_logr(next(read_samples(source)), options).sites)
+    (summary,) = call(tmp_path / "table.tsv", tmp_path, options)
+    assert summary.loci["used"] == pytest.approx(wanted, rel=0.01) and wanted < 0.8 * summary.loci["read"]
+
+
+def test_an_array_is_thinned_and_refuses_depth_limits(made, tmp_path):
+    probes = next(read_samples(made / "array.txt"))
+    assert fit(probes, Options(thin=2)).summary.loci["used"] == len(probes.sites) // 2
+    with pytest.raises(HsegError, match=r"array.txt: .*no normal depth for --min-depth"):
+        call(made / "array.txt", tmp_path, Options(min_depth=20))
+
+
+def test_a_sheets_filters_are_for_its_counts_if_it_has_any(made, write):
+    rows = f"a {made / 'array.txt'}", f"b {only(made, 'exome*.csv.gz')}"
+    for count, steps in (1, [2]), (2, [1, 2]):
+        tasks = read_sheet(write("sample input", *rows[:count])).tasks(made, Options(thin=2))
+        assert [task.options.thin for task in tasks] == steps
