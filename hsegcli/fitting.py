@@ -37,6 +37,8 @@ def choose_model(sample: Counts | Loci | Probes, options: Options) -> Model:
         raise HsegError(f"{name}: not a model for {kind}, which the input is; use {suited}")
     if options.select and not isinstance(model, HsegHMM):
         raise HsegError(f"{name}: --select chooses among the published sequencing models; use --model hseg-t")
+    if options.breakpoints and not isinstance(model, SearchModel):
+        raise HsegError(f"{name}: a published model cannot use --breakpoints; leave out the one or the other")
     return model
 
 

@@ -39,6 +39,7 @@ class Options:
     pfb: Path | None = None
     pon: Path | None = None
     exclude: Path | None = None
+    breakpoints: Path | None = None
     min_depth: int | None = None
     max_depth: int | None = None
     facets_filters: bool = False

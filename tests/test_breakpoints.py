@@ -1,12 +1,20 @@
 """Structural variants: reading them, simulating them, and what they do to a fit."""
 
 import gzip
+from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
 import pytest
 from tables import VCF
+from tumours import ARMS, FLAT, segment_at, simulate
 
+from hsegcli.api import Options, fit
+from hsegcli.cohort.sheet import read_sheet
 from hsegcli.errors import HsegError
-from hsegcli.inputs.breakpoints import FALL, RISE, UNKNOWN, read_breakpoints
+from hsegcli.inputs.breakpoints import FALL, RISE, UNKNOWN, End, read_breakpoints
+from hsegcli.simulate.study import Region, Study
+from hsegcli.simulate.variants import false_variants, true_variants, write_breakpoints
 
 SITES = VCF.removesuffix(" FORMAT")
 DELETION = (("1", 100, FALL), ("1", 200, RISE))  # of bases 101 to 200
@@ -75,3 +83,71 @@ def test_bcf_is_named(tmp_path):
     (tmp_path / "calls.bcf").write_bytes(gzip.compress(b"BCF\2\2\0\0"))
     with pytest.raises(HsegError, match="bcftools view"):
         read_breakpoints(tmp_path / "calls.bcf")
+
+
+SHORT = [Region(str(chrom), 70_000_123, 70_700_456, *((2, 1) if chrom % 2 else (1, 0))) for chrom in range(6, 14)]
+
+
+def fitted(simulated, variants, path, **options):
+    write_breakpoints(variants, [], path / "sv.vcf")
+    return fit(simulated.annotated(), Options(breakpoints=path / "sv.vcf", threads=1, **options))
+
+
+def found(profile):
+    return [event for event in SHORT if segment_at(profile, event.chrom, event.start + 300_000).total != 2]
+
+
+@pytest.fixture(scope="module")
+def tumour():
+    return simulate(karyotype=[*ARMS, *SHORT], purity=0.5, loci=100_000, depth=60)
+
+
+@pytest.fixture(scope="module")
+def variants(tumour):
+    return true_variants(tumour, Study(), np.random.default_rng(1))
+
+
+def test_variants_reveal_short_events_and_give_their_very_bases(tumour, variants, tmp_path):
+    profile = fitted(tumour, variants, tmp_path)
+    assert len(found(profile)) >= len(found(fit(tumour.annotated()))) + 3
+    true = {row[:5]: row for row in tumour.truth}
+    exact = [segment_at(profile, event.chrom, event.start + 300_000) for event in found(profile)]
+    assert all(row[:5] in true and row.loci == pytest.approx(true[row[:5]].loci, abs=3) for row in exact)
+    neighbours = [(left, right) for left, right in pairwise(profile.segments) if left.chrom == right.chrom]
+    assert all(left.end < right.start for left, right in neighbours)
+    assert sum(left.end + 1 == right.start for left, right in neighbours) == profile.summary.qc["exact_breaks"]
+
+
+@pytest.mark.parametrize("design", ["exome", "array"])
+@pytest.mark.parametrize("count", [3, 3000])
+def test_false_variants_make_no_break(design, count, tmp_path):
+    false = false_variants(Study(false_breakpoints=count), np.random.default_rng(count))
+    profile = fitted(simulate(design, karyotype=FLAT, loci=30_000), false, tmp_path, purity=0.4)
+    assert len(profile.segments) == 23 and profile.summary.qc["breakpoints"] >= count / 3
+
+
+def test_a_break_takes_only_the_ends_that_could_have_made_it(tmp_path):
+    tumour = simulate("array", karyotype=[Region("2", 1, 60_000_000, 1, 0), *ARMS], purity=0.9, loci=30_000)
+    pos = tumour.sample.sites.pos[tumour.sample.sites.by_name()["2"]]
+    last = int(pos[pos <= 60_000_000][-1])
+    against, inside = (End("2", last, FALL),), (End("2", last + 1, FALL), End("2", last + 2, RISE))
+    ends = [(End("2", last + 10, RISE),), (End("2", last + 20, RISE),)]
+    left, right = (row for row in fitted(tumour, [against, inside, *ends], tmp_path).segments if row.chrom == "2")
+    assert (left.end, right.start, left.loci) == (last + 10, last + 21, (pos <= last).sum())
+
+
+def test_another_build_and_a_published_model_are_refused(write, tumour, tmp_path):
+    path = write("##contig=<ID=chr1,length=248956422>", SITES, "chr1 100 . A <DEL> . . END=200")
+    options = Options(breakpoints=path)
+    with pytest.raises(HsegError, match="is on hg38, but the sample is on hg19"):
+        fit(tumour.sample, options)
+    with pytest.raises(HsegError, match="a published model cannot use --breakpoints"):
+        fit(tumour.sample, replace(options, model="hseg-t"))
+
+
+def test_a_sheet_gives_files_by_column_and_keeps_a_count_as_a_covariate(write, tmp_path):
+    source, variants = write("", name="in.csv"), write("", name="sv.vcf")
+    sheet = read_sheet(write("sample input breakpoints", f"a {source} sv.vcf", f"b {source} NA"))
+    assert [task.options.breakpoints for task in sheet.tasks(tmp_path, Options())] == [variants, None]
+    sheet = read_sheet(write("sample input breakpoints", f"a {source} 12.5", f"b {source} N/A"))
+    assert sheet.covariates()["a"] == {"breakpoints": "12.5"}

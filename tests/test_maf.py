@@ -124,9 +124,9 @@ def test_a_tumour_may_have_no_calls(write, header):
 
 
 def test_a_maf_as_a_spreadsheet_saves_it(write, tmp_path):
-    text = f'\ufeff{MAF.replace(" ", ";")};Note\r\n"1";"1.000.500";C;T;20,0;10;"a;b"\r\n;;;;;;\r\n'
+    text = f'\ufeff{MAF.replace(" ", ";")};Note\r\n"1";"1.000.500";C;T;1,000;10,0;"a;b"\r\n;;;;;;\r\n'
     (tmp_path / "m.gz").write_bytes(gzip.compress(text.encode()))
-    assert rows(read_mutations(tmp_path / "m.gz", "any")) == ["1 1000500 C T 20 10"]
+    assert rows(read_mutations(tmp_path / "m.gz", "any")) == ["1 1000500 C T 1000 10"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The sample sheet: who is in the cohort, where their files are, and what is known about them."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,9 +9,11 @@ from hsegcli.checks import Unfit
 from hsegcli.cohort.tasks import Task
 from hsegcli.errors import HsegError
 from hsegcli.inputs.blocks import is_alignments
+from hsegcli.inputs.samples import kind_of
 from hsegcli.inputs.table import MISSING, Row, Table, open_table
 from hsegcli.options import RULES, Options
 from hsegcli.results.store import safe_name
+from hsegcli.stages import FILTERING
 
 MAX_SAMPLES = 200_000
 MAX_COVARIATES = 2000
@@ -20,10 +23,12 @@ _COLUMNS = {
     "tumor": ("tumor", "tumour"),
     "normal": ("normal",),
     "depth": ("depth_file",),  # `depth` may be a covariate
+    "breakpoints": ("breakpoints",),
     "sex": ("fix_sex",),
     "purity": ("fix_purity",),
     "ploidy": ("fix_ploidy",),
 }
+_VARIANT_COLUMNS = ("mutations", "breakpoints")  # files of the options of these names; or counts, which are covariates
 _RESERVED = ("cohort", "cohort.cytobands", "cohort.distributions")
 _SEXES = {"XX": "XX", "F": "XX", "FEMALE": "XX", "XY": "XY", "M": "XY", "MALE": "XY"}
 
@@ -42,7 +47,7 @@ class Sheet(NamedTuple):
         """Checks every row, so that a bad one stops the run before any work."""
         if not {"input", "tumor"} & self.columns.keys():
             raise HsegError(f"{self.table.path}: the sheet needs a column 'input', or columns 'normal' and 'tumor'")
-        return [self._task(sample, row, out, options) for sample, row in self.rows.items()]
+        return _filtering_counts_only([self._task(sample, row, out, options) for sample, row in self.rows.items()])
 
     def _task(self, sample: str, row: Row, out: Path, options: Options) -> Task:
         given, tumor, normal = (self._file(row, column) for column in ("input", "tumor", "normal"))
@@ -51,6 +56,7 @@ class Sheet(NamedTuple):
             raise self.table.error(row.line, f"{sample!r} needs a file under either 'input' or 'tumor', and only one")
         vcf = options.vcf if is_alignments(source) else None
         fixed = {name: self._fixed(row, name) for name in ("sex", "purity", "ploidy") if self._cell(row, name)}
+        fixed |= {name: path for name in _VARIANT_COLUMNS if (path := self._file(row, name))}
         options = replace(options, sample=sample, normal=normal, depth=self._file(row, "depth"), vcf=vcf, **fixed)
         return Task(sample, source, out, options)
 
@@ -92,7 +98,35 @@ def read_sheet(path: Path) -> Sheet:
     if twice := next((name for name in table.names if name and table.names.count(name) > 1), None):
         raise table.error(table.skipped, f"two columns are named {twice[:60]!r}; remove or rename one")
     columns = {column: at for column, names in _COLUMNS.items() if (at := table.find(*names)) is not None}
-    return Sheet(table, columns, _rows_by_sample(table, table.require(*_COLUMNS["sample"])))
+    rows = _rows_by_sample(table, table.require(*_COLUMNS["sample"]))
+    for name in _VARIANT_COLUMNS:
+        if name in columns and not any(_names_a_file(row.fields[columns[name]]) for row in rows.values()):
+            del columns[name]
+    return Sheet(table, columns, rows)
+
+
+def _names_a_file(cell: str) -> bool:
+    """By a folder or a suffix, which a count or a grade such as `high` lacks."""
+    return bool(re.search(r"/|\.[a-z]", cell, re.IGNORECASE)) and cell.upper() not in MISSING
+
+
+def _filtering_counts_only(tasks: list[Task]) -> list[Task]:
+    """In a sheet that has counts or alignments, the filters are for those, and not for its arrays and logR tables."""
+    unset = {name: getattr(Options(), name) for name in FILTERING}
+    if tasks[0].options == replace(tasks[0].options, **unset):
+        return tasks
+    counted = [_is_counted(task) for task in tasks]
+    return [
+        task if own or not any(counted) else task._replace(options=replace(task.options, **unset))
+        for task, own in zip(tasks, counted, strict=True)
+    ]
+
+
+def _is_counted(task: Task) -> bool:
+    try:
+        return kind_of(task.source) in ("counts", "alignments") and not task.options.depth
+    except (HsegError, OSError):
+        return False  # its own run reports that
 
 
 def _rows_by_sample(table: Table, column: int) -> dict[str, Row]:

@@ -11,8 +11,9 @@ from hsegcli.infer.assemble import assemble
 from hsegcli.infer.call import Labels, label, with_baselines
 from hsegcli.infer.choose import Choice, choose
 from hsegcli.infer.chosen import Chosen
+from hsegcli.infer.junctions import read_junctions
 from hsegcli.infer.naming import Named, name_segments
-from hsegcli.infer.segment import Segmentation, centre_breaks, coarse, segment
+from hsegcli.infer.segment import Segmentation, centre_breaks, coarse, segment, with_junctions
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import tumour_lattice
 from hsegcli.model.score import Score, scored_rows
@@ -43,7 +44,11 @@ class Segmented:
 def segment_sample(
     source: Loci | Probes, observations: Observations, trends: list[list[Floats]], model: SearchModel, options: Options
 ) -> Segmented:
-    return Segmented(source, segment(observations, trends, model, options.threads), model, options)
+    found = segment(observations, trends, model, options.threads)
+    if options.breakpoints:
+        junctions = read_junctions(options.breakpoints, options, source.sites, observations)
+        found = with_junctions(found, junctions, model, options.threads)
+    return Segmented(source, found, model, options)
 
 
 def fit_default(sample: Segmented) -> tuple[Profile, Choice]:
@@ -68,7 +73,8 @@ def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profi
     """`pieces` are the summaries of the sample's segmentation."""
     found, options, chosen = sample.found, sample.options, choice.chosen
     pieces, baselines = with_baselines(pieces, chosen)
-    labels = label(pieces, chosen)
+    junctions = found.junctions
+    labels = label(junctions.marking(found.edges, pieces) if junctions else pieces, chosen)
     events = inherited.of_the_normal(found.track.observations)
     if not found.track.alleles.genotyped:
         given_as_pure = options.purity == 1
@@ -78,10 +84,17 @@ def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profi
             labels = inherited.without_inherited(pieces, labels, totals >= 0, chosen)
     named = name_segments(found.edges, pieces, labels, baselines, chosen)
     if pieces.kin is None:  # the breaks that a patient's samples share are placed already
-        named = named._replace(edges=centre_breaks(found.track, named.edges, named.summaries, sample.model))
-    profile = assemble(sample.source, named, events, baselines, chosen, options.threads)
+        named = named._replace(edges=centre_breaks(found.track, named.edges, named.summaries, sample.model, junctions))
+    exact = (
+        junctions.exact_breaks(named.edges, named.mean_copies.sum(axis=1), sample.model.segment_length)
+        if junctions
+        else []
+    )
+    profile = assemble(sample.source, named, events, baselines, chosen, options.threads, exact)
 
     qc = _qc(pieces, labels, chosen)
+    if junctions is not None:
+        qc |= {"breakpoints": len(junctions), "exact_breaks": len(exact)}
     flags = _flags(qc["misfit"], named, chosen) + ["purity_not_estimable"] * (not choice.fits)
     manual = bool(options.purity or options.ploidy)
     estimates = _estimates(profile.summary, choice, manual)

@@ -11,6 +11,7 @@ from hsegcli.data import Columns, Floats, Ints, Mask, Sites
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import SHIPPED, infer_build, named_build
 from hsegcli.inputs.breakpoints import Variant, read_breakpoints
+from hsegcli.model.segments import Summaries
 from hsegcli.options import Options
 from hsegcli.results.profile import Segment
 from hsegcli.signal.observations import Observations
@@ -53,6 +54,10 @@ class Junctions(Columns):
         after = np.searchsorted(edges, self.edge)
         change = np.diff(levels, prepend=0, append=0)[after]
         return self.take((edges[after] == self.edge) & (change * self.step >= 0))
+
+    def marking(self, edges: Ints, pieces: Summaries) -> Summaries:
+        """The pieces between these edges, with the chance that a variant changes the state where each starts."""
+        return replace(pieces, junction=self.chance * self.at_breaks(edges, pieces.logr).holds(edges[:-1]))
 
     def exact_breaks(self, edges: Ints, copies: Floats, segment_length: float) -> list[ExactBreak]:
         """Where several ends lie between the same two loci, the bases between them go to neither segment.

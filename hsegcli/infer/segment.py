@@ -60,7 +60,7 @@ def with_junctions(found: Segmentation, junctions: Junctions, model: SearchModel
     """
     track, edges = found.track, found.edges
     breaks = len(edges) - len(track.observations.bounds)
-    for _ in range(JUNCTION_ROUNDS if model.max_iter else 0):
+    for _ in range(JUNCTION_ROUNDS if junctions and model.max_iter else 0):
         edges = _decode(track, found.edges, model, threads, junctions.given(breaks))
         breaks = int(junctions.holds(edges).sum())
     return found._replace(edges=edges, junctions=junctions.given(breaks))

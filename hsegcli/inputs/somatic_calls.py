@@ -181,7 +181,7 @@ class Maf:
         texts = batch[name]
         if pc.ascii_is_decimal(texts).false_count:
             texts = pc.replace_substring_regex(texts, rf"^({UNKNOWN}|-1|NA)$|\|.*", "")
-        return vcf.numbers(self.reader, name, texts)
+        return vcf.numbers(self.reader, name, texts, whole=True)
 
 
 def _maf_columns(table: Table) -> dict[str, Column]:

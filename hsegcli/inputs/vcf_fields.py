@@ -131,7 +131,7 @@ def _mask(flags: Any) -> Mask:
     return to_numpy(flags.cast(pa.int32())) > 0
 
 
-def numbers(reader: Reader, name: str, texts: Any) -> Floats:
+def numbers(reader: Reader, name: str, texts: Any, whole: bool = False) -> Floats:
     """Texts from the reader's column `name`; NaN where one is missing."""
     values = np.full(len(texts), np.nan)
     plain = pc.ascii_is_decimal(texts)
@@ -145,7 +145,7 @@ def numbers(reader: Reader, name: str, texts: Any) -> Floats:
     for row in np.flatnonzero(_mask(others))[odd].tolist():
         text = texts[row].as_py()
         try:
-            values[row] = parse_number(text.strip())
+            values[row] = parse_number(text.strip(), whole)
         except ValueError:
             line, column = int(reader.lines[row]), reader.columns[name].at
             raise reader.table.value_error(line, column, repr(text[:40]), "a number") from None
