@@ -6,174 +6,26 @@ from hsegcli.api import Options, call, fit, read_samples
 profile = fit(next(read_samples("counts.csv.gz")), Options(ploidy=4))
 """
 
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from hsegcli import stages
-from hsegcli.data import Counts, Loci, Probes
+from hsegcli.annotating import annotate
+from hsegcli.calling import build_panel, call, call_each, fit, read_result, read_samples, to_logr, write_result
+from hsegcli.cohort.driver import export, run_cohort
 from hsegcli.errors import HsegError
-from hsegcli.files import hidden_beside, replacing
-from hsegcli.fitting import choose_model, fit_sample
-from hsegcli.genome.genes import read_genes
-from hsegcli.inputs import samples
-from hsegcli.inputs.breakpoints import read_breakpoints
-from hsegcli.model_files.load import Model, load_model
 from hsegcli.options import Options
-from hsegcli.outputs import result
-from hsegcli.outputs.commit import Writer
-from hsegcli.provenance import describe_run
-from hsegcli.results.annotate import annotate
-from hsegcli.results.genes import with_genes
-from hsegcli.results.profile import Profile, Summary
-from hsegcli.results.store import read_result, safe_name
-from hsegcli.signal import logr
-
-if TYPE_CHECKING:
-    from hsegcli.normals.panel import Panel
+from hsegcli.review import refit
 
 __all__ = [
     "HsegError",
     "Options",
+    "annotate",
     "build_panel",
     "call",
     "call_each",
+    "export",
     "fit",
     "read_result",
     "read_samples",
+    "refit",
+    "run_cohort",
     "to_logr",
     "write_result",
 ]
-COUNTS = "counts.csv.gz"
-
-
-def read_samples(source: Path | str, options: Options | None = None) -> Iterator[Counts | Loci | Probes]:
-    """The samples of a counts file, seqz, VCF, logR table or array export. Only an export holds more than one."""
-    options = options or Options()
-    return map(partial(stages.as_read, options=options), samples.read_samples(Path(source), options))
-
-
-def to_logr(counts: Counts, options: Options | None = None) -> Loci:
-    """logR and logOR with their variances, as `hsegcli snp-pileup-to-logr` writes them."""
-    options = options or Options()
-    loci = logr.to_logr(stages.caught_up(counts, options), options)
-    return stages.noting(loci, options, stages.FILTERING)
-
-
-def fit(sample: Counts | Loci | Probes, options: Options | None = None) -> Profile:
-    """Sample QC and the fit, without writing a file. A refused sample has a flag in its summary and no segments."""
-    options = options or Options()
-    model = choose_model(sample, options)
-    ready = to_logr(sample, options) if isinstance(sample, Counts) else stages.caught_up(sample, options)
-    return _fit(ready, model, options, "sample")
-
-
-def write_result(
-    profile: Profile, out: Path | str, options: Options, extra: Mapping[str, Writer] | None = None
-) -> Path:
-    """Writes the files that `call` would, and returns the summary's path.
-
-    `extra` adds files: for each suffix, a function that writes to the path that it is given.
-    """
-    if options.genes:
-        profile = with_genes(profile, read_genes(options.genes))
-    return result.write_result(profile, out, options, extra)
-
-
-def call(source: Path | str, out: Path | str, options: Options | None = None) -> list[Summary]:
-    """Fits each sample of any input, and writes its files to the folder `out`.
-
-    For alignments, `source` is the tumour's BAM or CRAM, and `options.normal` the normal's.
-    """
-    return list(call_each(source, out, options))
-
-
-def call_each(
-    source: Path | str, out: Path | str, options: Options | None = None, tell: Callable[[list[str]], None] | None = None
-) -> Iterator[Summary]:
-    """As `call`, giving each summary as soon as its files are written. `tell` gets the account of counted reads.
-
-    A sample of an export that cannot be fitted does not stop the others; its error is raised after them.
-    """
-    source, out, options = Path(source), Path(out), options or Options()
-    provenance, name = describe_run(source, options), samples.default_name(source)
-    if options.genes:
-        read_genes(options.genes)  # a slip in it should not wait for the fit
-    kept = out / f"{safe_name(options.sample or name)}.{COUNTS}" if samples.is_alignments(source) else None
-    if options.vcf and not kept:
-        raise HsegError(f"{source}: --vcf is for BAM and CRAM files, and this is neither")
-    with _counted(source, kept, options, tell) if kept else nullcontext(source) as table:
-        # The counts are written again with the results, so that those end beside their own.
-        extra = {COUNTS: partial(shutil.copyfile, table)} if kept else {}
-        for profile in _fit_each(table, kept or source, options, name):
-            profile = profile.with_summary(provenance=profile.summary.provenance | provenance)
-            result.write_result(profile, out, options, extra)
-            yield profile.summary
-
-
-def build_panel(normals: Iterable[Path | str], out: Path | str, options: Options | None = None) -> "Panel":
-    """Learns a panel of normals, and writes it to `out` for `Options.pon`. Its `normals` say which were left out."""
-    from hsegcli.normals.build import learn_panel
-    from hsegcli.normals.panel import require_replaceable, write_panel
-
-    out, options = Path(out), options or Options()
-    require_replaceable(out)
-    panel = learn_panel([Path(normal) for normal in normals], options, scratch=out.parent)
-    write_panel(panel, out)
-    if options.plot:
-        from hsegcli.outputs.picture.normals import write_panel_picture
-
-        write_panel_picture(panel, out.with_name(f"{out.name}.png"))
-    return panel
-
-
-def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator[Profile]:
-    """Errors name the table as `shown`."""
-    failures = []
-    for sample in samples.read_samples(table, options):
-        model = choose_model(sample, options)
-        try:
-            sample = logr.filtered(sample, options)  # here, so that the unfiltered rows are freed before the fit
-            profile = _fit(sample, model, options, name)
-        except HsegError as error:
-            failures.append(
-                f"sample {sample.name}: {error}" if isinstance(sample, Probes) and sample.name else str(error)
-            )
-            continue
-        yield profile
-    if failures:
-        raise HsegError(f"{shown}: {failures[0]}" + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
-
-
-def _fit(sample: Loci | Probes, model: Model, options: Options, name: str) -> Profile:
-    profile = fit_sample(sample, model, options)
-    own_name = sample.name if isinstance(sample, Probes) else None
-    profile = profile.with_summary(sample=options.sample or own_name or name)
-    return annotate(profile, options) if profile.segments else profile
-
-
-@contextmanager
-def _counted(tumor: Path, kept: Path, options: Options, tell: Callable[[list[str]], None] | None) -> Iterator[Path]:
-    """Counts the alignments into `kept` at once, so that a failed fit does not cost the counting.
-
-    Yields a copy that is this run's alone, as another job for the sample may replace `kept`.
-    """
-    from hsegcli.pileup.run import count_for_call
-
-    load_model(options.model or "hseg", options)  # a slip in the model should not wait for hours of counting
-    if options.pon:
-        from hsegcli.normals.panel import read_panel
-
-        read_panel(options.pon)
-    if options.breakpoints:
-        read_breakpoints(options.breakpoints)
-    with hidden_beside(kept) as own:
-        account = count_for_call(options.normal, tumor, own, options)
-        with replacing(kept) as aside:
-            shutil.copyfile(own, aside)
-        if tell:
-            tell(list(account.lines()))
-        yield own

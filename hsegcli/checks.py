@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
@@ -36,6 +37,34 @@ class Range:
         if self.open_below:
             return f"{kind} above {self.low} and at most {self.high}"
         return f"{kind} of {self.low} or more" if self.high == math.inf else f"{kind} from {self.low} to {self.high}"
+
+
+@dataclass(frozen=True)
+class ValueOrSpan:
+    """One number, or the two ends of a range."""
+
+    each: Range
+
+    def __call__(self, value: Any) -> float | tuple[float, float]:
+        ends = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
+        try:
+            low, high = map(self.each, ends)
+        except Unfit:
+            raise Unfit(self) from None
+        if low > high:
+            raise Unfit(self)
+        return low if low == high else (low, high)
+
+    def parse(self, words: str, number: Callable[[str], float] = float) -> float | tuple[float, float]:
+        """From `3` or `3-5`; the dash may be a word processor's."""
+        try:
+            ends = [number(end) for end in re.split(r"(?<=[\d.])\s*[-–]\s*", words)]
+        except ValueError:
+            raise Unfit(self) from None
+        return self(ends if ends[1:] else ends[0])
+
+    def __str__(self) -> str:
+        return f"{self.each}, or a range of two with the lower first"
 
 
 @dataclass(frozen=True)

@@ -27,3 +27,9 @@ def replacing(path: Path) -> Iterator[Path]:
     with hidden_beside(path) as aside:
         yield aside
         aside.replace(path)
+
+
+def protect(out: Path, *inputs: Path | None) -> None:
+    """A slip with -o must not cost the user an input."""
+    if out.is_file() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise HsegError(f"{out}: the output would replace this input; change -o, or rename the input")

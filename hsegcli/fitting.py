@@ -14,7 +14,7 @@ from hsegcli.infer.fit import Segmented, fit_default, segment_sample
 from hsegcli.model.settings import SearchModel
 from hsegcli.model_files.load import Model, load_model
 from hsegcli.odds import require_heterozygous, shows_two_alleles
-from hsegcli.options import Options
+from hsegcli.options import Options, one_value
 from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM
 from hsegcli.results.assembly import raw_signal
@@ -156,7 +156,8 @@ def _fit_mixhmm(probes: Probes, checked: Checked, model: MixHMM, options: Option
     """The paper has the user read the purity and the baseline off a plot; the default model's search finds them."""
     from hsegcli.published.mixhmm_fit import fit_mixhmm
 
-    estimated = frozenset(name for name in ("purity", "lrr_baseline") if getattr(options, name) is None)
+    given = {"purity": one_value(options.purity), "lrr_baseline": options.lrr_baseline}
+    estimated = frozenset(name for name, value in given.items() if value is None)
     if not estimated:
         return fit_mixhmm(probes, model, options)
     searching = replace(options, states=None, max_iter=None)

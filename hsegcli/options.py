@@ -4,21 +4,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from hsegcli.checks import Choice, Range, Rule, Several, check_fields, text
+from hsegcli.checks import Choice, Range, Rule, Several, ValueOrSpan, check_fields, text
+from hsegcli.errors import HsegError
 from hsegcli.parallel import available_cpus
 
 Sex = Literal["XX", "XY"]
+Given = float | tuple[float, float] | None  # a value, or the ends of a range
 
 # For Python, the command line and the sample sheet alike. Any other field has the rule of its type.
 RULES: dict[str, Rule] = {
     "states": Several(text),
     "max_iter": Range(0, whole=True),
     "select": Choice(("aic", "bic")),
-    "purity": Range(0, 1, open_below=True),
-    "ploidy": Range(0.5, 16),
+    "purity": ValueOrSpan(Range(0, 1, open_below=True)),
+    "ploidy": ValueOrSpan(Range(0.5, 16)),
     "lrr_baseline": Range(-5, 5),
     "sex": Choice(("XX", "XY")),
-    "genome": Choice(("hg19", "hg38"), synonyms=("GRCh37", "GRCh38")),
+    "genome": Choice(("hg19", "hg38", "mm10"), synonyms=("GRCh37", "GRCh38", "GRCm38")),
 }
 
 
@@ -48,8 +50,8 @@ class Options:
     states: tuple[str, ...] | None = None
     max_iter: int | None = None
     select: Literal["aic", "bic"] | None = None
-    purity: float | None = None
-    ploidy: float | None = None
+    purity: Given = None
+    ploidy: Given = None
     lrr_baseline: float | None = None
     sex: Sex | None = None
     genome: str | None = None
@@ -62,3 +64,10 @@ class Options:
 
     def __post_init__(self) -> None:
         check_fields(self, RULES)
+
+
+def one_value(given: Given) -> float | None:
+    """For the published models, which have no search to confine."""
+    if isinstance(given, tuple):
+        raise HsegError("the published models take one value for --purity or --ploidy, and no range")
+    return given

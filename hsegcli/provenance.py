@@ -13,16 +13,26 @@ from hsegcli.results.profile import Alternative, Summary
 
 def describe_run(source: Path, options: Options) -> dict[str, Any]:
     """Call it before reading, so that a file changed in mid-run counts as changed. Threads alter no result."""
-    source, files = _absolute(source), option_files(options)
-    settings = {name: value for name, value in vars(options).items() if name != "threads"}
-    settings |= {name: str(path) for name, path in files.items()}
-    settings["states"] = options.states and list(options.states)
+    source, settings = _absolute(source), _settings(options)
     return {
         "version": __version__,
         "command": _command(str(source), settings),
         "options": settings,
-        "inputs": {name: _stamp(path) for name, path in {"input": source, **files}.items()},
+        "inputs": {name: stamp(path) for name, path in {"input": source, **option_files(options)}.items()},
     }
+
+
+def of_refit(first: dict[str, Any], again: dict[str, Any], options: Options) -> dict[str, Any]:
+    """Of a run that was made `again` with `options`. It names the `first` inputs, and not their kept counts."""
+    settings, inputs = _settings(options), first["inputs"] | first.get("annotated", {})
+    return again | {"command": _command(inputs["input"]["path"], settings), "options": settings, "inputs": inputs}
+
+
+def _settings(options: Options) -> dict[str, Any]:
+    """As JSON gives them back."""
+    settings = {name: value for name, value in vars(options).items() if name != "threads"}
+    settings |= {name: list(value) for name, value in settings.items() if isinstance(value, tuple)}
+    return settings | {name: str(path) for name, path in option_files(options).items()}
 
 
 def option_files(options: Options) -> dict[str, Path]:
@@ -41,7 +51,7 @@ def refit_command(summary: Summary, fit: Alternative, out: Path, counts: Path | 
     settings["sample"] = summary.sample  # so that only this sample of an array export is refitted
     if counts:
         source, settings = str(_absolute(counts)), settings | {"normal": None, "vcf": None}
-    return f"{_command(source, settings)} -o {shlex.quote(str(out))}"
+    return _command(source, settings).removesuffix("rerun") + shlex.quote(str(out))
 
 
 def _absolute(path: Path) -> Path:
@@ -49,9 +59,9 @@ def _absolute(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
-def _stamp(path: Path) -> dict[str, Any]:
+def stamp(path: Path) -> dict[str, Any]:
     status = path.stat()
-    return {"path": str(path), "size": status.st_size, "mtime_ns": status.st_mtime_ns}
+    return {"path": str(_absolute(path)), "size": status.st_size, "mtime_ns": status.st_mtime_ns}
 
 
 def _command(source: str, settings: dict[str, Any]) -> str:
@@ -64,5 +74,12 @@ def _command(source: str, settings: dict[str, Any]) -> str:
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
         else:
-            words += [f"--{flag}", ",".join(value) if isinstance(value, list) else str(value)]
-    return shlex.join(words)
+            words += [f"--{flag}", _word(value)]
+    return shlex.join([*words, "-o", "rerun"])
+
+
+def _word(value: Any) -> str:
+    """A list is of names, or is a range."""
+    if not isinstance(value, list):
+        return str(value)
+    return ("," if isinstance(value[0], str) else "-").join(map(str, value))

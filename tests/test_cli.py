@@ -124,7 +124,7 @@ def test_outputs_are_written_unless_skipped(name):
     [
         ("fit", ["fit-hseg", "fit-mixhmm"]),
         ("call --no-", ["--no-plot", "--no-tracks"]),
-        ("call --genome ", ["hg19", "hg38"]),
+        ("call --genome ", ["hg19", "hg38", "mm10"]),
         ("call --model hseg-", ["hseg-t", "hseg-n"]),
         ("export results --format s", ["seg", "scarhrd"]),
         ("simulate ex", ["exome"]),

@@ -13,7 +13,7 @@ from made_results import read_rows
 from hsegcli.cohort.cluster import Batch, open_queue, scheduler_host
 from hsegcli.cohort.members import find_members
 from hsegcli.cohort.sheet import read_sheet
-from hsegcli.cohort.tasks import is_complete
+from hsegcli.cohort.tasks import standing
 from hsegcli.errors import HsegError
 from hsegcli.options import Options
 
@@ -155,9 +155,8 @@ def test_a_killed_driver_loses_no_sample_and_leaves_no_worker(sheet, pooled, tmp
         until(lambda: not worker.is_running() or worker.status() == "zombie")
     assert driver.returncode == status
     assert "Traceback" not in driver.complaints
-    assert [is_complete(task) for task in read_sheet(sheet).tasks(out, Options(plot=False, tracks=False))] == [
-        True
-    ] * 3 + [False]
+    tasks = read_sheet(sheet).tasks(out, Options(plot=False, tracks=False))
+    assert list(map(standing, tasks)) == ["complete"] * 3 + ["due"]
     assert contents(out).items() <= contents(pooled).items()
 
 

@@ -95,8 +95,8 @@ def test_vcf_records(folder, tmp_path):
     records = [line.split("\t") for line in (tmp_path / "a.vcf").read_text().splitlines() if line[0] != "#"]
     assert [(row[1], row[4], row[7], row[9].rsplit(":", 4)[0]) for row in (records[1], records[3], records[-1])] == [
         ("10000000", "<CNV>,<CNV>", "END=20000000;SVLEN=10000000,10000000;CN=2,1", "1/2:3:0.5"),
-        ("22999999", "<CNV>", "END=249000000;SVLEN=226000001;CN=1", "1/1:2:1"),
-        ("2999999", "<CNV>", "END=150000000;SVLEN=147000001;CN=1", "1:1:1"),
+        ("22999999", ".", "END=249000000", "0/0:2:1"),
+        ("2999999", ".", "END=150000000", "0:1:1"),
     ]
     with pysam.VariantFile(tmp_path / "a.vcf") as file:
         assert (file.header.contigs["1"].length, len(list(file))) == (249_250_621, len(records))

@@ -21,8 +21,9 @@ LAYERS = [
     "joint",
     "model_files fitting provenance stages",
     "outputs",
-    "api",
+    "annotating calling review",
     "cohort simulate",
+    "api",
     "cli __main__",
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts.split()}

@@ -30,7 +30,7 @@ def parsed(*words):
         ("max_iter", -1),
         ("lrr_baseline", float("inf")),
         ("select", "best"),
-        ("genome", "mm10"),
+        ("genome", "rn6"),
     ],
 )
 def test_python_refuses_what_the_command_line_refuses(name, value):

@@ -73,13 +73,17 @@ def test_exports(hsegcli, tmp_path, form):
     hsegcli("export", RESULTS / "subclonal.summary.json", "--format", form, "-o", tmp_path / "out", *more)
     expected = {
         "seg": "subclonal 2 3428176 237658237 249 0.2166",
+        "gistic": "subclonal 2 3428176 237658237 249 0.2336",
+        "cbioportal": "VHL -1",
+        "genes": "subclonal VHL 3 10182692 10193904 1 A 1 1 0",
         "vcf": "1/2:3:0.3516:1:249:0.2166:1,1",
         "ascat": "subclonal 2 3428176 237658237 1 1",
         "scarhrd": "subclonal chr3 1319215 195673344 1 1 0",
         "pyclone": "subclonal 30 10 1 0 2",
         "multiqc": '"verdict": "sound"',
     }
-    assert expected[form] in (tmp_path / "out").read_text().replace("\t", " ")
+    written = tmp_path / "out" / ("data_cna.txt" if form == "cbioportal" else "")
+    assert expected[form] in written.read_text().replace("\t", " ")
 
 
 def test_a_cohort_of_both_formats_and_its_reports(hsegcli, tmp_path):

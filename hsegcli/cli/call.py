@@ -22,6 +22,7 @@ from hsegcli.cli import fitting, options
 @fitting.mixhmm
 @options.genome
 @options.writing
+@fitting.refusal
 @options.threads
 def command(source: Path | None, tumor: Path | None, out: Path, **settings: Any) -> None:
     """Copy number, purity and ploidy of one sample.

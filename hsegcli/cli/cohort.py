@@ -10,15 +10,14 @@ from click.core import ParameterSource
 
 from hsegcli.cli import fitting
 from hsegcli.cli import options as shared
-from hsegcli.cli.notes import protect, tell
+from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH, POSITIVE, Number
 from hsegcli.errors import HsegError
+from hsegcli.options import Options
 from hsegcli.parallel import available_cpus
 
 if TYPE_CHECKING:
-    from hsegcli.cohort.members import Member
     from hsegcli.cohort.run import Runner
-    from hsegcli.cohort.sheet import Sheet
 
 _BATCH = ("queue", "memory", "walltime", "directives", "host")
 _SUMMARIES = ("source", "out", "covariates", "threshold", "absolute", "regress", "genome", "cytobands", "threads")
@@ -73,9 +72,8 @@ summarising = shared.together(
 @fitting.select
 @fitting.mixhmm
 @shared.writing
-def command(
-    source: Path, out: Path, covariates: Path | None, threshold: float, regress: str | None, **given: Any
-) -> None:
+@fitting.refusal
+def command(source: Path, out: Path, allow_refusal: bool, **given: Any) -> None:
     """Call every sample of a sheet and summarise them, or summarise the results in a folder.
 
     The sheet has the columns `sample`; `input`, or `normal` and `tumor`; then any covariates. A rerun skips the
@@ -88,27 +86,16 @@ def command(
       hsegcli cohort results -o results --covariates samples.tsv
     """
     _check_usage(source, given)
-    protect(out / "cohort.samples.tsv", source, covariates)
-    from hsegcli.cohort.members import Cohort, find_members, with_covariates
-    from hsegcli.cohort.sheet import read_sheet
-    from hsegcli.outputs.advice import failure_of
+    from hsegcli.cohort.driver import run_cohort
 
-    sheet = read_sheet(covariates or source) if covariates or not source.is_dir() else None
-    cells = sheet.covariates() if sheet else {}
-    chosen = _chosen_covariates(regress, next(iter(cells.values()), {}))
-    members = _call(sheet, out, given) if sheet and not covariates else find_members(source)
     if given["shard"]:
-        return _report({one.sample: problem for one in members if (problem := failure_of(one.read()))}, "")
-    from hsegcli.cohort.summaries import summarise
-
-    bands = given["cytobands"] and str(given["cytobands"].absolute())
-    members = with_covariates(members, cells)
-    counting = {"threshold": threshold, "absolute": given["absolute"]}
-    cohort = Cohort(members=members, genome=given["genome"], cytobands=bands, regress=chosen, **counting)
-    overview = summarise(cohort, out)
+        return _report(_run_shard(source, out, given, allow_refusal), "")
+    settings = {name: given[name] for name in ("covariates", "regress", "threshold", "absolute")}
+    overview = run_cohort(source, out, _options(given), jobs=_runner(given), tell=click.echo, **settings)
     tell(overview.notes)
-    click.echo(f"Summarised {len(members) - len(overview.failures())} of {len(members)} samples in {out}/cohort.*")
-    return _report(overview.failures(), f"; the reasons are in {out / 'cohort.samples.tsv'}")
+    count = len(overview.rows)
+    click.echo(f"Summarised {count - len(overview.failures())} of {count} samples in {out}/cohort.*")
+    return _report(overview.failures(not allow_refusal), f"; the reasons are in {out / 'cohort.samples.tsv'}")
 
 
 def _check_usage(source: Path, given: dict[str, Any]) -> None:
@@ -118,7 +105,7 @@ def _check_usage(source: Path, given: dict[str, Any]) -> None:
         for param in context.command.params
         if context.get_parameter_source(str(param.name)) is ParameterSource.COMMANDLINE
     }
-    for_calling = typed.keys() - {*_SUMMARIES, "debug"}
+    for_calling = typed.keys() - {*_SUMMARIES, "allow_refusal", "debug"}
     rules = [
         (source.is_dir(), for_calling, "needs a sheet: a folder's results are only summarised"),
         (not source.is_dir(), {"covariates"}, "is for a folder of results: a sheet holds its own"),
@@ -130,26 +117,23 @@ def _check_usage(source: Path, given: dict[str, Any]) -> None:
             raise click.UsageError(f"{typed[wrong[0]]} {complaint}.")
 
 
-def _chosen_covariates(regress: str | None, known: dict[str, str]) -> list[str] | None:
-    if regress == "all" and regress not in known:
-        return list(known)
-    chosen = [name.strip() for name in regress.split(",")] if regress else None
-    if unknown := [name for name in chosen or () if name not in known]:
-        raise HsegError(f"--regress: no covariate is named {unknown[0]!r}; the sheet has: {', '.join(known)[:200]}")
-    return chosen
-
-
-def _call(sheet: "Sheet", out: Path, given: dict[str, Any]) -> list["Member"]:
-    from hsegcli.cohort.run import checked, run_tasks
-    from hsegcli.options import Options
-
+def _options(given: dict[str, Any]) -> Options:
     settings = {name: value for name, value in given.items() if name in Options.__dataclass_fields__}
     settings["purity"] = fitting.given_purity(given["purity"], given["normal_fraction"], given["band"])
     settings["threads"] = given["threads"] or 1
-    tasks = sheet.tasks(out.absolute(), checked(Options(**settings)))[given["shard"] or slice(None)]
-    members, complete = run_tasks(tasks, _runner(given))
-    click.echo(f"Ran {len(tasks) - complete} samples; skipped {complete} that were complete")
-    return members
+    return Options(**settings)
+
+
+def _run_shard(source: Path, out: Path, given: dict[str, Any], allow_refusal: bool) -> dict[str, str]:
+    """Returns the failures."""
+    from hsegcli.cohort.driver import call_sheet
+    from hsegcli.cohort.sheet import read_sheet
+    from hsegcli.outputs.advice import failure_of
+
+    members = call_sheet(read_sheet(source), out, _options(given), _runner(given), click.echo, given["shard"])
+    results = ((member.sample, member.read()) for member in members)
+    counted = ((sample, result) for sample, result in results if isinstance(result, str) or not allow_refusal)
+    return {sample: problem for sample, result in counted if (problem := failure_of(result))}
 
 
 def _runner(given: dict[str, Any]) -> "Runner":

@@ -5,17 +5,16 @@ from pathlib import Path
 import click
 
 from hsegcli.cli import options as shared
-from hsegcli.cli.notes import protect, tell
+from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH
-
-FORMATS = ("seg", "vcf", "ascat", "scarhrd", "pyclone", "multiqc")
+from hsegcli.outputs.exports import FORMATS
 
 
 @click.command()
 @click.argument("results", type=PATH, nargs=-1, required=True, metavar="RESULT...")
 @click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), required=True)
 @shared.out_file
-@click.option("--adjusted", is_flag=True, help="seg: log2(copies) - 1, adjusted for purity, and not the observed logR.")
+@click.option("--adjusted", is_flag=True, help="seg: allow for purity and ploidy, in place of the observed logR.")
 @click.option("--mutations", "--vcf", type=PATH, metavar="FILE", help="pyclone: somatic mutations, as VCF or MAF.")
 @click.option(
     "--mutations-sample", "--vcf-sample", "vcf_sample", metavar="NAME", help="pyclone: the tumour's name in that file."
@@ -26,9 +25,11 @@ def command(
     """Convert results for other tools. RESULT is a NAME.summary.json, or a folder of results.
 
     \b
-    seg      IGV, cBioPortal, GISTIC2    scarhrd  scarHRD (for several, -o is a folder)
-    vcf      VCF 4.4                     pyclone  PyClone-VI
-    ascat    SigProfiler                 multiqc  MultiQC (name the file *_mqc.json)
+    seg         IGV                           ascat    SigProfiler
+    gistic      GISTIC2                       scarhrd  scarHRD (for several, -o is a folder)
+    cbioportal  a study (-o is a folder)      pyclone  PyClone-VI
+    genes       gene calls with the verdict   multiqc  MultiQC (name the file *_mqc.json)
+    vcf         VCF 4.4
 
     \b
     Examples:
@@ -39,13 +40,6 @@ def command(
         raise click.UsageError("--adjusted is for --format seg.")
     if (form == "pyclone") != bool(mutations) or (vcf_sample and not mutations):
         raise click.UsageError("--format pyclone needs --mutations, and no other takes it or --mutations-sample.")
-    protect(out, *results, mutations)
-    from importlib import import_module
+    from hsegcli.cohort.driver import export
 
-    from hsegcli.cohort.members import open_cohort
-    from hsegcli.outputs.exports.request import Request
-
-    cohort, notes = open_cohort(results)
-    request = Request(cohort.members, out, adjusted, mutations, vcf_sample, notes)
-    import_module(f"hsegcli.outputs.exports.{form}").export(request)
-    tell(request.notes)
+    tell(export(results, form, out, adjusted=adjusted, mutations=mutations, mutations_sample=vcf_sample))

@@ -15,6 +15,7 @@ from hsegcli.cli import fitting, options
 @fitting.select
 @options.genome
 @options.writing
+@fitting.refusal
 @options.threads
 def command(table: Path, out: Path, **settings: Any) -> None:
     """Fit a table with the columns chrom, pos, logr and logor.

@@ -16,6 +16,7 @@ from hsegcli.cli import fitting, options
 @fitting.mixhmm
 @options.genome
 @options.writing
+@fitting.refusal
 @options.threads
 def command(export: Path, out: Path, **settings: Any) -> None:
     """Fit a Final Report, Full Data Table, PennCNV signal file, or VCF with BAF and LRR.

@@ -8,11 +8,13 @@ import click
 from hsegcli.cli.notes import tell
 from hsegcli.cli.options import Number, ruled, together
 from hsegcli.errors import HsegError
+from hsegcli.options import Given, Options
 
 if TYPE_CHECKING:
     from hsegcli.results.profile import Summary
 
 select = ruled("--select", "aic|bic", "Choose hsegHMM's emission and smallest adequate state space.")
+refusal = click.option("--allow-refusal", is_flag=True, help="Exit with 0 even if sample QC refuses a sample.")
 mixhmm = together(
     click.option("--normal-fraction", type=Number(0, 1, max_open=True), metavar="P", help="Arrays: 1 - purity."),
     click.option("--band", metavar="A=0.25", help="Arrays: take the normal fraction from this genotype's BAF band."),
@@ -25,20 +27,20 @@ def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...
     settings["purity"] = given_purity(
         settings["purity"], settings.pop("normal_fraction", None), settings.pop("band", None)
     )
-    from hsegcli.api import Options, call_each
+    from hsegcli.calling import call_each
     from hsegcli.inputs.samples import kind_of
 
     if kinds and (kind := kind_of(source)) not in kinds:
         raise HsegError(f"{source}: this is {kind} input, and this command takes {kinds[0]} input; use hsegcli call")
-    refused = False
+    allowed, refused = settings.pop("allow_refusal"), False
     for summary in call_each(source, out, Options(**settings), tell):
         refused |= summary.refused
-        click.echo("\n".join(_report(summary)), err=summary.refused)
-    if refused:
+        report(summary)
+    if refused and not allowed:
         raise SystemExit(3)
 
 
-def given_purity(purity: float | None, normal_fraction: float | None, band: str | None) -> float | None:
+def given_purity(purity: Given, normal_fraction: float | None, band: str | None) -> Given:
     if sum(value is not None for value in (purity, normal_fraction, band)) > 1:
         raise click.UsageError("Give only one of --purity, --normal-fraction and --band.")
     if band is not None:
@@ -50,6 +52,10 @@ def given_purity(purity: float | None, normal_fraction: float | None, band: str 
         except (HsegError, ValueError) as error:
             raise click.BadParameter(f"{error}. An example: A=0.25", param_hint="--band") from None
     return purity if normal_fraction is None else 1 - normal_fraction
+
+
+def report(summary: "Summary") -> None:
+    click.echo("\n".join(_report(summary)), err=summary.refused)
 
 
 def _report(summary: "Summary") -> list[str]:

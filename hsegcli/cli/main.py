@@ -21,6 +21,8 @@ COMMANDS = {
     "fit-hseg": "Fit a logR table.",
     "fit-mixhmm": "Fit a SNP-array export.",
     "simulate": "Write simulated inputs with their truth, and measure recovery.",
+    "annotate": "Add tables to results, with no refit.",
+    "refit": "Choose another fit of a result, and record who chose it and why.",
     "cohort": "Call every sample of a sheet, and summarise them.",
     "export": "Convert results for other tools.",
     "report": "Write an interactive HTML page for a sample or a cohort.",

@@ -29,7 +29,7 @@ class Checked(click.ParamType):
         if isinstance(self.rule, checks.Range):
             value = (click.INT if self.rule.whole else click.FLOAT)(value, param, ctx)
         try:
-            return self.rule(value)
+            return self.rule.parse(str(value)) if isinstance(self.rule, checks.ValueOrSpan) else self.rule(value)
         except checks.Unfit as wanted:
             self.fail(f"{value!r} must be {wanted}.", param, ctx)
 
@@ -99,6 +99,10 @@ counts = together(
     click.option("--facets-filters", is_flag=True, help="As FACETS: normal depth 35-999, one locus per 250 bp."),
     click.option("--thin", type=POSITIVE, default=1, metavar="N", help="Keep every Nth locus (the paper: 10)."),
 )
+fixing = together(
+    ruled("--purity", "P", "Fix the purity, above 0 and at most 1; or a range, 0.2-0.5."),
+    ruled("--ploidy", "P", "Fix the tumour's ploidy; or a range, 3-5."),
+)
 fitting = together(
     click.option("--pon", type=PATH, metavar="FILE", help="A panel of normals, from hsegcli pon."),
     click.option("--exclude", type=PATH, metavar="BED", help="Leave out the loci in these regions."),
@@ -107,17 +111,16 @@ fitting = together(
     ),
     ruled("--states", "A,AB,...", "Use these states instead of the model's."),
     ruled("--max-iter", "N", "Cap on rounds; 0 reports the start."),
-    ruled("--purity", "P", "Fix the purity: above 0, and at most 1."),
-    ruled("--ploidy", "P", "Fix the tumour's ploidy."),
+    fixing,
     ruled("--sex", "XX|XY", "[inferred]"),
 )
 build = together(
-    ruled("--genome", "hg19|hg38", "The build; also GRCh37 or GRCh38.  [inferred where positions allow]"),
+    ruled("--genome", "hg19|hg38|mm10", "The build; also GRCh37, GRCh38 or GRCm38.  [inferred if human]"),
     click.option("--cytobands", type=PATH, metavar="FILE", help="UCSC cytoBand table of any other build."),
 )
 genome = together(
     build,
-    click.option("--genes", type=PATH, metavar="FILE", help="Also write the copies of these genes (BED, GTF, GFF3)."),
+    click.option("--genes", type=PATH, metavar="FILE", help="Genes to call (BED, GTF, GFF3).  [155 cancer genes]"),
 )
 no_plot = _skip("plot", "Skip the picture.")
 writing = together(

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from hsegcli.cli import options as shared
-from hsegcli.cli.notes import protect, tell
+from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH
+from hsegcli.files import protect
 
 
 @click.command()

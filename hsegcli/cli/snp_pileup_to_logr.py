@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from hsegcli.cli import options
-from hsegcli.cli.notes import protect
 from hsegcli.errors import HsegError, naming
+from hsegcli.files import protect
 
 
 @click.command()

@@ -10,8 +10,10 @@ import msgspec
 from hsegcli.chromosomes import natural_key
 from hsegcli.cohort.tasks import FAILED, Outcome
 from hsegcli.errors import HsegError, describe
+from hsegcli.genome.builds import Build, named_build
+from hsegcli.options import Options
 from hsegcli.results.profile import Result
-from hsegcli.results.store import SUMMARY, read_result
+from hsegcli.results.store import ORIGINAL, SUMMARY, read_result
 from hsegcli.text import write_bytes
 
 MANIFEST = "cohort.json"
@@ -42,6 +44,10 @@ class Cohort(msgspec.Struct, kw_only=True):
     threshold: float = 0.8
     absolute: bool = False  # count events against the germline, and not calls against each genome's base
     regress: list[str] | None = None
+
+    def build(self) -> Build | None:
+        """The one that the user named, if any."""
+        return named_build(Options(genome=self.genome, cytobands=Path(self.cytobands) if self.cytobands else None))
 
 
 def find_members(folder: Path) -> list[Member]:
@@ -91,9 +97,17 @@ def open_cohort(paths: Iterable[Path]) -> tuple[Cohort, list[str]]:
 
 
 def _find(folder: Path, suffix: str) -> list[Path]:
-    """Follows links, as workflow managers publish results by them, and gives each file once."""
-    names = sorted(iglob(f"**/*.{suffix}", root_dir=folder, recursive=True))  # noqa: PTH207
+    """Follows links, as workflow managers publish results by them, and gives each file once.
+
+    Leaves out the fits that `refit` has set aside.
+    """
+    found = iglob(f"**/*.{suffix}", root_dir=folder, recursive=True)  # noqa: PTH207
+    names = sorted(name for name in found if not _is_original(Path(name), suffix))
     return list({os.path.realpath(folder / name): folder / name for name in reversed(names)}.values())[::-1]
+
+
+def _is_original(path: Path, suffix: str) -> bool:
+    return path.parent.name == path.name.removesuffix(suffix) + ORIGINAL
 
 
 def _member(path: Path) -> Member:

@@ -1,17 +1,18 @@
 """A cohort's figures, from one pass over its results: what the tables, the pictures and the report all show."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from hsegcli.cohort.frequency import Frequencies
+from hsegcli.cohort.frequency import HEADER, Frequencies
 from hsegcli.cohort.members import Cohort, Member
 from hsegcli.cohort.regression import Term, Unusable, check_covariate, regress
 from hsegcli.errors import HsegError
-from hsegcli.genome.builds import Build, named_build
-from hsegcli.options import Options
+from hsegcli.genome.builds import Build
 from hsegcli.outputs.advice import FIT_FIGURES, QC_FIGURES, describe_fit, failure_of
+from hsegcli.outputs.views import Columns, as_columns
 from hsegcli.results.annotate import build_of, gene_calls
 from hsegcli.results.gene_matrix import GeneMatrix
 from hsegcli.results.profile import FORMAT_VERSION, Result
@@ -21,11 +22,11 @@ from hsegcli.results.scores import SCARS, score_result
 COLUMNS = (
     *("sample", "status", *FIT_FIGURES, "sex", "genome", "flags", "segments", "loci"),
     *("genome_doubled", "fraction_altered", "fraction_loh", *SCARS, "reason", "verdict", "aneuploidy", *QC_FIGURES),
-    *("reviewed_by", "review_note"),
+    *("reviewed_by", "review_date", "review_note"),
 )
 
 
-@dataclass
+@dataclass(repr=False)
 class Overview:
     columns: list[str]
     rows: list[dict[str, Any]] = field(default_factory=list)  # one a member; absent keys are missing values
@@ -39,12 +40,36 @@ class Overview:
     def values(self, column: str) -> list[float]:
         return [row[column] for row in self.rows if _is_estimated(row)]
 
-    def failures(self) -> dict[str, str]:
-        return {row["sample"]: row["reason"] for row in self.rows if row["status"] != "done"}
+    def failures(self, refused_too: bool = True) -> dict[str, str]:
+        counted = ("failed", "refused") if refused_too else ("failed",)
+        return {row["sample"]: row["reason"] for row in self.rows if row["status"] in counted}
+
+    def cells(self) -> dict[str, tuple[Sequence[str], Iterable[Sequence[Any]]]]:
+        """The header and the rows of each table that this cohort has figures for."""
+        tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Any]]]] = {
+            "samples": (self.columns, ([row.get(column) for column in self.columns] for row in self.rows))
+        }
+        if self.bands and self.arms:
+            tables |= {"cytobands": (HEADER.split(), self.bands.rows()), "arms": (HEADER.split(), self.arms.rows())}
+        if self.genes.genes:
+            tables["genes"] = ("gene", *self.genes.samples), self.genes.rows()
+        if self.terms:
+            tables["regression"] = Term._fields, self.terms
+        return tables
+
+    def table(self, name: str = "samples") -> Columns:
+        """cohort.NAME.tsv, as `pandas.DataFrame` takes it."""
+        if name not in (tables := self.cells()):
+            raise HsegError(f"this cohort has no table {name!r}, only {', '.join(tables)}")
+        return as_columns(*tables[name])
+
+    def __repr__(self) -> str:
+        verdicts = Counter(row.get("verdict", "failed") for row in self.rows)
+        return f"<Cohort of {len(self.rows)}: {', '.join(f'{count} {word}' for word, count in verdicts.items())}>"
 
 
 def survey(cohort: Cohort) -> Overview:
-    given = named_build(Options(genome=cohort.genome, cytobands=Path(cohort.cytobands) if cohort.cytobands else None))
+    given = cohort.build()
     covariates = list(dict.fromkeys(name for member in cohort.members for name in member.covariates))
     headings = {name: f"sheet_{name}" if name in COLUMNS else name for name in covariates}
     overview = Overview([*COLUMNS, *headings.values()])

@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from hsegcli.cohort.members import Member
-from hsegcli.cohort.tasks import Outcome, Task, is_complete, record
+from hsegcli.cohort.tasks import Outcome, Task, record, run_task, standing
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import named_build
 from hsegcli.genome.genes import read_genes
@@ -19,6 +19,7 @@ from hsegcli.provenance import option_files
 from hsegcli.results.store import summary_path
 
 Runner = Callable[[list[Task]], Generator[Outcome, None, None]]
+TO_REDO = "to fit it anew, remove its summary"
 
 
 def checked(options: Options) -> Options:
@@ -36,22 +37,33 @@ def checked(options: Options) -> Options:
     return replace(options, **files)
 
 
-def run_tasks(tasks: list[Task], runner: Runner) -> tuple[list[Member], int]:
-    """The tasks' members, in order, and how many were complete already."""
+def run_here(tasks: list[Task]) -> Generator[Outcome, None, None]:
+    """In this process, one after another."""
+    yield from map(run_task, tasks)
+
+
+def run_tasks(tasks: list[Task], runner: Runner, tell: Callable[[str], object]) -> list[Member]:
+    """The tasks' members, in order. A fit that a reviewer has chosen is never replaced."""
     waiting = []
+    failures: dict[str, str | None] = {}
     for task in tasks:
-        if is_complete(task):
-            record(Outcome(task.sample), task.out)
-        else:
+        state = standing(task)
+        if state == "due":
             waiting.append(task)
-    failures = _run(waiting, runner, len(tasks)) if waiting else {}
-    members = [
+            continue
+        if state == "reviewed":
+            tell(f"Kept the reviewed fit of {task.sample}, which has other settings; {TO_REDO}")
+        if state == "outdated":
+            failures[task.sample] = f"its input has changed since its fit was reviewed; {TO_REDO}"
+        record(Outcome(task.sample, failures.get(task.sample)), task.out)
+    failures |= _run(waiting, runner, len(tasks)) if waiting else {}
+    tell(f"Ran {len(waiting)} samples; skipped {len(tasks) - len(waiting)} that were complete")
+    return [
         Member(task.sample, failure=failures[task.sample])
         if failures.get(task.sample)
         else Member(task.sample, str(summary_path(task.out, task.sample)))
         for task in tasks
     ]
-    return members, len(tasks) - len(waiting)
 
 
 def _run(tasks: list[Task], runner: Runner, total: int) -> dict[str, str | None]:

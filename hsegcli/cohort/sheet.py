@@ -3,14 +3,14 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from hsegcli.checks import Unfit
+from hsegcli.checks import Unfit, ValueOrSpan
 from hsegcli.cohort.tasks import Task
 from hsegcli.errors import HsegError
 from hsegcli.inputs.blocks import is_alignments
 from hsegcli.inputs.samples import kind_of
-from hsegcli.inputs.table import MISSING, Row, Table, open_table
+from hsegcli.inputs.table import MISSING, Row, Table, open_table, parse_number
 from hsegcli.options import RULES, Options
 from hsegcli.results.store import safe_name
 from hsegcli.stages import FILTERING
@@ -86,7 +86,7 @@ class Sheet(NamedTuple):
                 raise self.table.value_error(row.line, column, repr(cell[:40]), "XX, XY, female or male")
             return _SEXES[cell.upper()]
         try:
-            return RULES[name](self.table.number(row, column))
+            return cast(ValueOrSpan, RULES[name]).parse(cell, parse_number)
         except Unfit as wanted:
             raise self.table.value_error(row.line, column, repr(cell[:40]), str(wanted)) from None
 

@@ -1,7 +1,7 @@
 """One sample's run, as any worker does it, and the record that it leaves."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -28,7 +28,7 @@ class Outcome(msgspec.Struct):
 
 
 def run_task(task: Task) -> Outcome:
-    from hsegcli.api import call
+    from hsegcli.calling import call
 
     try:
         call(task.source, task.out, task.options)
@@ -37,14 +37,23 @@ def run_task(task: Task) -> Outcome:
     return Outcome(task.sample)
 
 
-def is_complete(task: Task) -> bool:
-    """Whether the folder has this sample's result, from these inputs and settings and this version."""
+def standing(task: Task) -> Literal["due", "complete", "reviewed", "outdated"]:
+    """`complete` if the folder has this sample's result, from these inputs and settings and this version.
+
+    A reviewer's fit is never `due`: it is `reviewed` if its settings differ, and `outdated` if its input does.
+    """
     try:
-        provenance = read_result(summary_path(task.out, task.sample)).summary.provenance
-        wanted = describe_run(task.source, task.options)
+        summary = read_result(summary_path(task.out, task.sample)).summary
+        stored, wanted = summary.provenance, describe_run(task.source, task.options)
     except (HsegError, OSError):
-        return False
-    return all(provenance.get(key) == wanted[key] for key in ("version", "options", "inputs"))
+        return "due"
+    if summary.reviews and not (task.options.purity or task.options.ploidy):
+        wanted["options"] |= {name: stored["options"][name] for name in ("purity", "ploidy")}
+    if all(stored.get(key) == wanted[key] for key in ("version", "options", "inputs")):
+        return "complete"
+    if not summary.reviews:
+        return "due"
+    return "reviewed" if stored["inputs"]["input"]["size"] == wanted["inputs"]["input"]["size"] else "outdated"
 
 
 def record(outcome: Outcome, out: Path) -> None:

@@ -11,6 +11,7 @@ from hsegcli.infer.search import Peak, Search, same_fit
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import germline_lattice
 from hsegcli.model.score import Score
+from hsegcli.options import Given
 from hsegcli.results.profile import Landscape
 
 
@@ -21,7 +22,7 @@ class Choice(NamedTuple):
     evidence: float  # the score, summed over the hypotheses with a tumour and the one without
 
 
-def choose(score: Score, purity: float | None, ploidy: float | None) -> Choice:
+def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
     """A given purity or ploidy is held, and the fit then has the probability that the free search gives it."""
     search = Search(score)
     grid = search.grid()
@@ -36,10 +37,12 @@ def choose(score: Score, purity: float | None, ploidy: float | None) -> Choice:
         return Choice(chosen, [], surface, evidence)
     if purity or ploidy:
         fits = _beside_free_fits(score, _best_peak(score, purity, ploidy), fits)
+    if not seen:  # the free search shares its probability with the hypothesis that there is no tumour
+        fits = [Fit(fit.peak, fit.probability * -float(np.expm1(healthy_mass - evidence))) for fit in fits]
     return Choice(Chosen(score, fits[0].peak.hypothesis), fits, surface, evidence)
 
 
-def _best_peak(score: Score, purity: float | None, ploidy: float | None) -> Peak:
+def _best_peak(score: Score, purity: Given, ploidy: Given) -> Peak:
     search = Search(score, purity, ploidy)
     return max(search.peaks(search.grid()), key=log_mass)
 

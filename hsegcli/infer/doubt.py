@@ -63,20 +63,20 @@ def _signs(chromosomes: int) -> Floats:
 def alternatives(fits: list[Fit], ploidy: float) -> list[Alternative]:
     """The chosen fit, with its segments' ploidy, and then its rivals.
 
-    A doubling after a tumour's last event leaves no trace, so the fit's doubled twin keeps at least that prior.
+    A doubling after a tumour's last event leaves no trace, so the best fit's doubled twin keeps at least that prior.
     """
     found = [Alternative(fit.peak.hypothesis.purity, fit.peak.hypothesis.ploidy, fit.probability) for fit in fits]
-    best = found[0]
-    best.ploidy = ploidy
-    if 2 * ploidy <= PLOIDY_RANGE[1]:
-        twin = Alternative(best.purity / (2 - best.purity), 2 * ploidy, 0.0)
-        same = [rival for rival in found[1:] if same_fit(_place(rival), _place(twin))]
+    found[0].ploidy = ploidy
+    best = max(found, key=lambda fit: fit.probability)  # the first, unless the user chose that
+    if 2 * best.ploidy <= PLOIDY_RANGE[1]:
+        twin = Alternative(best.purity / (2 - best.purity), 2 * best.ploidy, 0.0)
+        same = [rival for rival in found if rival is not best and same_fit(_place(rival), _place(twin))]
         twin = same[0] if same else twin
         found += [] if same else [twin]
         owed = max(CONSTANTS.silent_doubling * (best.probability + twin.probability) - twin.probability, 0)
         twin.probability += owed
         best.probability -= owed
-    return [best, *sorted(found[1:], key=lambda rival: -rival.probability)]
+    return [found[0], *sorted(found[1:], key=lambda rival: -rival.probability)]
 
 
 def _place(fit: Alternative) -> Floats:

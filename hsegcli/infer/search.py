@@ -13,6 +13,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.model.hypothesis import Hypothesis
 from hsegcli.model.score import Score
+from hsegcli.options import Given
 
 PURITY, PLOIDY, COMPRESSION, SATURATION, BEND, DEPTH_ERROR, ALLELIC_ERROR, LONG_RUNS = range(len(Hypothesis._fields))
 SMOOTH = 5  # the first so many columns are climbed; the errors are chosen from lists
@@ -56,16 +57,16 @@ class Grid(NamedTuple):
 @dataclass(frozen=True)
 class Search:
     score: Score
-    purity: float | None = None  # where they are fixed
-    ploidy: float | None = None
+    purity: Given = None  # where they are fixed or confined
+    ploidy: Given = None
 
     @cached_property
     def limits(self) -> Floats:
         """The lowest and the highest value of each smooth column."""
-        model, slack = self.score.model, np.array([1 - PLOIDY_SLACK, 1 + PLOIDY_SLACK])
+        model = self.score.model
         ranges = [
-            (self.purity, self.purity) if self.purity else (self.score.least_purity / 3, 1.0),
-            self.ploidy * slack if self.ploidy else PLOIDY_RANGE,
+            _limits(self.purity, 0) or (self.score.least_purity / 3, 1.0),
+            _limits(self.ploidy, PLOIDY_SLACK) or PLOIDY_RANGE,
             COMPRESSION_RANGE if model.compression_sd else (model.compression, model.compression),
             (-2 * model.saturation, min(8 * model.saturation, 0.4)),
             (-0.06, 0.06) if model.data == "array" else (0, 0),
@@ -79,8 +80,8 @@ class Search:
     def grid(self) -> Grid:
         """Each purity and ploidy at its best compression, with errors as wide as the grid's steps."""
         model, (low, high) = self.score.model, self.limits
-        purities = np.array([self.purity]) if self.purity else PURITIES[low[PURITY] < PURITIES]
-        ploidies = np.linspace(low[PLOIDY], high[PLOIDY], 3) if self.ploidy else PLOIDIES
+        purities = _between(low[PURITY], high[PURITY], PURITIES) if self.purity else PURITIES[low[PURITY] < PURITIES]
+        ploidies = _between(low[PLOIDY], high[PLOIDY], PLOIDIES) if self.ploidy else PLOIDIES
         factors = [0.62, 0.8, 1, 1.3, 1.7] if model.compression_sd > 0.05 else [1]
         axes = np.meshgrid(model.compression * np.array(factors), purities, ploidies, indexing="ij")
         compression, purity, ploidy = axes
@@ -185,6 +186,16 @@ class Search:
             trials[:, :, columns] = values
             points, scores = _best_of(trials, self.scores(trials))
         return points, scores
+
+
+def _limits(given: Given, slack: float) -> tuple[float, float] | None:
+    return (given * (1 - slack), given * (1 + slack)) if isinstance(given, float) else given
+
+
+def _between(low: float, high: float, steps: Floats) -> Floats:
+    """From one limit to the other, about as closely as `steps`."""
+    inside = int(np.count_nonzero((steps > low) & (steps < high)))
+    return np.linspace(low, high, max(inside + 1, 3) if high > low else 1)
 
 
 def _units(points: Floats) -> Floats:

@@ -130,7 +130,9 @@ def describe_fit(summary: Summary) -> dict[str, Any]:
     ends = [interval or (None, None) for interval in (summary.purity_interval, summary.ploidy_interval)]
     figures = dict(zip(FIT_FIGURES, (purity, *ends[0], ploidy, *ends[1], psi, summary.probability), strict=True))
     facts = {"verdict": summary.verdict, "sex": summary.sex, "genome": summary.genome, "flags": ",".join(summary.flags)}
-    facts |= {"reviewed_by": summary.reviews[-1].by, "review_note": summary.reviews[-1].note} if summary.reviews else {}
+    if summary.reviews:
+        review = summary.reviews[-1]
+        facts |= {"reviewed_by": review.by, "review_date": review.date, "review_note": review.note}
     quality = {name: summary.qc.get(name) for name in QC_FIGURES} | {"hets": summary.loci.get("heterozygous")}
     scores = summary.scores if summary.tumour_seen else {}  # format 1 gave such a sample scores of 0
     return figures | facts | quality | {"loci": summary.loci.get("used")} | scores

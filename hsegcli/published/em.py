@@ -9,7 +9,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints, Loci
 from hsegcli.model.chain import Chain, Emission, Posteriors
 from hsegcli.model.states import mixed_copies, parse_states
-from hsegcli.options import Options
+from hsegcli.options import Options, one_value
 from hsegcli.published import hseghmm
 from hsegcli.published.hseghmm import HsegHMM, NormalLogR, Parameters, SquaredLogOR, StudentLogR
 from hsegcli.published.quasi_newton import Climber, covariance
@@ -112,9 +112,9 @@ class EM:
     """Runs on construction, from the model's start. `history` holds the log-likelihood before and after each round."""
 
     def __init__(self, loci: Loci, model: HsegHMM, options: Options) -> None:
-        self.model, self.likelihood = model, Likelihood(loci, model, options.ploidy)
+        self.model, self.likelihood = model, Likelihood(loci, model, one_value(options.ploidy))
         self.estimated = np.array([options.purity is None, options.ploidy is None, True, True, model.emission == "t"])
-        start = [options.purity or model.start.purity, *(getattr(model.start, name) for name in NAMES[1:])]
+        start = [one_value(options.purity) or model.start.purity, *(getattr(model.start, name) for name in NAMES[1:])]
         self.point = _to_point(np.clip(start, *_LIMITS.T))
         bounds = np.where(self.estimated[:, None], _to_point(_LIMITS), self.point[:, None])
         self._climber = Climber(bounds, len(loci.logr), tolerance=1e-4)

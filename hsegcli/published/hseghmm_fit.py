@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from hsegcli.data import Floats, Ints, Loci
 from hsegcli.model.states import parse_states
-from hsegcli.options import Options
+from hsegcli.options import Options, one_value
 from hsegcli.parallel import thread_map
 from hsegcli.published.common import diploid_only, flag_if_unaltered, path_segments, purity_interval
 from hsegcli.published.em import EM, NAMES
@@ -79,7 +79,7 @@ def _shrink(
 
 def _summarise(fit: EM, ploidy: float, options: Options, selection: list[dict[str, Any]]) -> Summary:
     values = {name: getattr(fit.parameters, name) for name in NAMES if name != "df" or fit.model.emission == "t"}
-    purity = options.purity or values["purity"]
+    purity = one_value(options.purity) or values["purity"]
     chain = {"states": _state_names(fit), "initial": fit.initial.tolist(), "transitions": fit.transitions.tolist()}
     summary = Summary(
         purity=purity,

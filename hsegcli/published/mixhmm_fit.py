@@ -87,7 +87,7 @@ def _decode(tables: Tables, readings: Readings) -> Decoded:
 
 def _estimate(probes: Probes, model: MixHMM, options: Options, estimated: frozenset[str]) -> Estimate:
     """Climbs the model's own likelihood from the start that `options` gives."""
-    assert options.purity is not None and options.lrr_baseline is not None
+    assert isinstance(options.purity, float) and options.lrr_baseline is not None
     point = np.array([options.purity, options.lrr_baseline])
     free = np.array(["purity" in estimated and options.purity < MAX_MIXED_PURITY, "lrr_baseline" in estimated])
     if not (free.any() and model.max_iter):

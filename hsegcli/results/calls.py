@@ -1,6 +1,6 @@
 """Calls against the genome's base: two copies, or four after a doubling. No evidence is `unknown`."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from hsegcli.options import Sex
 from hsegcli.results.profile import Call, Result, Segment
@@ -40,5 +40,6 @@ class Baseline(NamedTuple):
         return segment.minor == 0 if segment.alleles_known or segment.total < 2 else None
 
 
-def loh_cell(loh: bool | None) -> bool | str:
-    return "unknown" if loh is None else loh
+def cells(row: Any) -> list[Any]:
+    """A gene's or an arm's named tuple, as its table spells it."""
+    return ["unknown" if name == "loh" and value is None else value for name, value in row._asdict().items()]

@@ -15,7 +15,7 @@ from hsegcli.chromosomes import canonical
 from hsegcli.errors import HsegError
 from hsegcli.genome.genes import Gene
 from hsegcli.model.states import State
-from hsegcli.results.calls import Baseline, loh_cell
+from hsegcli.results.calls import Baseline, cells
 from hsegcli.results.loci import LOCUS, LocusRows, by_chromosome, loci_of
 from hsegcli.results.profile import Call, GeneCall, Profile, Result, Segment
 from hsegcli.results.segments import event_kind, in_most_cells
@@ -103,22 +103,22 @@ def _from_loci(gene: Gene, chromosome: LocusRows, call: Call | None) -> dict[str
 
 
 def write_genes(calls: Iterable[GeneCall], path: Path) -> None:
-    write_table(path, GeneCall._fields, ((call._asdict() | {"loh": loh_cell(call.loh)}).values() for call in calls))
+    write_table(path, GeneCall._fields, map(cells, calls))
 
 
 def read_gene_table(path: Path) -> list[GeneCall]:
     """A table of format 1 has no calls, so its genes are `unknown`."""
     try:
         with path.open(encoding="utf-8", newline="") as file:
-            return [_parse(cells) for cells in csv.DictReader(file, delimiter="\t")]
+            return [_parse(row) for row in csv.DictReader(file, delimiter="\t")]
     except (ValueError, KeyError, csv.Error):
         raise HsegError(f"{path}: not a whole gene table as hsegcli wrote it; redo it with hsegcli annotate") from None
 
 
-def _parse(cells: dict[str, str]) -> GeneCall:
-    known = {name: cell for name, cell in cells.items() if cell != "NA" and (name, cell) != ("loh", "unknown")}
-    known["gene"] = cells["gene"].removeprefix("'")  # the guard against spreadsheets
+def _parse(row: dict[str, str]) -> GeneCall:
+    known = {name: cell for name, cell in row.items() if cell != "NA" and (name, cell) != ("loh", "unknown")}
+    known["gene"] = row["gene"].removeprefix("'")  # the guard against spreadsheets
     values = [known.get(name, GeneCall._field_defaults.get(name)) for name in GeneCall._fields]
-    if None in cells.values():  # a row cut short
+    if None in row.values():  # a row cut short
         raise ValueError
     return msgspec.convert(values, GeneCall, strict=False)

@@ -178,6 +178,14 @@ class Summary(msgspec.Struct, kw_only=True):
     landscape: Landscape | None = None
     provenance: dict[str, Any] = {}  # version, command, input, options, model
 
+    def __repr__(self) -> str:
+        return f"<Summary of {self.in_brief()}>"
+
+    def in_brief(self) -> str:
+        figures = {"purity": self.purity, "ploidy": self.ploidy, "probability": self.probability}
+        known = "".join(f", {name} {value:.3g}" for name, value in figures.items() if value is not None)
+        return f"{self.sample!r}: {self.verdict}{known}"
+
     @property
     def refused(self) -> bool:
         """By sample QC, so that there is no profile."""
@@ -235,6 +243,9 @@ class Profile:
     mutations: MutationTable | None = None
     genes: list[GeneCall] = field(default_factory=list)
 
+    def __repr__(self) -> str:
+        return f"<Profile of {self.summary.in_brief()}, {len(self.segments)} segments>"
+
     def with_summary(self, **fields: Any) -> "Profile":
         """A copy in which these fields of the summary are replaced."""
         return replace(self, summary=msgspec.structs.replace(self.summary, **fields))
@@ -255,6 +266,9 @@ class Result:
         return read_mutation_table(self.mutations_file) if self.mutations_file else None
 
     path: Path | None = field(default=None, compare=False)  # of its summary
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.summary.in_brief()}, {len(self.segments)} segments>"
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.summary, self.segments))

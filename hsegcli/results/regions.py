@@ -10,7 +10,7 @@ import numpy as np
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.genome.builds import Build
-from hsegcli.results.calls import Baseline, loh_cell
+from hsegcli.results.calls import Baseline, cells
 from hsegcli.results.profile import Call, Result, Segment
 from hsegcli.results.segments import in_most_cells
 from hsegcli.text import write_table
@@ -155,4 +155,4 @@ def call_arms(result: Result, build: Build) -> list[ArmCall]:
 
 
 def write_arms(arms: Iterable[ArmCall], path: Path) -> None:
-    write_table(path, ArmCall._fields, ((arm._asdict() | {"loh": loh_cell(arm.loh)}).values() for arm in arms))
+    write_table(path, ArmCall._fields, map(cells, arms))

@@ -31,6 +31,13 @@ def mean_ploidy(segments: list[Segment]) -> float:
     return float(np.average(totals, weights=[segment.length for segment in counted]))
 
 
+def median_copies(segments: list[Segment]) -> int:
+    """The median total of most tumour cells over the autosomes, weighted by length."""
+    counted = sorted((one.total, one.length) for one in in_most_cells(segments) if is_autosome(one.chrom))
+    totals, lengths = np.array(counted or [(2, 1)]).T
+    return int(totals[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
+
+
 def is_single_copy(segment: Segment, sex: Sex | None) -> bool:
     """Whether one copy would be normal here, as on a man's X and Y outside the pseudoautosomal regions."""
     return sex == "XY" and segment.minor == segment.other_minor == 0 and canonical(segment.chrom) in ("X", "Y")

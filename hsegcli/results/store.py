@@ -19,6 +19,7 @@ from hsegcli.results.tables import read_germline, read_segments, write_germline,
 
 SUMMARY, SEGMENTS, GERMLINE = "summary.json", "segments.tsv", "germline.tsv"
 MUTATIONS = "mutations.tsv"
+ORIGINAL = "original"  # the folder in which `refit` keeps the first fit
 _MAX_NAME = 150  # bytes, of the 255 that a file's name may have
 
 
@@ -39,13 +40,17 @@ def beside(summary: Path, suffix: str) -> Path:
 
 def stored_writers(profile: Profile) -> dict[str, Callable[[Path], object]]:
     """For each file of the stored result, by its suffix, a function that writes it to a path."""
-    writers: dict[str, Callable[[Path], object]] = {SUMMARY: lambda path: path.write_bytes(_encode(profile.summary))}
+    writers: dict[str, Callable[[Path], object]] = {SUMMARY: partial(write_summary, profile.summary)}
     if profile.segments:
         writers[SEGMENTS] = partial(write_segments, profile.segments, profile.summary.sex)
         writers[LOCI] = partial(save_loci, profile)
     if profile.segments and profile.germline is not None:
         writers[GERMLINE] = partial(write_germline, profile.germline)
     return writers
+
+
+def write_summary(summary: Summary, path: Path) -> None:
+    path.write_bytes(_encode(summary))
 
 
 def _encode(summary: Summary) -> bytes:

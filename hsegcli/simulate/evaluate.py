@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hsegcli.api import fit, to_logr
+from hsegcli.calling import fit, to_logr
 from hsegcli.data import Counts, Floats, Ints, Sites
 from hsegcli.errors import HsegError
 from hsegcli.model.states import MAX_COPIES, State

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from hsegcli.chromosomes import canonical
 from hsegcli.errors import HsegError
+from hsegcli.genome.builds import Build
 from hsegcli.outputs.advice import failure_of
 from hsegcli.results.profile import Result
 from hsegcli.results.scores import merge_equal
@@ -31,6 +32,7 @@ class Request:
     mutations: Path | None = None
     vcf_sample: str | None = None
     notes: list[str] = field(default_factory=list)  # for the user; an export adds to them
+    build: Build | None = None  # the cohort's, for results that do not know their own
 
     def results(self, refused_too: bool = False) -> Iterator[Result]:
         """One at a time, with each chromosome spelled as the first result that has it spells it."""
@@ -51,10 +53,22 @@ class Request:
         if not count:
             raise HsegError(f"nothing to export: {problem}")
 
+    def tumours(self) -> Iterator[Result]:
+        """For tools that count events, which would take a sample without tumour for a tumour without any."""
+        count = 0
+        for result in self.results():
+            if result.summary.tumour_seen:
+                count += 1
+                yield result
+            else:
+                self.notes.append(f"left out {result.summary.sample}, in which no tumour is seen")
+        if not count:
+            raise HsegError("nothing to export: no tumour is seen in any sample; give its purity to hsegcli refit")
+
     def allelic_results(self) -> Iterator[Result]:
         """For tools that count LOH: the state of most tumour cells where its alleles are known, equal ones merged."""
         count = 0
-        for result in self.results():
+        for result in self.tumours():
             merged = merge_equal(in_most_cells(result.segments))
             known = [segment for segment in merged if segment.alleles_known]
             if unknown := len(merged) - len(known):

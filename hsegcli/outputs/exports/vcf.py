@@ -1,4 +1,4 @@
-"""VCF 4.4: a <CNV> record for each segment, and a column for each sample."""
+"""VCF 4.4: a record for each segment, and a column for each sample."""
 
 import json
 import re
@@ -59,7 +59,8 @@ def _header(results: list[Result], chroms: list[str]) -> Iterator[str]:
     names = ["".join(c if c.isprintable() else " " for c in result.summary.sample) for result in results]
     for name, (summary, _) in zip(names, results, strict=True):
         quoted = name if re.fullmatch(r"[\w.-]+", name) else json.dumps(name, ensure_ascii=False)
-        yield f"##SAMPLE=<ID={quoted},Purity={cell(summary.purity)},Ploidy={cell(summary.ploidy)}>"
+        trust = f"Verdict={summary.verdict},Probability={cell(summary.probability)}"
+        yield f"##SAMPLE=<ID={quoted},Purity={cell(summary.purity)},Ploidy={cell(summary.ploidy)},{trust}>"
     yield "\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *names])
 
 
@@ -75,9 +76,11 @@ def _record(segment: Segment, haploid: bool) -> tuple[str, str]:
     """POS is the base before the segment."""
     before = max(segment.start - 1, 1)  # an index loses a record at POS 0
     distinct, genotype = _alleles(segment, haploid)
-    count = len(distinct) or 1
-    alts, lengths = (",".join([str(value)] * count) for value in ("<CNV>", segment.end - before))
-    info = f"END={segment.end};SVLEN={lengths}" + (f";CN={','.join(map(str, distinct))}" if distinct else "")
+    if distinct == [1]:  # as a <CNV> with CN=1, annotators would take it for a deletion
+        alts, info, genotype = ".", f"END={segment.end}", genotype.replace("1", "0")
+    else:
+        alts, lengths = (",".join([str(value)] * (len(distinct) or 1)) for value in ("<CNV>", segment.end - before))
+        info = f"END={segment.end};SVLEN={lengths}" + (f";CN={','.join(map(str, distinct))}" if distinct else "")
     site = f"{segment.chrom}\t{before}\t.\tN\t{alts}\t.\tPASS\t{info}\tGT:CN:CF:POST:LOCI:LOGR:OCN"
     figures = segment.total, segment.cell_fraction, segment.posterior, segment.loci, segment.logr
     other = f"{segment.other_major},{segment.other_minor}" if distinct else "."

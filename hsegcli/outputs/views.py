@@ -1,0 +1,105 @@
+"""A fit as Python's users get it: with its tables as columns, and its picture."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hsegcli.data import Sites
+from hsegcli.errors import HsegError
+from hsegcli.results.annotate import arm_calls, gene_calls
+from hsegcli.results.genes import SegmentIndex
+from hsegcli.results.mutations import MUTATION_COLUMNS
+from hsegcli.results.profile import GeneCall, Inherited, Profile, Result, Signal
+from hsegcli.results.regions import ArmCall
+from hsegcli.results.tables import SEGMENT_COLUMNS, segment_cells
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TABLES = ("segments", "genes", "arms", "germline", "mutations")
+Columns = dict[str, list[Any]]
+
+
+class FittedView(Profile):
+    """A fit in memory."""
+
+    def table(self, name: str = "segments") -> Columns:
+        """One of TABLES, as `pandas.DataFrame` takes it."""
+        return _table(self, name)
+
+    def plot(self, path: Path | str | None = None) -> "Figure":
+        """The picture that `call` draws; also saved as a PNG if `path` is given."""
+        return _plot(self, path)
+
+
+class StoredView(Result):
+    """A fit that was read from its files."""
+
+    @property
+    def genes(self) -> list[GeneCall]:
+        return gene_calls(self)
+
+    def table(self, name: str = "segments") -> Columns:
+        """One of TABLES, as `pandas.DataFrame` takes it."""
+        return _table(self, name)
+
+    def plot(self, path: Path | str | None = None) -> "Figure":
+        """The picture that `call` draws, from the stored bins; also saved as a PNG if `path` is given."""
+        return _plot(self, path)
+
+
+def as_columns(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Columns:
+    listed = list(rows)
+    return {name: [row[place] for row in listed] for place, name in enumerate(names)}
+
+
+def _table(fit: FittedView | StoredView, name: str) -> Columns:
+    if name == "segments":
+        rows = [segment_cells(segment, fit.summary.sex) for segment in fit.segments]
+        return {column: [row[column] for row in rows] for column in SEGMENT_COLUMNS}
+    if name == "genes":
+        return as_columns(GeneCall._fields, fit.genes)
+    if name == "arms":
+        return as_columns(ArmCall._fields, arm_calls(Result(fit.summary, fit.segments)))
+    if name == "germline":
+        return as_columns(Inherited._fields, fit.germline or [])
+    if name == "mutations":
+        return {column: getattr(fit.mutations, column).tolist() if fit.mutations else [] for column in MUTATION_COLUMNS}
+    raise HsegError(f"there is no table {name!r}; choose from {', '.join(TABLES)}")
+
+
+def _plot(fit: FittedView | StoredView, path: Path | str | None) -> "Figure":
+    from hsegcli.outputs.picture.page import write_picture
+
+    if not fit.segments:
+        raise HsegError(f"{fit.summary.sample} was refused by sample QC, so it has no profile to draw")
+    with TemporaryDirectory() as folder:
+        png = Path(path or f"{folder}/picture.png")
+        draw: Any = write_picture
+        figure: Figure = draw(fit if isinstance(fit, Profile) else _from_bins(fit), png)
+        drawn = png.read_bytes()
+    vars(figure)["_repr_png_"] = lambda: drawn  # by which a notebook shows it
+    return figure
+
+
+def _from_bins(result: StoredView) -> Profile:
+    """A profile whose loci are the stored bins. No bin crosses a segment's end, so each segment has one at least."""
+    from hsegcli.outputs.signal import read_signal
+
+    assert result.path
+    bins, index = read_signal(result.path), SegmentIndex(result.segments)
+    sizes = Counter(bins.chrom)
+    sites = Sites(tuple(sizes), np.cumsum([0, *sizes.values()]), bins.pos)
+    places = bins.pos.tolist()
+    owners = Counter(under[0][:2] for under in map(index.overlapping, bins.chrom, places, places))
+    segments = [segment._replace(loci=owners[segment[:2]]) for segment in result.segments]
+    firsts = np.cumsum([0, *owners.values()])[:-1]
+    band = bins.fitted_allelic[firsts]
+    fitted = np.c_[bins.fitted_logr[firsts], band if bins.kind == "baf" else 1 / (1 + np.exp(band))]
+    signal = Signal(sites, bins.logr, bins.allelic, bins.kind)
+    fields: dict[str, Any] = {"germline": result.germline, "mutations": result.mutations, "genes": result.genes}
+    return Profile(result.summary, signal, segments, fitted, lambda: iter(()), **fields)

@@ -1,0 +1,116 @@
+"""A reviewer's choice of fit: the same run again at another purity or ploidy, with the first fit kept."""
+
+import getpass
+import shutil
+from dataclasses import fields, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hsegcli.calling import COUNTS, call_each
+from hsegcli.errors import HsegError
+from hsegcli.inputs.blocks import is_alignments
+from hsegcli.options import Given, Options
+from hsegcli.outputs.commit import commit
+from hsegcli.outputs.result import SUFFIXES
+from hsegcli.parallel import available_cpus
+from hsegcli.provenance import of_refit
+from hsegcli.results.profile import Profile, Review, Summary
+from hsegcli.results.store import ORIGINAL, SUMMARY, beside, read_result
+
+NEAR_PURITY, NEAR_PLOIDY = 0.02, 0.1  # a listed fit is climbed again within these, so that it gets intervals
+_OF_READS = ("input", "normal", "vcf")  # the inputs that the kept counts stand in for
+
+
+def refit(
+    result: Path | str,
+    *,
+    fit: int | None = None,
+    purity: Given = None,
+    ploidy: Given = None,
+    note: str = "",
+    by: str | None = None,
+    out: Path | str | None = None,
+    threads: int | None = None,
+) -> Summary:
+    """As `hsegcli refit`. `result` is a NAME.summary.json, whose fit is replaced unless `out` is another folder."""
+    path = Path(result)
+    out, before = Path(out or path.parent), read_result(path).summary
+    settings = _inherited(path, before) | _choice(path, before, fit, purity, ploidy)
+    chosen = Options(**settings, threads=threads or available_cpus())
+    counts = _kept_counts(path, before)
+    _check_inputs(path, before, skipped=_OF_READS if counts else ())
+    review = Review(by or _user(), f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", note, before.purity, before.ploidy)
+
+    def reviewed(profile: Profile) -> Profile:
+        if out.resolve() == path.parent.resolve() and not before.reviews:
+            _keep_original(path)
+        flags = list(dict.fromkeys([*profile.summary.flags, "manual_fit"]))
+        provenance = of_refit(before.provenance, profile.summary.provenance, chosen)
+        return profile.with_summary(flags=flags, reviews=[*before.reviews, review], provenance=provenance)
+
+    source = counts or Path(before.provenance["inputs"]["input"]["path"])
+    reading = replace(chosen, normal=None, vcf=None) if counts else chosen
+    extra = {COUNTS: partial(shutil.copyfile, counts)} if counts else {}
+    (summary,) = call_each(source, out, reading, amend=reviewed, extra=extra)
+    return summary
+
+
+def _inherited(path: Path, summary: Summary) -> dict[str, Any]:
+    """Every option of the run, whatever it is, and the files that `annotate` has added since."""
+    provenance = summary.provenance
+    if summary.refused:
+        raise HsegError(f"{path}: sample QC refused this sample, so it has no fit; mend its input and run call")
+    if not provenance.get("command", "").startswith("hsegcli call "):
+        raise HsegError(f"{path}: this is not the result of a call on one file; run its fit again with the purity")
+    options = provenance["options"] | {name: stamp["path"] for name, stamp in provenance.get("annotated", {}).items()}
+    if unknown := options.keys() - {field.name for field in fields(Options)}:
+        raise HsegError(f"{path}: was fitted with {min(unknown)}, which this hsegcli lacks; upgrade it")
+    return options | {"sample": summary.sample}  # so that only this sample of an array export is refitted
+
+
+def _choice(path: Path, summary: Summary, fit: int | None, purity: Given, ploidy: Given) -> dict[str, Any]:
+    """Fit 1 is the present one, which the same options give again."""
+    if (fit is None) == (purity is None and ploidy is None):
+        raise HsegError("give either the number of a fit, or a purity or ploidy")
+    if fit is None:
+        return {"purity": purity, "ploidy": ploidy}
+    if fit not in range(1, len(summary.alternatives) + 2):
+        raise HsegError(f"{path}: has no fit {fit}; the last is {len(summary.alternatives) + 1}")
+    if fit == 1:
+        return {}
+    rival = summary.alternatives[fit - 2]
+    return {
+        "purity": (round(rival.purity - NEAR_PURITY, 3), round(min(rival.purity + NEAR_PURITY, 1), 3)),
+        "ploidy": (round(rival.ploidy - NEAR_PLOIDY, 2), round(rival.ploidy + NEAR_PLOIDY, 2)),
+    }
+
+
+def _kept_counts(path: Path, summary: Summary) -> Path | None:
+    """Those of a run from alignments, which may be archived by now."""
+    source, counts = Path(summary.provenance["inputs"]["input"]["path"]), beside(path, COUNTS)
+    from_reads = is_alignments(source) if source.exists() else source.suffix.lower() in (".bam", ".cram")
+    return counts if from_reads and counts.exists() else None
+
+
+def _check_inputs(path: Path, summary: Summary, skipped: tuple[str, ...]) -> None:
+    """By size, as copying a file changes its time."""
+    for name, stamp in (summary.provenance["inputs"] | summary.provenance.get("annotated", {})).items():
+        file = Path(stamp["path"])
+        if name not in skipped and not (file.exists() and file.stat().st_size == stamp["size"]):
+            problem = "has changed" if file.exists() else "is gone"
+            raise HsegError(f"{file}: {problem} since {path.name} was made from it; restore it, or run hsegcli call")
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise HsegError("this user has no name to record; give one with --by") from None
+
+
+def _keep_original(path: Path) -> None:
+    files = {suffix: beside(path, suffix) for suffix in (*SUFFIXES, SUMMARY)}
+    copiers = {suffix: partial(shutil.copy2, file) for suffix, file in files.items() if file.exists()}
+    commit(beside(path, ORIGINAL), path.name.removesuffix(f".{SUMMARY}"), copiers, SUFFIXES)
