@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from hsegcli.results.profile import GeneCall, Inherited, Profile, Result, Signal
 from hsegcli.results.regions import ArmCall
 from hsegcli.results.tables import SEGMENT_COLUMNS, segment_cells
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 TABLES = ("segments", "genes", "arms", "germline", "mutations")
 Columns = dict[str, list[Any]]
 
@@ -31,7 +28,7 @@ class FittedView(Profile):
         """One of TABLES, as `pandas.DataFrame` takes it."""
         return _table(self, name)
 
-    def plot(self, path: Path | str | None = None) -> "Figure":
+    def plot(self, path: Path | str | None = None) -> bytes:
         """The picture that `call` draws; also saved as a PNG if `path` is given."""
         return _plot(self, path)
 
@@ -47,7 +44,7 @@ class StoredView(Result):
         """One of TABLES, as `pandas.DataFrame` takes it."""
         return _table(self, name)
 
-    def plot(self, path: Path | str | None = None) -> "Figure":
+    def plot(self, path: Path | str | None = None) -> bytes:
         """The picture that `call` draws, from the stored bins; also saved as a PNG if `path` is given."""
         return _plot(self, path)
 
@@ -72,18 +69,15 @@ def _table(fit: FittedView | StoredView, name: str) -> Columns:
     raise HsegError(f"there is no table {name!r}; choose from {', '.join(TABLES)}")
 
 
-def _plot(fit: FittedView | StoredView, path: Path | str | None) -> "Figure":
+def _plot(fit: FittedView | StoredView, path: Path | str | None) -> bytes:
     from hsegcli.outputs.picture.page import write_picture
 
     if not fit.segments:
         raise HsegError(f"{fit.summary.sample} was refused by sample QC, so it has no profile to draw")
     with TemporaryDirectory() as folder:
         png = Path(path or f"{folder}/picture.png")
-        draw: Any = write_picture
-        figure: Figure = draw(fit if isinstance(fit, Profile) else _from_bins(fit), png)
-        drawn = png.read_bytes()
-    vars(figure)["_repr_png_"] = lambda: drawn  # by which a notebook shows it
-    return figure
+        write_picture(fit if isinstance(fit, Profile) else _from_bins(fit), png)
+        return png.read_bytes()
 
 
 def _from_bins(result: StoredView) -> Profile:
