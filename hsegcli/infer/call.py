@@ -162,8 +162,7 @@ class _Table:
         if kin is None:
             return 1.0
         own = np.append(self.chosen.clonal_prior(self.germline), CONSTANTS.amplified)
-        expected = np.array(kin.relations) @ kin.states
-        odds = CONSTANTS.own_states + (1 - CONSTANTS.own_states) * np.where(own > NEVER, expected / own, 0)
+        odds = CONSTANTS.own_states + (1 - CONSTANTS.own_states) * np.where(own > NEVER, kin.prior / own, 0)
         first, second = lattice.ends(self.states).T
         of_states = (own[first] * odds[:, first] + own[second] * odds[:, second]) / (own[first] + own[second])
         powers: Floats = np.c_[of_states, odds[:, -1]] ** kin.share[:, None]

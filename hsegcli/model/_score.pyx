@@ -12,6 +12,7 @@ import numpy as np
 
 cdef enum:
     MAX_FRACTIONS = 64
+    MAX_SCALES = 4
 
 cdef float NEGLIGIBLE = 1e-2  # a link that cannot add this share to a segment's likelihood is skipped
 cdef float T3_PEAK = 0.36755, T15_PEAK = 0.39235  # Student's t at 0, with 3 and 15 degrees of freedom
@@ -95,8 +96,8 @@ cdef class Urn:
     cdef const float[:, :, ::1] tables
     cdef const int32_t[:, ::1] peaks
     # Of the patient's other samples
-    cdef const float[:, :, ::1] kin
-    cdef const float[::1] relations, kin_subclonal
+    cdef const float[:, :, :, ::1] kin
+    cdef const float[::1] scales, private_shares, kin_subclonal
     cdef float own_states, kept_subclones
     # Of the lattice
     cdef const float[::1] kind_weights, kind_sizes, short_shares, deleted
@@ -106,11 +107,11 @@ cdef class Urn:
     cdef float subclonal_share, chromosome_draws, subclone_draws, chromosome_subclone_draws, new_clone
     cdef Py_ssize_t states, fractions, chromosomes
     # What has been drawn so far, in the genome and on each chromosome
-    cdef float[::1] belief, relation_belief, counts, clone_counts, local_drawn, local_subclonal
+    cdef float[::1] belief, scale_belief, counts, clone_counts, local_drawn, local_subclonal, local_private
     cdef float[:, ::1] local_counts
-    cdef float drawn, subclonal
+    cdef float drawn, subclonal, private
     # Of the segment in hand
-    cdef float[::1] shares, expected, prior, depth, likelihood, clone_prior, by_fraction
+    cdef float[::1] shares, prior, depth, likelihood, clone_prior, by_fraction
     cdef Density steady, drifted
     cdef float* mean  # where its posterior's mean goes, if that is wanted
 
@@ -122,7 +123,8 @@ cdef class Urn:
         self.shortness, self.viability = segments.shortness, segments.viability
         self.chromosome, self.tables = segments.chromosome, segments.tables
         self.peaks = segments.tables.argmax(axis=2).astype(np.int32)
-        self.kin, self.relations, self.kin_subclonal = segments.kin, segments.relations, segments.kin_subclonal
+        self.kin, self.kin_subclonal = segments.kin, segments.kin_subclonal
+        self.scales, self.private_shares = segments.scales, segments.private_shares
         self.own_states, self.kept_subclones = constants.own_states, constants.kept_subclones
 
         self.kind_weights = lattice.kind_weights.astype(np.float32)
@@ -137,18 +139,18 @@ cdef class Urn:
         self.chromosomes = segments.chromosome.max() + 1
         if fractions > MAX_FRACTIONS or len(self.level_of) != self.states + fractions * len(self.links):
             raise ValueError("the states do not match the links and fractions")
-        if len(self.relations) and (self.kin.shape[1] != len(self.relations) or self.kin.shape[2] < self.states):
+        if len(self.scales) and (segments.kin.shape[1:] != (len(self.private_shares), 2, self.states + 1)
+                                 or len(self.scales) != len(self.private_shares) or len(self.scales) > MAX_SCALES):
             raise ValueError("the other samples' prior does not match the states")
 
         self.subclonal_share = subclonal_share if len(self.links) else 0
         self.chromosome_draws, self.subclone_draws = constants.chromosome_draws, constants.subclone_draws
         self.chromosome_subclone_draws, self.new_clone = constants.chromosome_subclone_draws, constants.new_clone
         self.belief = np.zeros(len(self.kind_weights), np.float32)
-        self.relation_belief = np.zeros(len(self.relations), np.float32)
+        self.scale_belief = np.zeros(len(self.scales), np.float32)
         self.counts, self.shares, self.prior, self.depth, self.likelihood = np.zeros((5, self.states), np.float32)
-        self.expected = np.zeros(self.states, np.float32)
         self.clone_counts, self.clone_prior, self.by_fraction = np.zeros((3, fractions), np.float32)
-        self.local_drawn, self.local_subclonal = np.zeros((2, self.chromosomes), np.float32)
+        self.local_drawn, self.local_subclonal, self.local_private = np.zeros((3, self.chromosomes), np.float32)
         self.local_counts = np.zeros((self.chromosomes, self.states), np.float32)
 
     def run(self, const float[:, ::1] levels, const float[:, ::1] places, const int32_t[::1] place_rows,
@@ -203,14 +205,15 @@ cdef class Urn:
         cdef Py_ssize_t k
         for k in range(self.belief.shape[0]):
             self.belief[k] = self.kind_weights[k]
-        for k in range(self.relations.shape[0]):
-            self.relation_belief[k] = self.relations[k]
+        for k in range(self.scales.shape[0]):
+            self.scale_belief[k] = self.scales[k]
         clear(&self.counts[0], self.states)
         clear(&self.clone_counts[0], self.fractions)
         clear(&self.local_counts[0, 0], self.chromosomes * self.states)
         clear(&self.local_drawn[0], self.chromosomes)
         clear(&self.local_subclonal[0], self.chromosomes)
-        self.drawn = self.subclonal = 0
+        clear(&self.local_private[0], self.chromosomes)
+        self.drawn = self.subclonal = self.private = 0
 
     cdef inline void genome_shares(self) noexcept nogil:
         cdef float* shares = &self.shares[0]
@@ -234,7 +237,18 @@ cdef class Urn:
             self.clone_prior[x] = (fresh + self.clone_counts[x]) * unit
 
     cdef inline float subclonal_rate(self) noexcept nogil:
-        return (self.subclone_draws * self.subclonal_share + self.subclonal) / (self.subclone_draws + self.drawn)
+        return self.in_genome(self.subclonal_share, self.subclonal)
+
+    cdef inline float private_rate(self, Py_ssize_t scale, Py_ssize_t c) noexcept nogil:
+        return self.on_chromosome(c, self.in_genome(self.private_shares[scale], self.private), self.local_private[c])
+
+    cdef inline float in_genome(self, float share, float count) noexcept nogil:
+        """The rate of something, from its usual share and its count among the genome's draws."""
+        return (self.subclone_draws * share + count) / (self.subclone_draws + self.drawn)
+
+    cdef inline float on_chromosome(self, Py_ssize_t c, float rate, float count) noexcept nogil:
+        """The same from the genome's rate and one chromosome's draws: one event can span many segments."""
+        return (self.chromosome_subclone_draws * rate + count) / (self.chromosome_subclone_draws + self.local_drawn[c])
 
     cdef inline void to_densities(self, float* residuals, Py_ssize_t n) noexcept nogil:
         cdef Density steady = self.steady, drifted = self.drifted
@@ -258,8 +272,7 @@ cdef class Urn:
         cdef float short = self.shortness[s], logr = self.logr[s]
         cdef float of_local = (1 - short) / (self.chromosome_draws + self.local_drawn[c])
         cdef float of_genome = of_local * self.chromosome_draws
-        cdef float rate = self.chromosome_subclone_draws * self.subclonal_rate() + self.local_subclonal[c]
-        rate /= self.chromosome_subclone_draws + self.local_drawn[c]
+        cdef float rate = self.on_chromosome(c, self.subclonal_rate(), self.local_subclonal[c])
         rate += self.kin_subclonal[s] * (self.kept_subclones - rate)
         cdef float clonal_rate = 1 - rate, lethal = clonal_rate * (1 - self.viability[s])
 
@@ -269,7 +282,7 @@ cdef class Urn:
         self.drifted = make_density(self.drift[s], 0, self.drift_share[s])
         for j in range(n):
             prior[j] = of_genome * shares[j] + of_local * local[j] + short * short_shares[j]
-        if self.relations.shape[0]:
+        if self.scales.shape[0]:
             self.borrow(s)
             of_genome *= self.own_states
         for j in range(n):
@@ -286,9 +299,9 @@ cdef class Urn:
             self.mean[2] = mixed
             for j in range(3):
                 self.mean[j] /= in_states + mixed + 1e-30
+        if self.scales.shape[0]:
+            self.learn_from_kin(s, clonal + mixed)
         self.learn(s, clonal + mixed, mixed, of_genome)
-        if self.relations.shape[0]:
-            self.weigh_relations(s, clonal + mixed)
         return clonal + mixed
 
     cdef float add_copies(self, Py_ssize_t start, const float* prior, const float* likelihood, Py_ssize_t n,
@@ -305,28 +318,36 @@ cdef class Urn:
 
     cdef void borrow(self, Py_ssize_t s) noexcept nogil:
         """Replaces most of the prior by what the patient's other samples expect."""
-        cdef float* expected = &self.expected[0]
         cdef float* prior = &self.prior[0]
-        cdef const float* kin
-        cdef float belief, own = self.own_states
+        cdef const float* kept
+        cdef const float* changed
+        cdef float weight, rate, own = self.own_states
         cdef Py_ssize_t r, j, n = self.states
-        clear(expected, n)
-        for r in range(self.relations.shape[0]):
-            belief, kin = self.relation_belief[r], &self.kin[s, r, 0]
-            for j in range(n):
-                expected[j] += belief * kin[j]
         for j in range(n):
-            prior[j] = own * prior[j] + (1 - own) * expected[j]
+            prior[j] *= own
+        for r in range(self.scales.shape[0]):
+            weight, rate = (1 - own) * self.scale_belief[r], self.private_rate(r, self.chromosome[s])
+            kept, changed = &self.kin[s, r, 0, 0], &self.kin[s, r, 1, 0]
+            for j in range(n):
+                prior[j] += weight * (kept[j] + rate * (changed[j] - kept[j]))
 
-    cdef void weigh_relations(self, Py_ssize_t s, float density) noexcept nogil:
-        """Each by how well it predicted the segment."""
+    cdef void learn_from_kin(self, Py_ssize_t s, float density) noexcept nogil:
+        """Counts the segment's chance of a private event, and weighs each scale by how well it predicted it."""
         cdef const float* likelihood = &self.likelihood[0]
-        cdef float mean = dot(&self.expected[0], likelihood, self.states), predicted
-        cdef Py_ssize_t r
-        for r in range(self.relations.shape[0]):
-            predicted = dot(&self.kin[s, r, 0], likelihood, self.states)
-            self.relation_belief[r] *= 1 + self.weight[s] * (1 - self.own_states) * (predicted - mean) / density
-            self.relation_belief[r] = max(self.relation_belief[r], <float>1e-12)
+        cdef float predicted[MAX_SCALES]
+        cdef float rate, changed, mean = 0, private = 0, unit = (1 - self.own_states) / density
+        cdef Py_ssize_t r, n = self.states, c = self.chromosome[s]
+        for r in range(self.scales.shape[0]):
+            rate = self.private_rate(r, c)
+            changed = rate * dot(&self.kin[s, r, 1, 0], likelihood, n)
+            predicted[r] = changed + (1 - rate) * dot(&self.kin[s, r, 0, 0], likelihood, n)
+            mean += self.scale_belief[r] * predicted[r]
+            private += self.scale_belief[r] * changed
+        for r in range(self.scales.shape[0]):
+            self.scale_belief[r] *= 1 + self.weight[s] * unit * (predicted[r] - mean)
+            self.scale_belief[r] = max(self.scale_belief[r], <float>1e-12)
+        self.private += self.draw[s] * unit * private
+        self.local_private[c] += self.draw[s] * unit * private
 
     cdef float add_mixtures(self, Py_ssize_t s, const float* levels, const float* places, Py_ssize_t table,
                             float rate, float least) noexcept nogil:

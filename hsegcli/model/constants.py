@@ -30,7 +30,11 @@ class Constants(NamedTuple):
     least_clone: float = 0.09  # of the tumour cells; a smaller clone is scored, but not called. Rounds to 10%.
 
     # A patient's samples
-    private_shares: tuple[float, float] = (0.05, 0.3)  # of the genome, changed in a near and a far relative. Assumed.
+    private_share: float = 0.12  # of the genome, with an event that another sample lacks. Assumed: as for subclones.
+    doubled_private_share: float = 0.3  # the same after a doubling, which many losses follow. Assumed.
+    further_event: float = 0.2  # how much rarer a change of one more copy is. Assumed.
+    trunk_breaks: float = 0.3  # of the shared breaks, at which the trunk's state is drawn anew. Assumed.
+    kin_evidence: float = 0.5  # the power with which other samples weigh the first one's fits. Assumed.
     doubled_alone: float = 0.08  # the prior of a doubling that another sample lacks; and of the reverse. Assumed.
     own_states: float = 0.03  # the part of a sample's prior that stays its own. Assumed.
     kept_subclones: float = 0.5  # of another sample's subclonal segments, that are subclonal here too. Even odds.

@@ -4,8 +4,9 @@
 
 A segment's weight w is its covered length, up to `full_length`, and a chromosome's weights add up to at most
 `chromosome_weight`. P is an urn: a genome reuses its states, a chromosome its own, and subclones their fractions, so an
-unusual karyotype or a clone is paid for once. Where a patient has other samples, P is mostly what they expect, under
-whichever relation to them has predicted the longer segments best. docs/method.md has it all.
+unusual karyotype or a clone is paid for once. Where a patient has other samples, P is mostly their states: doubled
+or halved if that predicted the longer segments, and changed by private events, which are counted as subclones are.
+docs/method.md has it all.
 """
 
 from dataclasses import dataclass
@@ -47,7 +48,8 @@ class Scored(NamedTuple):
     viability: Floats
     chromosome: Ints
     tables: Floats  # one allelic term for each of `Score.allelic_choices`
-    relations: Floats  # these three are `Kin`'s; a lone sample has no relations
+    scales: Floats  # these four are `Kin`'s; a lone sample has no scales
+    private_shares: Floats
     kin: Floats
     kin_subclonal: Floats
 
@@ -212,5 +214,7 @@ class Score:
     def _kin_columns(self) -> dict[str, Floats]:
         kin, count = self.segments.kin, len(self.segments.length)
         if kin is None:
-            return {"relations": np.zeros(0), "kin": np.zeros((count, 0, 0)), "kin_subclonal": np.zeros(count)}
-        return {"relations": np.array(kin.relations), "kin": kin.states, "kin_subclonal": kin.subclonal}
+            empty = {"scales": np.zeros(0), "private_shares": np.zeros(0), "kin": np.zeros((count, 0, 2, 0))}
+            return empty | {"kin_subclonal": np.zeros(count)}
+        scales, shares = np.array(kin.scales), np.array(kin.private_shares)
+        return {"scales": scales, "private_shares": shares, "kin": kin.states, "kin_subclonal": kin.subclonal}

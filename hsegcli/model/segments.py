@@ -17,13 +17,25 @@ FINE_ANGLES = np.linspace(0, ANGLES[-1], FINE * (len(ANGLES) - 1) + 1)
 
 @dataclass(frozen=True, kw_only=True)
 class Kin(Columns):
-    """What a patient's other samples expect of each segment."""
+    """What a patient's other samples expect of each segment.
 
-    states: Floats  # by relations by states: the prior of each clonal state, and last of being amplified beyond them
-    relations: tuple[float, ...]  # the prior of each way in which this sample may be related to them
+    A scale is what their copies are multiplied by in this sample. Under each, `states` has two priors over the clonal
+    states and being amplified beyond them: without an event of this sample's own, and after one.
+    """
+
+    states: Floats  # by scales by those two by states
+    scales: tuple[float, ...]  # the probability of each
+    private_shares: tuple[float, ...]  # under each, of the genome with such an event
     subclonal: Floats  # the chance that they have a subclone there
     share: Floats  # its part of the run over which they keep one state
     changed: Floats  # the chance that such a run starts with it
+
+    @property
+    def prior(self) -> Floats:
+        """Segments by states."""
+        shares = np.array(self.private_shares)
+        weights = np.array(self.scales)[:, None] * np.c_[1 - shares, shares]
+        return np.tensordot(self.states, weights, ((1, 2), (0, 1)))
 
 
 @dataclass(frozen=True, kw_only=True)

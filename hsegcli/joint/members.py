@@ -1,0 +1,78 @@
+"""A patient's samples on the pieces that they share, each phased by the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints
+from hsegcli.infer.call import Support, support, with_baselines
+from hsegcli.infer.choose import Choice
+from hsegcli.infer.chosen import Chosen
+from hsegcli.infer.fit import Segmented
+from hsegcli.joint import phase
+from hsegcli.joint.breaks import Axis, Pieces, pieces_of, shared_starts
+from hsegcli.joint.trunk import Relation, Trunk, kin_of
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.segments import Summaries, summarise
+from hsegcli.results.profile import Profile
+
+
+class Alone(NamedTuple):
+    sample: Segmented
+    profile: Profile
+    choice: Choice
+
+
+@dataclass(frozen=True)
+class Member:
+    """One sample on the pieces that the patient's samples share."""
+
+    alone: Alone
+    pieces: Pieces
+    leans: phase.Leans  # of its own pieces
+
+    @cached_property
+    def plain(self) -> Summaries:
+        return summarise(self.alone.sample.track, self.pieces.edges)
+
+    @cached_property
+    def phased(self) -> Summaries:
+        return self.phased_with(CONSTANTS.mirrored)
+
+    def phased_with(self, mirrored_share: float) -> Summaries:
+        if np.isinf(self.leans.variance).all():
+            return self.plain
+        return replace(self.plain, phased=self.leans.likelihood(mirrored_share))
+
+    def support(self, chosen: Chosen, count: int) -> Support:
+        """On all `count` shared pieces. Those in which the sample has no observation support every state alike."""
+        own = support(with_baselines(self.phased, chosen)[0], chosen)
+        states, subclonal = np.ones((count, own.states.shape[1])), np.zeros(count)
+        states[self.pieces.shared], subclonal[self.pieces.shared] = own
+        return Support(states, subclonal)
+
+    def with_kin(self, trunk: Trunk, beliefs: Floats, relation: Relation, subclonal: Floats) -> Summaries:
+        rows = self.pieces.shared
+        expected = trunk.expected(beliefs)[rows]
+        return replace(self.phased, kin=kin_of(beliefs[rows], expected, relation, subclonal[rows], self.plain.rows))
+
+
+class Shared(NamedTuple):
+    axis: Axis
+    starts: Ints  # of the pieces
+    members: list[Member]  # the lead first
+
+
+def share(samples: Sequence[Alone]) -> Shared:
+    tracks = [alone.sample.track for alone in samples]
+    axis = Axis([alone.sample.source.sites for alone in samples])
+    starts = shared_starts(axis, tracks, [axis.starts(alone.profile.segments) for alone in samples])
+    inputs = [phase.heterozygotes(axis, alone.sample.source, alone.profile) for alone in samples]
+    members = []
+    for alone, track, leans in zip(samples, tracks, phase.leans(inputs, starts), strict=True):
+        pieces = pieces_of(axis.keys(track.observations.sites), starts)
+        members.append(Member(alone, pieces, leans.take(pieces.shared)))
+    return Shared(axis, starts, members)
