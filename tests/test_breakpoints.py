@@ -12,6 +12,7 @@ from tumours import ARMS, FLAT, segment_at, simulate
 from hsegcli.api import Options, fit
 from hsegcli.cohort.sheet import read_sheet
 from hsegcli.errors import HsegError
+from hsegcli.infer.junctions import Junctions
 from hsegcli.inputs.breakpoints import FALL, RISE, UNKNOWN, End, read_breakpoints
 from hsegcli.simulate.study import Region, Study
 from hsegcli.simulate.variants import false_variants, true_variants, write_breakpoints
@@ -151,3 +152,12 @@ def test_a_sheet_gives_files_by_column_and_keeps_a_count_as_a_covariate(write, t
     assert [task.options.breakpoints for task in sheet.tasks(tmp_path, Options())] == [variants, None]
     sheet = read_sheet(write("sample input breakpoints", f"a {source} 12.5", f"b {source} N/A"))
     assert sheet.covariates()["a"] == {"breakpoints": "12.5"}
+
+
+@pytest.mark.parametrize("made", [0, 500, 900])
+def test_breaks_that_meet_an_end_by_coincidence_do_not_count(made):
+    rng = np.random.default_rng(1)
+    breaks = rng.choice(100_000, 1000, replace=False)
+    edge = np.union1d(np.flatnonzero(rng.random(100_000) < 0.4), breaks[:made])
+    ends = Junctions(locus=edge, edge=edge, coincidence=np.full(len(edge), 0.4), before=edge, step=0 * edge)
+    assert ends.learnt(breaks).share == pytest.approx(made / 1000, abs=0.07)

@@ -74,7 +74,9 @@ def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profi
     found, options, chosen = sample.found, sample.options, choice.chosen
     pieces, baselines = with_baselines(pieces, chosen)
     junctions = found.junctions
-    labels = label(junctions.marking(found.edges, pieces) if junctions else pieces, chosen)
+    if junctions:
+        pieces = junctions.marking(found.edges, pieces, sample.model.break_probability)
+    labels = label(pieces, chosen)
     events = inherited.of_the_normal(found.track.observations)
     if not found.track.alleles.genotyped:
         given_as_pure = options.purity == 1
@@ -85,11 +87,7 @@ def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profi
     named = name_segments(found.edges, pieces, labels, baselines, chosen)
     if pieces.kin is None:  # the breaks that a patient's samples share are placed already
         named = named._replace(edges=centre_breaks(found.track, named.edges, named.summaries, sample.model, junctions))
-    exact = (
-        junctions.exact_breaks(named.edges, named.mean_copies.sum(axis=1), sample.model.segment_length)
-        if junctions
-        else []
-    )
+    exact = junctions.exact_breaks(named.edges, named.mean_copies.sum(axis=1)) if junctions else []
     profile = assemble(sample.source, named, events, baselines, chosen, options.threads, exact)
 
     qc = _qc(pieces, labels, chosen)

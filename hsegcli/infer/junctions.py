@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Columns, Floats, Ints, Mask, Sites
+from hsegcli.data import Columns, Floats, Ints, Sites
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import SHIPPED, infer_build, named_build
 from hsegcli.inputs.breakpoints import Variant, read_breakpoints
@@ -17,6 +17,7 @@ from hsegcli.results.profile import Segment
 from hsegcli.signal.observations import Observations
 
 MOST_CHANCE = 0.5
+EM_ROUNDS = 30
 
 
 class ExactBreak(NamedTuple):
@@ -28,44 +29,62 @@ class ExactBreak(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Junctions(Columns):
-    """One row for each end of a variant that has loci on both sides, in genome order."""
+    """One row for each end of a variant that has loci on both sides, in genome order.
+
+    A share q of the changes of state come from a variant. Any other edge, such as that of a drifted gene, has an end
+    by coincidence with the probability c. So an end multiplies the odds of a change by its lift, 1 + q (1 - c) / c.
+    """
 
     locus: Ints  # the first after the break
     edge: Ints  # the nearest edge between two observations
-    gap: Ints  # the bases between the loci on either side
+    coincidence: Floats  # c
     before: Ints  # the last base before the break
     step: Ints  # the sign of the change in copies that the variant makes there; 0 if it does not say
-    chance: float = 0.0  # that the state changes at an edge that has an end
+    share: float = 1.0  # q
+    chance: float = 0.0  # that a variant changes the state at an edge that has an end
 
     def __len__(self) -> int:
         return len(self.edge)
 
-    def holds(self, edges: Ints) -> Mask:
-        """Whether each edge has an end."""
-        return np.searchsorted(self.edge, edges, "right") > np.searchsorted(self.edge, edges)
+    @property
+    def lift(self) -> Floats:
+        return 1 + self.share * (1 - self.coincidence) / self.coincidence
 
-    def given(self, breaks: int) -> "Junctions":
-        """If so many breaks lie at an end, chance = (breaks + 1) / (edges with an end + 2), by Laplace's rule."""
+    def expecting(self, breaks: float) -> "Junctions":
+        """If variants make so many breaks, chance = (breaks + 1) / (edges with an end + 2), by Laplace's rule."""
         edges = np.count_nonzero(np.diff(self.edge, prepend=-1))
         return replace(self, chance=min((breaks + 1) / (edges + 2), MOST_CHANCE))
 
-    def at_breaks(self, edges: Ints, levels: Floats) -> "Junctions":
-        """The ends that lie between two of these runs, and do not step against their levels."""
-        after = np.searchsorted(edges, self.edge)
-        change = np.diff(levels, prepend=0, append=0)[after]
-        return self.take((edges[after] == self.edge) & (change * self.step >= 0))
+    def learnt(self, breaks: Ints) -> "Junctions":
+        """With q by EM: a break at an end is the variant's with the probability q / (q + (1 - q) c)."""
+        first = np.diff(self.edge, prepend=-1) > 0
+        coincidence = self.coincidence[first & np.isin(self.edge, breaks)]
+        share = 0.5
+        for _ in range(EM_ROUNDS):
+            made = float(np.sum(share / (share + (1 - share) * coincidence)))
+            share = (made + 1) / (len(breaks) + 2)
+        return replace(self, share=share).expecting(made)
 
-    def marking(self, edges: Ints, pieces: Summaries) -> Summaries:
-        """The pieces between these edges, with the chance that a variant changes the state where each starts."""
-        return replace(pieces, junction=self.chance * self.at_breaks(edges, pieces.logr).holds(edges[:-1]))
+    def support(self, observations: int) -> Floats:
+        """For every edge, the logarithm of its lift."""
+        support = np.zeros(observations + 1, np.float32)
+        support[self.edge] = np.log(self.lift)
+        return support
 
-    def exact_breaks(self, edges: Ints, copies: Floats, segment_length: float) -> list[ExactBreak]:
-        """Where several ends lie between the same two loci, the bases between them go to neither segment.
+    def marking(self, edges: Ints, pieces: Summaries, usual: float) -> Summaries:
+        """The pieces, with what a variant adds to the `usual` prior of a change where each starts."""
+        ends = self._at_breaks(edges, pieces.logr)
+        added = np.zeros(len(pieces.logr))
+        added[np.searchsorted(edges, ends.edge)] = np.minimum(usual * (ends.lift - 1), self.chance)
+        return replace(pieces, junction=added)
 
-        In a gap so long that a break anywhere in it is likelier than one at the end, the end says nothing.
+    def exact_breaks(self, edges: Ints, copies: Floats) -> list[ExactBreak]:
+        """At the ends that are likelier to have made their break than to lie there by coincidence.
+
+        Where several lie between the same two loci, the bases between them go to neither segment.
         """
-        ends = self.at_breaks(edges, copies)
-        ends = ends.take(ends.gap < ends.chance * segment_length)
+        ends = self._at_breaks(edges, copies)
+        ends = ends.take(self.share > (1 - self.share) * ends.coincidence)
         after = np.searchsorted(edges, ends.edge)
         breaks: dict[int, ExactBreak] = {}
         for segment, locus, before in zip(after.tolist(), ends.locus.tolist(), ends.before.tolist(), strict=True):
@@ -73,6 +92,12 @@ class Junctions(Columns):
             if first.locus == locus:
                 breaks[segment] = first._replace(start=before + 1)
         return list(breaks.values())
+
+    def _at_breaks(self, edges: Ints, levels: Floats) -> "Junctions":
+        """The ends that lie between two of these runs, and do not step against their levels."""
+        after = np.searchsorted(edges, self.edge)
+        change = np.diff(levels, prepend=0, append=0)[after]
+        return self.take((edges[after] == self.edge) & (change * self.step >= 0))
 
 
 def with_exact_ends(segments: list[Segment], breaks: Sequence[ExactBreak]) -> list[Segment]:
@@ -96,9 +121,16 @@ def locate(variants: list[Variant], sites: Sites, observations: Observations) ->
     ends = {end for variant in variants for end in _between_loci(variant, sites, chromosomes)}
     locus, before, step = np.array(sorted(ends), np.int64).reshape(-1, 3).T
     edge = np.searchsorted(observations.loci[:-1] + observations.loci[1:], 2 * locus)
-    gap = sites.pos[locus] - sites.pos[locus - 1]
-    junctions = Junctions(locus=locus, edge=edge, gap=gap, before=before, step=step)
-    return junctions.take(~np.isin(edge, observations.bounds))
+    inner = ~np.isin(edge, observations.bounds)
+    locus, edge, before, step = locus[inner], edge[inner], before[inner], step[inner]
+    coincidence = _coincidence(edge, observations.sites.pos)
+    return Junctions(locus=locus, edge=edge, coincidence=coincidence, before=before, step=step)
+
+
+def _coincidence(edge: Ints, pos: Ints) -> Floats:
+    """c = 1 - exp(-ends a base · (the edge's gap + the mean gap)), as a break's place is never quite sure."""
+    gaps = np.diff(pos).clip(min=0)
+    return -np.expm1(-len(edge) / gaps.sum() * (gaps[edge - 1] + gaps.mean()))
 
 
 def _between_loci(variant: Variant, sites: Sites, chromosomes: dict[str, slice]) -> Iterator[tuple[int, int, int]]:

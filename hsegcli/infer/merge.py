@@ -48,17 +48,17 @@ class Runs:
 
 
 def merge_blocks(
-    track: Track, threshold: float, edges: Ints | None = None, drift: float = 0.0, kept: Ints | None = None
+    track: Track, threshold: float, edges: Ints | None = None, drift: float = 0.0, support: Floats | None = None
 ) -> Ints:
     """Edges of segments between which the log-likelihood ratio is at least `threshold`. Starts from even blocks.
 
-    Those of `edges` that are among `kept` stay, whatever their ratio.
+    `support` is added to the ratio; it has a value for the edge before each observation.
     """
     bounds = track.observations.bounds
     runs = Runs(track, even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS)) if edges is None else edges, drift)
-    fixed = np.zeros(bounds[-1] + 1, bool)
-    fixed[bounds if kept is None else np.append(bounds, kept)] = True
-    while len(left := cheapest(np.where(fixed[runs.edges[1:-1]], np.inf, runs.costs()), threshold)):
+    added = np.zeros(bounds[-1] + 1, np.float32) if support is None else support.copy()
+    added[bounds] = np.inf
+    while len(left := cheapest(runs.costs() + added[runs.edges[1:-1]], threshold)):
         runs.merge(left)
     return runs.edges
 

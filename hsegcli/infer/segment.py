@@ -54,16 +54,19 @@ def segment(observations: Observations, choices: list[list[Floats]], model: Sear
 
 
 def with_junctions(found: Segmentation, junctions: Junctions, model: SearchModel, threads: int) -> Segmentation:
-    """Decodes again, with a break likely at each end of a variant. How likely is learnt from the share that are breaks.
+    """Repeats the last decoding, with a break likely at each end of a variant.
 
-    At first every break is taken to lie at one. So a list of mostly false variants is given little weight.
+    At first every break is taken to lie at one. How many do is then learnt, so false variants get little weight.
     """
     track, edges = found.track, found.edges
-    breaks = len(edges) - len(track.observations.bounds)
-    for _ in range(JUNCTION_ROUNDS if junctions and model.max_iter else 0):
-        edges = _decode(track, found.edges, model, threads, junctions.given(breaks))
-        breaks = int(junctions.holds(edges).sum())
-    return found._replace(edges=edges, junctions=junctions.given(breaks))
+    if not junctions or not model.max_iter:
+        return found._replace(junctions=junctions)
+    bounds, blocks = track.observations.bounds, merge_blocks(track, LIKELY_BREAK)
+    junctions = junctions.expecting(len(edges) - len(bounds))
+    for _ in range(JUNCTION_ROUNDS):
+        edges = _decode(track, blocks, model, threads, junctions)
+        junctions = junctions.learnt(edges[~np.isin(edges, bounds)])
+    return found._replace(edges=edges, junctions=junctions)
 
 
 def _first_segments(observations: Observations, choices: list[list[Floats]]) -> tuple[list[Floats], Track, Ints]:
@@ -89,7 +92,8 @@ def _decode(track: Track, edges: Ints, model: SearchModel, threads: int, junctio
     logr = track.logr - WAVE_SHARE * track.waves.estimate(residual, track.weights) - to_rows(offsets, edges)
     length = min(model.segment_length, segments.length.mean())
     chain = LocusModel(track, logr, _with_focal_levels(states), length, junctions)
-    return merge_blocks(track, LIKELY_BREAK, chain.edges(threads), kept=junctions.edge if junctions else None)
+    support = junctions.support(len(logr)) if junctions else None
+    return merge_blocks(track, LIKELY_BREAK, chain.edges(threads), support=support)
 
 
 def coarse(track: Track, edges: Ints) -> Ints:
