@@ -12,16 +12,18 @@ from hsegcli.normals.copies import logr_of
 from hsegcli.normals.match import matched_rows, require_same_assay
 from hsegcli.normals.own_cnvs import Region, of_the_normal, of_the_tumour
 from hsegcli.normals.panel import Panel, read_panel
-from hsegcli.normals.targets import Targets
+from hsegcli.normals.targets import Denoised, Targets
 from hsegcli.odds import log_odds_ratio, reciprocal_count
 from hsegcli.options import Options
 from hsegcli.results.profile import Inherited
 from hsegcli.runs import quantile, run_of, to_rows
 from hsegcli.signal.alleles import tilt
 from hsegcli.signal.logr import LOG2_VARIANCE, log_ratio
+from hsegcli.signal.noise import total_variance
 from hsegcli.signal.sex import SexChromosomes, rows_of
 
 MOST_READS = 1e8  # at a locus of the panel, so that sums fit in int32
+BIAS_ERROR = 0.2  # of the bias that the directions predict for a target
 HAS_Y = -3.0  # the logR against two copies from which Y is there
 ONE_X = -0.6  # and under which X is one copy
 
@@ -47,7 +49,7 @@ def compare(sample: Loci | Probes, sex: SexChromosomes, path: Path, options: Opt
     expected = panel.level[rows] + to_rows(tumor.bias + logr_of(copies, panel.kind), targets.edges)
     sample = _with_fair_snps(sample, panel, rows, exact, to_rows(uneven, targets.edges))
     sample = _against(sample, expected, targets)
-    sample = replace(sample, assay=_assay(targets, sex))
+    sample = replace(sample, assay=_assay(targets, tumor, sex))
     inherited = [_listed(region, targets) for region in regions if region.listed]
     return Compared(sample.drop(to_rows(unsure, targets.edges), "common_cnv"), sex, inherited)
 
@@ -126,11 +128,12 @@ def _against(sample: Loci | Probes, expected: Floats, targets: Targets) -> Loci 
     return replace(sample, reads=replace(sample.reads, reference_depth=reference), logr=logr, logr_var=logr_var)
 
 
-def _assay(targets: Targets, sex: SexChromosomes) -> Assay:
+def _assay(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> Assay:
     target = to_rows(np.arange(len(targets.variance), dtype=np.int32), targets.edges)
+    unsure = (BIAS_ERROR * tumor.bias) ** 2 / total_variance(tumor.logr, tumor.counting)
     return Assay(
         target=target,
-        variance=targets.variance[target],
+        variance=(targets.variance + unsure)[target],
         directions=tuple(targets.directions),
         drift=targets.panel.drift,
         male_shift=1 - (targets.panel.x_gap or 1),

@@ -37,10 +37,11 @@ def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> lis
     regions = []
     for rows in _runs(totals, totals != 2, targets):
         total, step = int(totals[rows.start]), _step(tumor.logr, rows, targets)
-        short = np.ptp(targets.sites.pos[rows]) < SHORTEST_EVENT
-        if step < AMPLIFIED and (short or total == 3):  # an amplicon in the normal too has leaked there
-            common = targets.common_cnv[rows].mean() > 0.5
-            regions.append(Region(rows, total, unsure=bool(short and (common or total == 0)), listed=bool(short)))
+        short = bool(np.ptp(targets.sites.pos[rows]) < SHORTEST_EVENT)
+        common = bool(targets.common_cnv[rows].mean() > 0.5)
+        confirmed = common or step * np.sign(total - 2) > STANDS_OUT  # if not, the normal's library is at fault
+        if step < AMPLIFIED and (confirmed if short else total == 3):  # an amplicon in the normal has leaked there
+            regions.append(Region(rows, total, unsure=short and (common or total == 0), listed=short))
     return regions
 
 
