@@ -101,11 +101,11 @@ def _learn_block(block: Block, normals: list[Shelved], libraries: Libraries) -> 
     eligible = sum(normal.record.sex == "XY" for normal in normals) if on_y else len(normals)
     least = max(min(FEWEST_NORMALS, eligible), LEAST_SHARE * eligible, 1)
     measured = np.count_nonzero(np.isfinite(block.signal), axis=0) >= least
-    level = block.level + to_rows(libraries.mean @ found.clean, block.edges)
-    directions = (libraries.directions @ found.clean).astype(np.float16)
+    mean, directions = (weights @ found.clean for weights in libraries.maps)
+    level = block.level + to_rows(mean, block.edges)
     fraction = np.where(np.repeat(diploid, np.diff(block.edges), axis=1), block.fraction, np.float32(np.nan))
     snps = SnpSums.of(fraction, depths_of(normals, block), libraries.kind)
-    return _Learnt(measured, level, variance, common_cnv, directions), snps
+    return _Learnt(measured, level, variance, common_cnv, directions.astype(np.float16)), snps
 
 
 def _marks(normals: list[Shelved], sites: Sites, libraries: Libraries) -> tuple[Ints, Floats]:

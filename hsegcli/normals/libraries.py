@@ -5,7 +5,8 @@ which libraries differ, and `others @ X` what the other normals predict for each
 between nearby targets alone, so no long event shapes them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -29,9 +30,9 @@ LEAST_NOISE = 0.01
 @dataclass(frozen=True)
 class Libraries:
     kind: Kind
-    mean: Floats
-    directions: Floats
-    others: Floats
+    products: Floats  # normals by normals: the covariance of their logR within windows
+    weights: Floats  # of each normal
+    most: int  # directions
     noise: Floats  # of each normal, at the typical target
     counting: Floats  # its variance from counting reads, at a target of level 0
     capture: Floats  # and what it has beyond that
@@ -40,19 +41,29 @@ class Libraries:
     def learn(cls, logr: Floats, level: Floats, bounds: Ints, depths: Floats, kind: Kind) -> Self:
         """From targets with this `level` on chromosomes with these `bounds`. An array's depth is infinite."""
         windows, reads = even_edges(bounds, WINDOW), (LOG2_VARIANCE / depths).astype(np.float32)
+        most = min(MOST_DIRECTIONS, len(level) // TARGETS_A_DIRECTION)
         clean, variance = filled(logr).clip(-2, 2), reads[:, None] * np.exp2(-level) + np.float32(0.01)
         for _ in range(3):
-            products = _products(clean, 1 / variance.mean(axis=0), windows)
-            weights = 1 / median(variance.T)
-            mean, directions = _maps(products, weights, len(level))
-            others = _held_out(products, weights, len(level))
-            noise, counting, capture = np.array(
-                [_noise(row, own, level) for row, own in zip(logr - others @ clean, reads, strict=True)], np.float32
-            ).T
-            libraries = cls(kind, mean, directions, others, noise, counting, capture)
+            products, weights = _products(clean, 1 / variance.mean(axis=0), windows), 1 / median(variance.T)
+            residuals = logr - _held_out(products, weights, most) @ clean
+            noises = np.array([_noise(*own, level) for own in zip(residuals, reads, strict=True)], np.float32)
+            libraries = cls(kind, products, weights, most, *noises.T)
             found = libraries.explain(logr, level)
             clean, variance = found.clean, found.variance
         return libraries
+
+    @cached_property
+    def maps(self) -> tuple[Floats, Floats]:
+        """The mean and the directions."""
+        return _maps(self.products, self.weights, self.most)
+
+    @cached_property
+    def others(self) -> Floats:
+        return _held_out(self.products, self.weights, self.most)
+
+    def trusting(self, trusted: Mask) -> Self:
+        """With only these normals to predict from."""
+        return replace(self, weights=self.weights * trusted)
 
     def variance(self, level: Floats) -> Floats:
         """Normals by targets of this level."""
@@ -102,23 +113,23 @@ def _products(logr: Floats, weights: Floats, windows: Ints) -> Floats:
     return products
 
 
-def _maps(products: Floats, weights: Floats, targets: int) -> tuple[Floats, Floats]:
+def _maps(products: Floats, weights: Floats, most: int) -> tuple[Floats, Floats]:
     """The weighted mean, and the principal components about it, each scaled to a variance of 1 within windows."""
     mean = weights / weights.sum()
     centring = (np.sqrt(mean)[:, None] * (np.eye(len(mean)) - mean))[weights > 0]
     variances, vectors = np.linalg.eigh(centring @ products @ centring.T)
-    count = min(MOST_DIRECTIONS, targets // TARGETS_A_DIRECTION, np.count_nonzero(variances > LEAST_NOISE**2 / 100))
+    count = min(most, np.count_nonzero(variances > LEAST_NOISE**2 / 100))
     top = np.arange(len(variances))[::-1][:count]
     directions = (vectors[:, top] / np.sqrt(variances[top])).T @ centring
     return mean.astype(np.float32), directions.astype(np.float32)
 
 
-def _held_out(products: Floats, weights: Floats, targets: int) -> Floats:
+def _held_out(products: Floats, weights: Floats, most: int) -> Floats:
     """Row i is m + (D G (eᵢ − m))ᵀ D, for products G, and the mean m and directions D of the other folds."""
     others = np.eye(len(weights))
     folds = np.arange(len(weights)) % FOLDS
     for fold in range(folds.max() + 1):
         held = folds == fold
-        mean, directions = _maps(products, weights * ~held, targets)
+        mean, directions = _maps(products, weights * ~held, most)
         others[held] = mean + (others[held] - mean) @ products @ directions.T @ directions
     return others.astype(np.float32)

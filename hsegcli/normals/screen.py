@@ -1,5 +1,6 @@
 """Which normals a panel keeps, and their sex, judged on some of the targets against one another."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -18,7 +19,7 @@ from hsegcli.normals.shelf import FEWEST_LOCI, Shelved
 from hsegcli.normals.snps import heterozygotes
 from hsegcli.runs import even_edges, quantile, thinned
 from hsegcli.signal.genotypes import ARRAY_DEPTH
-from hsegcli.signal.noise import spread
+from hsegcli.signal.noise import MEDIAN_OF_SQUARE, spread
 
 FEWEST_NORMALS = 3
 MOST_TARGETS = 20_000  # that are looked at
@@ -28,7 +29,9 @@ NOISIER = 3.0  # times the typical normal, beyond counting, for a failed one
 REGIONS = 40  # about as many as the genome has arms
 SHIFTED = 0.1  # logR of a region: one copy in 15% of the cells
 MEDIAN_ERROR = 1.25  # times that of a mean
-ANEUPLOID = 0.08  # of the regions
+SUSPECTS = 0.15  # of the normals, in one round
+STANDS_OUT = 3.5  # standard errors
+ANEUPLOID = 0.1  # of the regions
 
 
 def depths_of(normals: list[Shelved], block: Block) -> Floats:
@@ -170,13 +173,19 @@ def _unlike_the_others(survey: Survey, libraries: Libraries) -> Iterator[tuple[i
 
 
 def _aneuploid(survey: Survey, libraries: Libraries) -> dict[int, str]:
-    """Those with long regions off the others' level. A tumour drags the others a little, so the worst go first."""
+    """Those with long regions further off than other regions are, and than other normals are there.
+
+    A tumour spoils the predictions of the others, so the normals that look worst are judged by the rest alone.
+    """
     edges = even_edges(survey.bounds, max(len(survey.level) // REGIONS, 30))
-    regions = survey.offsets(libraries, edges)
     noise = libraries.noise[:, None]
-    errors = noise * np.maximum(spread(regions / noise), MEDIAN_ERROR / np.sqrt(np.diff(edges)))
-    shifted = np.abs(regions) > np.maximum(SHIFTED * COMPRESSION[survey.kind], 4 * errors)
+    sizes = np.mean((survey.offsets(libraries, edges) / noise) ** 2, axis=1)
+    suspect = sizes >= np.sort(sizes)[-math.ceil(SUSPECTS * len(sizes))]
+    offsets = np.abs(survey.offsets(libraries.trusting(~suspect), edges))
+    usual = (offsets / noise)[~suspect]
+    errors = np.maximum(spread(usual), MEDIAN_ERROR / np.sqrt(np.diff(edges)))
+    errors = np.maximum(errors, median(usual) / np.sqrt(MEDIAN_OF_SQUARE))
+    shifted = offsets > np.maximum(SHIFTED * COMPRESSION[survey.kind], STANDS_OUT * errors * noise)
     shares = np.average(shifted, axis=1, weights=np.diff(edges))
-    sizes = np.sqrt((regions**2).mean(axis=1)) * (shares > ANEUPLOID)
-    worst = np.flatnonzero(sizes > 0.8 * sizes.max()).tolist()
-    return {number: f"holds tumour: its depth is off over {shares[number]:.0%} of the genome" for number in worst}
+    found = np.flatnonzero(suspect & (shares > ANEUPLOID)).tolist()
+    return {number: f"holds tumour: its depth is off over {shares[number]:.0%} of the genome" for number in found}
