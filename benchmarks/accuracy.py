@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-SUITES = "array,batch,clones,crl2324,dilution,exome,ffpe,genome,panel,qc,unusual"
+SUITES = "array,batch,clones,crl2324,dilution,exome,ffpe,genome,panel,pon,qc,unmatched,unusual"
 COLUMNS = "wrong_genome sure_and_wrong purity_error false_breaks break_recall focal_recall false_focal"
 DOUBT = "subclone_recall false_subclone fraction_error purity_covered interval_width flagged"
 BANDS = (0, 0.8, 0.95, 0.99, 1.01)
@@ -34,6 +34,18 @@ def tumour_only(bench: Path, cases: Path, results: Path) -> dict:
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda command: subprocess.run(command, check=True, capture_output=True), commands))
     return score(bench, cases, results, "--suites", "exome")["exome"]
+
+
+def fewer_normals(bench: Path, cases: Path, results: Path, count: int) -> dict:
+    """`pon` and `unmatched` again, with a panel of the first so many normals, or without one."""
+    subset = results / "cases"
+    (subset / "normals").mkdir(parents=True, exist_ok=True)
+    paths = [path for suite in ("batch", "pon", "unmatched") for path in cases.glob(f"{suite}-*")]
+    for path in paths + sorted(cases.glob("normals/*"))[:count]:
+        (subset / path.relative_to(cases)).unlink(missing_ok=True)
+        (subset / path.relative_to(cases)).symlink_to(path.resolve())
+    figures = score(bench, subset, results, "--run", "--suites", "pon,unmatched", *["--alone"] * (not count))
+    return {f"{suite}, {count} normals": row for suite, row in figures.items()}
 
 
 def calibration(cases: Path, results: Path) -> None:
@@ -64,6 +76,8 @@ def main() -> None:
         json.loads((bench / "peers.json").read_text()),
     )
     ours["exome, tumour only"] = tumour_only(bench, cases, results / "tumour-only")
+    for count in (0, 5, 10):
+        ours |= fewer_normals(bench, cases, results / f"{count}-normals", count)
     columns = f"{COLUMNS} {DOUBT}".split()
     print(f"\n| Suite | Program | {' | '.join(columns)} |\n|---|---|{'--:|' * len(columns)}")
     for suite in sorted(set(ours) - {"qc"}):

@@ -83,6 +83,7 @@ class Assay(Columns):
     target: Ints
     variance: Floats  # as a multiple of the usual one at that depth
     directions: tuple[Floats, ...]  # in which libraries differ; each has a value for each target
+    fragility: float  # the share of the variance of drifted genes and failed targets that it leaves
     drift: dict[str, float]  # the variance of a whole chromosome's level, where that is more than usual
     male_shift: float  # how much higher than half of two copies a man's X lies
     knows_sex: bool  # whether it has normals of the patient's sex, so that X's level is sure

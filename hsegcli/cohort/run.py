@@ -11,9 +11,11 @@ from tqdm import tqdm
 from hsegcli.cohort.members import Member
 from hsegcli.cohort.tasks import Outcome, Task, record, run_task, standing
 from hsegcli.errors import HsegError
+from hsegcli.genome.bed import read_regions
 from hsegcli.genome.builds import named_build
 from hsegcli.genome.genes import read_genes
 from hsegcli.model_files.load import load_model
+from hsegcli.normals.panel import read_panel
 from hsegcli.options import Options
 from hsegcli.provenance import option_files
 from hsegcli.results.store import summary_path
@@ -31,6 +33,10 @@ def checked(options: Options) -> Options:
     named_build(options)
     if options.genes:
         read_genes(options.genes)
+    if options.pon:
+        read_panel(options.pon)
+    if options.exclude:
+        list(read_regions(options.exclude))
     if options.model:
         load_model(options.model, options)
         files["model"] = str(files.get("model", options.model))

@@ -51,6 +51,7 @@ class Summaries(Columns):
     curves: Floats  # by FINE_ANGLES: the SNPs' likelihood, relative to its peak
     information: Floats  # the precision with which the SNPs would measure a clear imbalance
     level_kept: Mask  # whether the nearest long segment with heterozygous sites, on either side, has the same logR
+    fragility: Floats  # how much of the usual variance of a drifted gene or a failed target it has
     phased: Floats | None = None  # by MINORS: the likelihood of how the SNPs lean along haplotypes that are known
     kin: Kin | None = None
     deletion_odds: Floats | None = None  # how much less likely its somatic calls are if no tumour cell has a copy
@@ -78,6 +79,7 @@ def summarise(track: Track, edges: Ints) -> Summaries:
         level_kept |= (side >= 0) & ((logr - logr[side]) ** 2 < 9 * variance)
     return Summaries(
         level_kept=level_kept,
+        fragility=track.fragility(edges),
         stretch=stretch,
         rows=rows,
         length=length,

@@ -59,7 +59,9 @@ class DepthTerm:
     @cached_property
     def drift(self) -> Floats:
         """The variance of a drifted segment: capture and mapping move whole genes by about a copy."""
-        return self.noise + CONSTANTS.gene_drift**2 + CONSTANTS.drift_waves * self.segments.waves
+        return (
+            self.noise + CONSTANTS.gene_drift**2 * self.segments.fragility + CONSTANTS.drift_waves * self.segments.waves
+        )
 
     def bias(self, error: float) -> Floats:
         """The squared scale of each segment's bias."""
@@ -74,7 +76,7 @@ class DepthTerm:
 
     def dropped(self, levels: Floats) -> Floats:
         """The density of a single target that has failed in one library."""
-        variance = self.noise + CONSTANTS.target_drift**2
+        variance = self.noise + CONSTANTS.target_drift**2 * self.segments.fragility
         return _density(self.logr[:, None] - flattened(levels), variance, np.zeros_like(variance))
 
     def unchanged(self, error: float) -> Floats:

@@ -24,6 +24,7 @@ from hsegcli.signal.sex import SexChromosomes, rows_of
 
 MOST_READS = 1e8  # at a locus of the panel, so that sums fit in int32
 BIAS_ERROR = 0.2  # of the bias that the directions predict for a target
+FRAGILITY = 0.3  # chosen on the real normals of docs/benchmarks.md and the simulated suites
 HAS_Y = -3.0  # the logR against two copies from which Y is there
 ONE_X = -0.6  # and under which X is one copy
 
@@ -135,6 +136,7 @@ def _assay(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> Assay:
         target=target,
         variance=(targets.variance + unsure)[target],
         directions=tuple(targets.directions),
+        fragility=FRAGILITY if targets.panel.kind == "sequencing" else 1.0,
         drift=targets.panel.drift,
         male_shift=1 - (targets.panel.x_gap or 1),
         knows_sex=any(normal.sex == sex.sex for normal in targets.panel.used),

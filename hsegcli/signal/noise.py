@@ -41,11 +41,13 @@ def noise_line(logr: Floats, counting: Floats) -> tuple[float, float]:
     return slope, capture
 
 
-def without_outliers(logr: Floats, variance: Floats) -> Floats:
-    """Pulls each value to within 2.5 standard deviations of the median of five."""
+def without_outliers(logr: Floats, variance: Floats, keep_pairs: bool = False) -> Floats:
+    """Pulls each value to within 2.5 standard deviations of the median of five; or, to keep pairs, of three."""
     padded = np.pad(logr, 2, "edge")
     a, b, d, e = padded[:-4], padded[1:-3], padded[3:-1], padded[4:]
-    low, high = np.maximum(np.minimum(a, b), np.minimum(d, e)), np.minimum(np.maximum(a, b), np.maximum(d, e))
+    low, high = b, d
+    if not keep_pairs:
+        low, high = np.maximum(np.minimum(a, b), np.minimum(d, e)), np.minimum(np.maximum(a, b), np.maximum(d, e))
     median = logr.clip(np.minimum(low, high), np.maximum(low, high))
     limit = np.float32(2.5) * np.sqrt(variance)
     return logr.clip(median - limit, median + limit)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.runs import quantile
+from hsegcli.runs import quantile, run_means
 from hsegcli.signal.alleles import Alleles
 from hsegcli.signal.bias import fit_bias
 from hsegcli.signal.noise import Waves, measure_waves, total_variance, without_outliers
@@ -37,6 +37,12 @@ class Track:
         assay, stretches = self.observations.assay, self.observations.stretches
         return np.array([assay.drift.get(stretch.name, 0.0) if assay else 0.0 for stretch in stretches])
 
+    def fragility(self, edges: Ints) -> Floats:
+        """For each run: 1 without a panel of normals, and less where its normals are steady."""
+        if (assay := self.observations.assay) is None:
+            return np.ones(len(edges) - 1, np.float32)
+        return (assay.fragility * run_means(assay.variance, edges)).clip(assay.fragility, 1).astype(np.float32)
+
     def white_in_mean(self, mean: Floats, weight: Floats) -> Floats:
         """The variance that white noise leaves in a weighted mean."""
         return self.waves.white * self.noise_factor(mean) / weight
@@ -50,9 +56,10 @@ def measure(observations: Observations, alleles: Alleles, bias: Floats, edges: I
     """`edges` are of runs that each have one level."""
     logr = observations.logr - bias
     variance = total_variance(logr, observations.counting)
-    if observations.assay is not None:
-        variance *= observations.assay.variance
-    robust = without_outliers(logr, variance)
+    assay = observations.assay
+    if assay is not None:
+        variance *= assay.variance
+    robust = without_outliers(logr, variance, keep_pairs=assay is not None and assay.fragility < 1)
     weights = np.float32(1) / variance
     waves = measure_waves(robust, weights, edges)
     return Track(observations=observations, alleles=alleles, logr=logr, robust=robust, weights=weights, waves=waves)
