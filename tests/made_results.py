@@ -9,6 +9,7 @@ from hsegcli.genome.builds import load_build
 from hsegcli.options import Options
 from hsegcli.outputs.result import write_result
 from hsegcli.results.annotate import annotate
+from hsegcli.results.mutations import MUTATION_COLUMNS, MutationTable
 from hsegcli.results.profile import Profile, Segment, Signal, Summary
 from hsegcli.results.segments import mean_ploidy
 
@@ -55,3 +56,16 @@ def make_result(out, sample, segments, **fields):
 def read_rows(path):
     with path.open() as file:
         return list(csv.DictReader(file, delimiter="\t"))
+
+
+def make_mutations():
+    """Three calls in 1+1 and one in 2+0, as a fit would place them."""
+    numbers = {
+        "ref_reads": [65, 60, 70, 30],
+        "alt_reads": [35, 40, 30, 70],
+        "major": [1, 1, 1, 2],
+        "minor": [1, 1, 1, 0],
+    }
+    columns = {name: np.array(numbers.get(name, [1] * 4), float) for name in MUTATION_COLUMNS}
+    texts = {"chrom": ["1", "1", "2", "3"], "ref": ["A"] * 4, "alt": ["C"] * 4, "reason": [""] * 4}
+    return MutationTable(**columns | {name: np.array(cells, object) for name, cells in texts.items()})

@@ -15,20 +15,24 @@ from hsegcli.files import protect
 @shared.out_file
 @shared.build
 def command(results: tuple[Path, ...], out: Path, genome: str | None, cytobands: Path | None) -> None:
-    """Write one HTML page that works offline: of a NAME.summary.json, or of a folder of results.
+    """Write one HTML page that works offline: of a NAME.summary.json, a PATIENT.joint.json or a folder of results.
 
     \b
     Examples:
       hsegcli report results/T1.summary.json -o T1.html
+      hsegcli report results/P1.joint.json -o P1.html
       hsegcli report results -o cohort.html
     """
     protect(out, *results, cytobands)
     if len(results) == 1 and not results[0].is_dir():
         if genome or cytobands:
-            raise click.UsageError("--genome and --cytobands are for a cohort; a sample's page shows its own fit.")
+            raise click.UsageError("--genome and --cytobands are for a cohort; other pages show their own fits.")
+        from hsegcli.outputs.report.patient import write_patient_report
         from hsegcli.outputs.report.sample import write_sample_report
+        from hsegcli.results.patient import is_patient
 
-        return write_sample_report(results[0], out)
+        write = write_patient_report if is_patient(results[0]) else write_sample_report
+        return write(results[0], out)
     from hsegcli.cohort.members import open_cohort
     from hsegcli.cohort.report import write_cohort_report
 

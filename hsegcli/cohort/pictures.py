@@ -11,31 +11,44 @@ from hsegcli.cohort.frequency import GAINS, LOSSES, Frequencies
 from hsegcli.data import Floats, Ints
 from hsegcli.outputs.events import EVENTS
 from hsegcli.outputs.picture.canvas import drawing
+from hsegcli.outputs.picture.heading import draw_heading
+from hsegcli.outputs.verdict import Statement
 
 
-def draw_distributions(histograms: dict[str, tuple[Ints, Floats]], path: Path) -> None:
-    with drawing(path, (10, 3.8)) as figure:
+def draw_distributions(histograms: dict[str, tuple[Ints, Floats]], verdict: Statement, path: Path) -> None:
+    with drawing(path, (10, 4.4)) as figure:
+        _draw_top(figure, "Purity and ploidy", verdict)
         for axes, (name, (counts, edges)) in zip(figure.subplots(1, 2), histograms.items(), strict=True):
             axes.bar(edges[:-1], counts, np.diff(edges), align="edge", color="#4292c6", edgecolor="white")
             axes.set(xlabel=name.capitalize(), ylabel="Samples", title=f"{counts.sum():,} samples")
             axes.yaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def draw_frequencies(bands: Frequencies, path: Path) -> None:
+def draw_frequencies(bands: Frequencies, verdict: Statement, path: Path) -> None:
     """Gains stack upwards and losses downwards; each band is as wide as it is long."""
-    with drawing(path, (14, 5)) as figure:
+    with drawing(path, (14, 5.6)) as figure:
+        _draw_top(figure, f"Events by cytoband in {len(bands.calls):,} samples", verdict)
         axes = _genome_axes(figure, bands)
         shares = bands.shares()
-        for sign, kinds in ((1, GAINS), (-1, LOSSES)):
+        for sign, stack in ((1, GAINS), (-1, LOSSES)):
+            kinds = [kind for kind in stack if kind in bands.names]
             layers = [np.repeat(sign * shares[kind], 2) for kind in kinds]
             labels, colors = zip(*(EVENTS[kind] for kind in kinds), strict=True)
             axes.stackplot(bands.edges.ravel(), layers, labels=labels, colors=colors, linewidth=0)
         axes.axhline(0, color="#444444", linewidth=0.6)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{abs(share):.0%}"))
         axes.set_ylabel("Share of samples")
-        title = f"Events by cytoband in {len(bands.calls):,} samples, at a posterior above {bands.threshold:g}"
-        axes.set_title(title, loc="left")
+        axes.set_title(counting_rule(bands), loc="left", size=10)
         figure.legend(loc="outside lower center", ncols=len(GAINS + LOSSES), frameon=False)
+
+
+def counting_rule(frequencies: Frequencies) -> str:
+    counted = "Events against the germline" if frequencies.absolute else "Calls against each genome's base"
+    return f"{counted}, at a posterior above {frequencies.threshold:g}"
+
+
+def _draw_top(figure: Figure, title: str, verdict: Statement) -> None:
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, draw_heading(figure, title, verdict)))
 
 
 def _genome_axes(figure: Figure, bands: Frequencies) -> Axes:

@@ -14,6 +14,7 @@ from hsegcli.cohort.regression import Term
 from hsegcli.data import Floats, Ints
 from hsegcli.errors import HsegError
 from hsegcli.outputs.commit import Writer
+from hsegcli.outputs.verdict import state_verdicts
 from hsegcli.results.store import summary_path
 from hsegcli.text import write_table
 
@@ -36,17 +37,18 @@ def summarise(cohort: Cohort, out: Path) -> Overview:
 
 def _writers(overview: Overview) -> dict[str, Writer]:
     histograms = _histograms(overview)
+    verdict = state_verdicts(row.get("verdict", "failed") for row in overview.rows)
     samples = ([row.get(column) for column in overview.columns] for row in overview.rows)
     bins = [(name, *row) for name, (n, edges) in histograms.items() for row in zip(edges, edges[1:], n, strict=False)]
     writers: dict[str, Writer] = {
         "samples.tsv": partial(write_table, header=overview.columns, rows=samples),
         "distributions.tsv": partial(write_table, header=("measure", "from", "to", "samples"), rows=bins),
-        "distributions.png": partial(draw_distributions, histograms),
+        "distributions.png": partial(draw_distributions, histograms, verdict),
     }
     if overview.bands and overview.arms:
         for suffix, regions in (("cytobands.tsv", overview.bands), ("arms.tsv", overview.arms)):
             writers[suffix] = partial(write_table, header=frequency.HEADER.split(), rows=regions.rows())
-        writers["cytobands.png"] = partial(draw_frequencies, overview.bands)
+        writers["cytobands.png"] = partial(draw_frequencies, overview.bands, verdict)
     if overview.genes.genes:
         header = "gene", *overview.genes.samples
         writers["genes.tsv"] = partial(write_table, header=header, rows=overview.genes.rows())

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from hsegcli.options import Sex
-from hsegcli.results.profile import Segment
+from hsegcli.results.profile import Call, Segment
 from hsegcli.results.segments import event_kind
 from hsegcli.text import write_table
 
@@ -25,6 +25,8 @@ EVENTS = {
     "gain_loh": Event("gain with LOH", "#9970ab"),
     "amplification": Event("amplification", "#a50f15"),
 }
+_OWN_LOOKS = {"neutral": Event("neutral", "#f1f2f4"), "unknown": Event("unknown", "#c3c8d0")}
+CALL_LOOKS = {call: (EVENTS | _OWN_LOOKS)[call] for call in get_args(Call)}
 
 
 def state_text(segment: Segment) -> str:

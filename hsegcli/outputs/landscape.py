@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats
-from hsegcli.outputs.verdict import VERDICTS, probability_text
+from hsegcli.outputs.advice import probability_text
+from hsegcli.outputs.verdict import VERDICTS
 from hsegcli.results.profile import Summary
 
 COLORS = [(0.0, "#08306b"), (0.7, "#4292c6"), (0.95, "#c6dbef"), (1.0, "#ffffff")]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hsegcli.outputs.advice import advice
+from hsegcli.outputs.advice import advice, probability_text
 from hsegcli.results.profile import Summary
 
 
@@ -53,14 +53,3 @@ def state_verdicts(verdicts: Iterable[str]) -> Statement:
     parts = ", ".join(f"{counts[verdict]:,} {VERDICTS[verdict].label}" for verdict in present)
     label = f"{counts[present[0]]:,} of {total:,} {look.label}"
     return Statement(label, look.color, [f"The samples' verdicts: {parts}."])
-
-
-def probability_text(value: float | None) -> str:
-    """Never rounded to certainty, nor to nothing."""
-    if value is None:
-        return ""
-    if value < 0.00001:
-        return "< 0.00001"
-    if value < 0.0095:
-        return f"{float(f'{value:.1g}'):.5f}".rstrip("0")
-    return "> 0.99" if value > 0.99 else f"{value:.2f}"

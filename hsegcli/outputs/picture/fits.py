@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure
+from matplotlib.figure import FigureBase
 
 from hsegcli.outputs.landscape import COLORS, NumberedFit, Shading, number_fits, shade_landscape
 from hsegcli.results.profile import Summary
@@ -13,7 +13,7 @@ _COLORS = LinearSegmentedColormap.from_list("fit", COLORS)
 _SCALE_STEPS = 64
 
 
-def draw_fits(figure: Figure, summary: Summary, top: float) -> None:
+def draw_fits(figure: FigureBase, summary: Summary, top: float) -> None:
     assert summary.landscape is not None
     axes = figure.add_axes((_LEFT, 0.43, _WIDTH, top - 0.525), xlabel="Ploidy", ylabel="Purity")
     axes.spines[:].set_visible(True)
@@ -33,17 +33,17 @@ def draw_fits(figure: Figure, summary: Summary, top: float) -> None:
         _draw_table(figure, fits)
 
 
-def _draw_scale(figure: Figure, shading: Shading, top: float) -> None:
+def _draw_scale(figure: FigureBase, shading: Shading, top: float) -> None:
     """Straight onto the figure, since a colour bar's own axes take a tenth of the picture's time."""
     figure.text(_LEFT, top - 0.015, shading.title, size=9)
     corners = np.dstack(np.meshgrid(np.linspace(_LEFT, _LEFT + _WIDTH, _SCALE_STEPS + 1), [top - 0.04, top - 0.026]))
     colors = _COLORS(np.linspace(0, 1, _SCALE_STEPS))
-    figure.add_artist(QuadMesh(corners, facecolors=colors, antialiased=False, transform=figure.transFigure))
+    figure.add_artist(QuadMesh(corners, facecolors=colors, antialiased=False))
     for label, shade in shading.ticks.items():
         figure.text(_LEFT + _WIDTH * min(shade, 0.96), top - 0.047, label, size=8, ha="center", va="top")
 
 
-def _draw_table(figure: Figure, fits: list[NumberedFit]) -> None:
+def _draw_table(figure: FigureBase, fits: list[NumberedFit]) -> None:
     columns = {
         0.008: ["Fit", *(fit.label for fit in fits)],
         0.052: ["Purity", *(f"{fit.purity:.2f}" for fit in fits)],

@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.figure import Figure
+from matplotlib.figure import FigureBase
 from matplotlib.patches import Rectangle
 
 from hsegcli.data import Floats, Ints
 from hsegcli.outputs.events import EVENTS, state_text
 from hsegcli.outputs.picture.raster import density
 from hsegcli.outputs.signal import bin_edges, fitted_allelic
-from hsegcli.results.profile import Inherited, Profile, Segment
+from hsegcli.results.genes import FOCAL
+from hsegcli.results.profile import GeneCall, Inherited, Profile, Segment
 from hsegcli.results.segments import event_kind
 from hsegcli.runs import run_means
 
@@ -24,6 +25,7 @@ _TOTAL, _INHERITED = "#555555", "#8c510a"
 _PALE = 0.22  # the opacity of the range between a subclone's two states
 _FOOT, _GAP = 0.115, 0.02  # of the figure: below the panels, and between them
 _NARROWEST = 0.0016  # of the genome, so that a focal event shows
+_LETTER = 0.0054  # of the figure's width, in a label
 _LOGR_POINTS, _ALLELIC_POINTS = 50_000, 1_000_000
 
 
@@ -40,7 +42,7 @@ class Genome:
         self.widths = self.spans[:, 1] - self.spans[:, 0]
         self.spans += np.maximum(_NARROWEST - self.widths, 0)[:, None] * [-0.5, 0.5]
 
-    def span(self, stretch: Segment | Inherited) -> Floats:
+    def span(self, stretch: Segment | Inherited | GeneCall) -> Floats:
         return self.starts[stretch.chrom] + np.array([stretch.start, stretch.end]) / self.length
 
     def place(self, rows: Ints) -> Floats:
@@ -80,7 +82,7 @@ class Cloud(Artist):
         renderer.draw_image(renderer.new_gc(), left, bottom, image)
 
 
-def draw_genome(figure: Figure, profile: Profile, left: float, right: float, top: float) -> None:
+def draw_genome(figure: FigureBase, profile: Profile, left: float, right: float, top: float) -> None:
     genome = Genome(profile)
     panels = []
     height = (top - _FOOT - 2 * _GAP) / 3
@@ -100,6 +102,7 @@ def draw_genome(figure: Figure, profile: Profile, left: float, right: float, top
     _draw_allelic(panels[1], genome, profile)
     _draw_copies(panels[2], genome, profile)
     _draw_inherited(panels[0], genome, profile)
+    _draw_genes(panels[0], genome, profile)
     _draw_events(panels[2], genome, profile)
     _draw_names(panels[2], genome)
 
@@ -214,6 +217,20 @@ def _draw_inherited(axes: Axes, genome: Genome, profile: Profile) -> None:
     axes.broken_barh(bars, (0.97, 0.03), transform=axes.transAxes, facecolor=_INHERITED, linewidth=0, zorder=4)
 
 
+def _draw_genes(axes: Axes, genome: Genome, profile: Profile) -> None:
+    """The names of amplified and deleted genes above the panel, as many as fit."""
+    letter, free = _LETTER / axes.get_position().width, -math.inf
+    for gene in profile.genes:
+        if gene.call in FOCAL:
+            name = gene.gene[:20]
+            middle, half = genome.span(gene).mean(), 0.6 * letter * len(name)
+            if middle - half >= free:
+                axes.text(
+                    middle, 1.015, name, size=8, color=EVENTS[gene.call].color, ha="center", transform=axes.transAxes
+                )
+                free = middle + half + letter
+
+
 def _draw_events(axes: Axes, genome: Genome, profile: Profile) -> None:
     """A strip along the foot of the panel, and the key to the whole picture."""
     kinds = [event_kind(segment, profile.summary.sex) for segment in profile.segments]
@@ -228,11 +245,12 @@ def _draw_events(axes: Axes, genome: Genome, profile: Profile) -> None:
         ("a subclone's two states (% of tumour cells)", (_TOTAL, _PALE)): any(segment.clone for segment in segments),
         ("inherited", _INHERITED): bool(profile.germline),
     }
-    _draw_key(axes, [entry for entry, shown in entries.items() if shown], 0.048, 0.005)
-    _draw_key(axes, [event for kind, event in EVENTS.items() if kind in kinds], 0.02, 0.015)
+    draw_key(axes, [entry for entry, shown in entries.items() if shown], 0.048, 0.005)
+    draw_key(axes, [event for kind, event in EVENTS.items() if kind in kinds], 0.02, 0.015)
 
 
-def _draw_key(axes: Axes, entries: list[Any], y: float, thickness: float) -> None:
+def draw_key(axes: Axes, entries: list[Any], y: float, thickness: float) -> None:
+    """A line of labels with their colours, from the left edge of `axes`."""
     figure: Any = axes.figure
     x = axes.get_position().x0
     for label, color in entries:
@@ -243,7 +261,7 @@ def _draw_key(axes: Axes, entries: list[Any], y: float, thickness: float) -> Non
 
 def _draw_names(axes: Axes, genome: Genome) -> None:
     """As many as fit, on a second line where the first is full."""
-    letter, free = 0.0054 / axes.get_position().width, [-math.inf, -math.inf]
+    letter, free = _LETTER / axes.get_position().width, [-math.inf, -math.inf]
     for name, start, end in zip(genome.sites.names, genome.edges, genome.edges[1:], strict=False):
         name = (name[3:] if name.lower().startswith("chr") else name)[:20]
         middle, half = (start + end) / 2, letter * len(name) / 2

@@ -30,7 +30,7 @@ def draw_heading(figure: Figure, title: str, statement: Statement, facts: str = 
     reasons = _printable(" ".join(statement.reasons))
     lines = textwrap.wrap(reasons, int((width - x - 0.2) / _LETTER), break_on_hyphens=False, max_lines=_MAX_LINES)
     figure.text(x, y + 0.11, "\n".join(lines), size=9.5, va="top", transform=inches)
-    return float((y - _LINE * max(len(lines), 1)) / height)
+    return float((y - 0.1 - _LINE * max(len(lines), 1)) / height)
 
 
 def _printable(text: str) -> str:

@@ -1,111 +1,176 @@
-"""The figures of one sample's page."""
+"""The figures of one sample's profile, for a page of its own or within a cohort's or a patient's."""
 
-from itertools import accumulate
+import shlex
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
-from hsegcli.data import Floats, Ints
-from hsegcli.inputs.blocks import is_alignments
-from hsegcli.outputs.advice import advice
-from hsegcli.outputs.report.page import KINDS, write_page
-from hsegcli.outputs.signal import read_signal
-from hsegcli.provenance import refit_command
-from hsegcli.results.profile import Alternative, Inherited, Result, Summary
-from hsegcli.results.store import read_result, safe_name
+from hsegcli.genome.builds import Build
+from hsegcli.genome.genes import Gene
+from hsegcli.outputs import fractions
+from hsegcli.outputs.advice import named_genes
+from hsegcli.outputs.landscape import COLORS, number_fits, shade_landscape
+from hsegcli.outputs.report.page import Figures, heading, show, table, write_page
+from hsegcli.outputs.report.points import Axis, describe_chromosomes, read_tracks
+from hsegcli.outputs.verdict import state_verdict
+from hsegcli.results.annotate import build_of, gene_calls
+from hsegcli.results.calls import Baseline
+from hsegcli.results.genes import FOCAL, focal_genes
+from hsegcli.results.profile import GeneCall, Inherited, Result, Summary
+from hsegcli.results.regions import ArmCall, call_arms
+from hsegcli.results.store import read_result
 from hsegcli.results.tables import segment_cells
 
-SHOWN = "chrom start end event total major minor cell_fraction other_state copies posterior loci hets logr"
-COLUMNS = (*SHOWN.replace("other_state", "other_major other_minor").split(), "alleles_known")
-MAX_SEGMENTS = 100_000  # keeps the page under 10 MB
+_STATE = "major minor other_major other_minor cell_fraction alleles_known call loh posterior loci hets logr"
+_SEGMENT_COLUMNS = f"chrom start end event total copies fitted_logr fitted_allelic {_STATE}".split()
+_GENE_COLUMNS = f"gene chrom start end segments min_total max_total notable {_STATE}".split()
+
+
+class Room(NamedTuple):
+    """How much of each a profile may take of its page. The defaults keep a page of one sample under 10 MB."""
+
+    points: int = 300_000
+    segments: int = 50_000
+    genes: int = 100_000
 
 
 def write_sample_report(path: Path, out: Path) -> None:
     result = read_result(path)
-    summary, segments = result
-    lengths = {segment.chrom: segment.end for segment in segments}
-    starts = dict(zip(lengths, accumulate(lengths.values(), initial=0), strict=False))
-    facts = {
-        "summary": msgspec.structs.replace(summary, provenance={}, parameters={}, selection=[]),
-        "verdict": summary.verdict,
-        "notices": _notices(result),
-        "kinds": KINDS,
-        "chromosomes": [{"name": c, "start": start, "end": start + lengths[c]} for c, start in starts.items()],
-        "fits": _fits(summary, path.parent),
-        "quality": _quality(summary),
-        "command": summary.provenance.get("command"),
-    }
-    bulk = {
-        "columns": COLUMNS,
-        "shown": SHOWN.split(),
+    build = build_of(result.summary)
+    write_page("sample", describe_sample(result, build, Room()), [build], out)
+
+
+def describe_sample(result: Result, build: Build | None, room: Room) -> Figures:
+    summary = result.summary
+    genes = gene_calls(result, build=build)
+    cards = _cards(msgspec.structs.replace(summary, genes=focal_genes(genes))) if result.segments else ()
+    view = heading(summary.sample, state_verdict(summary), cards)
+    view |= {"quality": _quality(summary), "command": summary.provenance.get("command")}
+    if not result.segments:
+        return view
+    genes.sort(key=_importance)
+    view["verdict"]["reasons"] += _left_out(len(result.segments), len(genes), room)
+    arms = _rank_arms(result, build) if build else []
+    return view | {
+        **_profile(result, build, genes[: room.genes], room),
+        "genes": table(_GENE_COLUMNS, (one._asdict() | {"notable": one.call in FOCAL} for one in genes[: room.genes])),
+        "arms": {"columns": ArmCall._fields, "rows": arms},
         "germline": {"columns": Inherited._fields, "rows": result.germline or []},
-        "segments": _segment_rows(result),
-        **(_tracks(path, starts) if segments else {}),
+        "fits": [fit._asdict() | {"command": _refit_command(result, fit.number)} for fit in number_fits(summary)],
+        "landscape": _landscape(summary),
+        "fractions": _fractions(result),
     }
-    write_page("sample", summary.sample, facts, bulk, out)
 
 
-def _notices(result: Result) -> list[str]:
-    notices = advice(result.summary)
-    if len(result.segments) > MAX_SEGMENTS:
-        notices.append(f"Of {len(result.segments):,} segments, only the {MAX_SEGMENTS:,} with most loci are shown.")
-    return notices
+def genes_of(view: Figures) -> list[Gene]:
+    """Those that a described sample shows."""
+    return [Gene(*row[: len(Gene._fields)]) for row in view["genes"]["rows"]] if "genes" in view else []
 
 
-def _segment_rows(result: Result) -> list[tuple[Any, ...]]:
-    segments = result.segments
-    shown = sorted(sorted(range(len(segments)), key=lambda index: -segments[index].loci)[:MAX_SEGMENTS])
-    rows = (segment_cells(segments[index], result.summary.sex) for index in shown)
-    return [tuple(row[name] for name in COLUMNS) for row in rows]
+def _importance(row: GeneCall | ArmCall) -> tuple[bool, bool, bool]:
+    """Sorts amplifications and deletions first; then other changes, what is neutral, and what is unknown."""
+    return row.call not in FOCAL, row.call == "unknown", row.call == "neutral" and not row.loh
 
 
-def _fits(summary: Summary, folder: Path) -> list[dict[str, Any]]:
-    """The chosen fit, then its alternatives with their commands."""
-    if summary.purity is None or summary.ploidy is None:
-        return []
-    fits: list[dict[str, Any]] = [
-        {"purity": summary.purity, "ploidy": summary.ploidy, "probability": summary.probability}
-    ]
-    for number, fit in enumerate(summary.alternatives, 2):
-        fits.append(msgspec.structs.asdict(fit) | {"command": _refit(summary, fit, number, folder)})
-    return fits
+def _rank_arms(result: Result, build: Build) -> list[ArmCall]:
+    base = Baseline.of(result).copies
+
+    def rank(arm: ArmCall) -> tuple[Any, ...]:
+        return _importance(arm), 0 if arm.call in ("neutral", "unknown") else -abs(arm.copies - base)
+
+    return sorted(call_arms(result, build), key=rank)
 
 
-def _refit(summary: Summary, fit: Alternative, number: int, folder: Path) -> str | None:
-    if "inputs" not in summary.provenance:  # a fit of arrays in memory
+def _left_out(segments: int, genes: int, room: Room) -> Iterator[str]:
+    if segments > room.segments:
+        yield f"Of {segments:,} segments, this page shows the {room.segments:,} with most loci."
+    if genes > room.genes:
+        yield f"Of {genes:,} genes, this page shows {room.genes:,}, the altered ones first."
+
+
+def _profile(result: Result, build: Build | None, genes: list[GeneCall], room: Room) -> Figures:
+    assert result.path is not None
+    segments, baseline = result.segments, Baseline.of(result)
+    axis = Axis({segment.chrom: segment.end for segment in segments}, build)
+    tracks = read_tracks(result.path, segments, genes[: room.points // 8], axis, room.points)
+    rows = []
+    for index in sorted(sorted(range(len(segments)), key=lambda index: -segments[index].loci)[: room.segments]):
+        segment, (logr, allelic) = segments[index], tracks.fitted[index]
+        row = segment_cells(segment, result.summary.sex) | {
+            "call": baseline.call(segment),
+            "loh": baseline.loh(segment),
+        }
+        has_bands = segment.hets and segment.alleles_known
+        rows.append(row | {"fitted_logr": logr, "fitted_allelic": allelic if has_bands else None})
+    return {
+        "build": build and build.name,
+        "base": baseline.copies,
+        "chromosomes": describe_chromosomes(axis.spans),
+        "segments": table(_SEGMENT_COLUMNS, rows),
+        "logr": tracks.logr,
+        "allelic": tracks.allelic,
+    }
+
+
+def _cards(summary: Summary) -> Iterator[tuple[str, str, str]]:
+    for name, value, span in (
+        ("Purity", summary.purity, summary.purity_interval),
+        ("Ploidy", summary.ploidy, summary.ploidy_interval),
+    ):
+        interval = "95%: {:.2f}–{:.2f}".format(*span) if span and span[0] < span[1] else ""
+        yield f"{name}, of a forced fit" if summary.verdict == "manual" else name, show(value, ".2f"), interval
+    if shares := [f"{clone.cell_fraction:.0%}" for clone in summary.clones]:
+        yield "Clones", str(len(shares)), ", ".join(shares[:4]) + ", …" * (len(shares) > 4)
+    if summary.tumour_seen:
+        yield from _score_cards(summary)
+    yield "Sex", show(summary.sex), ""
+    yield "Build", summary.genome or "not known", ""
+    for line in named_genes(summary):
+        label, names = line.split(": ", 1)
+        yield label, names, ""
+
+
+def _score_cards(summary: Summary) -> Iterator[tuple[str, str, str]]:
+    score = summary.scores.get
+    doubled = score("genome_doubled")
+    yield "Doubled", show(None) if doubled is None else "yes" if doubled else "no", ""
+    yield "Altered", show(score("fraction_altered"), ".0%"), f"LOH {show(score('fraction_loh'), '.0%')}"
+    if score("hrd_sum") is None:
+        yield "HRD scars", show(None), "needs SNPs" if not summary.alleles_known else "needs --genome"
+    else:
+        scars = f"LOH {score('hrd_loh')} · LST {score('lst')} · TAI {score('telomeric_imbalance')}"
+        yield "HRD scars", show(score("hrd_sum")), scars
+
+
+def _refit_command(result: Result, number: int) -> str | None:
+    """A fit of arrays in memory has no input to go back to."""
+    if number == 1 or result.path is None or "inputs" not in result.summary.provenance:
         return None
-    name, source = safe_name(summary.sample), Path(summary.provenance["inputs"]["input"]["path"])
-    counts = folder / f"{name}.counts.csv.gz"
-    kept = counts if counts.is_file() and is_alignments(source) else None
-    return refit_command(summary, fit, Path(f"{name}.fit{number}"), kept)
+    return shlex.join(["hsegcli", "refit", str(result.path.absolute()), "--fit", str(number)])
 
 
-def _quality(summary: Summary) -> dict[str, dict[str, Any]]:
+def _landscape(summary: Summary) -> Figures | None:
+    if summary.landscape is None:
+        return None
+    shading = shade_landscape(summary)
+    grid = {"purity": summary.landscape.purity, "ploidy": summary.landscape.ploidy}
+    return grid | {"title": shading.title, "shades": shading.shades.round(2).tolist(), "colors": COLORS}
+
+
+def _fractions(result: Result) -> Figures | None:
+    panels = fractions.count_fractions(result.summary, result.mutations)
+    if not panels:
+        return None
+    looks = {"bar": fractions.BAR, "clonal": fractions.CLONAL._asdict(), "subclonal": fractions.SUBCLONAL._asdict()}
+    return {"panels": panels, **looks}
+
+
+def _quality(summary: Summary) -> dict[str, Figures]:
     loci = {name: count for name, count in summary.loci.items() if name != "dropped"}
     loci |= {f"dropped: {reason}": count for reason, count in summary.loci.get("dropped", {}).items()}
     fit = {"converged": summary.converged, "log-likelihood": summary.loglik, "AIC": summary.aic, "BIC": summary.bic}
     fit |= {name: value for name, value in summary.parameters.items() if isinstance(value, int | float)}
     groups = {"Sample": {"flags": ", ".join(summary.flags) or "none", **summary.qc}, "Loci": loci, "Fit": fit}
     return {title: {name: v for name, v in group.items() if v is not None} for title, group in groups.items()}
-
-
-def _tracks(path: Path, starts: dict[str, int]) -> dict[str, Any]:
-    signal = read_signal(path)
-    x = np.array([starts[chrom] for chrom in signal.chrom], np.int64) + signal.pos
-    low, high = np.quantile(signal.logr, [0.005, 0.995]).tolist()
-    logr = _points(x, signal.logr, signal.fitted_logr, min(low - 0.4, -1), max(high + 0.4, 1)) | {"label": "logR"}
-    if signal.kind == "baf":
-        allelic = _points(x, signal.allelic, signal.fitted_allelic, 0, 1) | {"label": "B allele frequency"}
-    else:
-        reach = max(float(np.quantile(np.nan_to_num(signal.fitted_allelic), 0.99)) + 1.2, 2.5)
-        allelic = _points(x, signal.allelic, signal.fitted_allelic, -reach, reach) | {"label": "logOR"}
-    return {"logr": logr, "allelic": allelic}
-
-
-def _points(x: Ints, values: Floats, fitted: Floats, low: float, high: float) -> dict[str, Any]:
-    """Values beyond the range stand at its edge."""
-    known, margin = np.isfinite(values), (high - low) / 40
-    y, fit = (np.clip(column[known].astype(float), low, high).round(3).tolist() for column in (values, fitted))
-    return {"x": x[known].tolist(), "y": y, "fit": fit, "range": [low - margin, high + margin]}

@@ -1,0 +1,46 @@
+// The table of a cohort's or a patient's samples.
+
+import { page } from "data";
+import { addSection, badge, button, make } from "dom";
+import { Table, column, lookColumn } from "table";
+import { fixed, show } from "text";
+
+const DECIMALS = new Set(["purity", "ploidy", "fraction_altered", "fraction_loh"]);
+const LONG = new Set(["reason", "amplified", "deleted"]);
+
+// `names` are the fields to show. `onsearch(found)` is optional.
+export function addMembers(parent, names, samples, profiles, onsearch) {
+  const section = addSection(parent, "samples", "Samples", "A row opens its sample.");
+  for (const sample of samples) sample.keywords = `verdict:${sample.verdict}`;
+  const table = new Table(section, {
+    rows: samples,
+    columns: names.map(columnOf),
+    noun: "sample",
+    examples: "a name, doubtful, ERBB2",
+    pick: ({ sample }) => profiles.open(sample, { order: table.shown().map((row) => row.sample) }),
+    onsearch,
+  });
+  const filters = [...Map.groupBy(samples, ({ verdict }) => verdict)].map(([verdict, { length }]) =>
+    button(`${show(length)} ${page.verdicts[verdict].label}`, () => table.searchFor(`verdict:${verdict}`)),
+  );
+  if (filters.length > 1)
+    table.count.before(
+      make(
+        "nav",
+        {},
+        button("All", () => table.searchFor("")),
+        ...filters,
+      ),
+    );
+}
+
+function columnOf(name) {
+  if (name === "verdict") return lookColumn(name, page.verdicts, badge);
+  if (name === "probability") return { ...column(name), text: (row) => row.probability_text ?? show(null) };
+  if (LONG.has(name))
+    return {
+      ...column(name),
+      draw: (row) => make("div", { className: "cut", title: row[name] ?? "" }, row[name] ?? ""),
+    };
+  return column(name, DECIMALS.has(name) ? fixed : show);
+}

@@ -1,0 +1,137 @@
+// The page of a patient: the tumours aligned, what they share, and their tree.
+
+import { page, records } from "data";
+import { addHeading, addLegend, addSection } from "dom";
+import { addFinder, addList, describeSpan } from "finder";
+import { Genome, overlaps } from "genome";
+import { clamp } from "lists";
+import { addMembers } from "members";
+import { axis, boxTrace, textTrace } from "plot";
+import { Profiles } from "profiles";
+import { column, columns, lookColumn } from "table";
+import { fixed, percent, show, stretchText } from "text";
+import { ALLELES, copiesTrack, pointedAt } from "tracks";
+import { addTree } from "tree";
+import { Viewer } from "viewer";
+
+const TRACKS_HEIGHT = 330; // pixels, of all the tumours if they fit
+const HAPLOTYPES = [
+  { label: "haplotype A", color: ALLELES.major },
+  { label: "haplotype B", color: ALLELES.minor },
+];
+
+export async function showPatient(view, patient, builds) {
+  addHeading(view, patient);
+  const samples = records(patient.samples);
+  const profiles = new Profiles(samples, builds);
+  const { aligned } = patient;
+  const viewer = aligned && addAligned(view, aligned, builds[aligned.build], samples, profiles);
+  addMembers(view, patient.shown, samples, profiles);
+  await viewer?.start();
+  if (aligned?.tumours.length > 1) await addTree(view, aligned.tree, (name) => profiles.open(name));
+  await profiles.follow();
+}
+
+function addAligned(view, aligned, build, samples, profiles) {
+  const { chromosomes, tumours, looks } = aligned;
+  const genome = new Genome(chromosomes, build, records(aligned.genes));
+  const segments = genome.place(aligned.segments);
+  const section = addSection(view, "genome", "The tumours, aligned", "A click on a track opens its sample there.");
+  const height = clamp(TRACKS_HEIGHT / tumours.length, 70, 160);
+  const describe = (pointer) => [pointedAt(segments, pointer)].filter(Boolean).flatMap((one) => lines(one, aligned));
+  const makers = tumours.map((name, index) => {
+    const sample = samples.find((one) => one.sample === name);
+    return tumourTrack(sample, ownSegments(segments, index), profiles);
+  });
+  const tracks = (shown) =>
+    [sharingTrack(segments, looks, shown), ...makers.map((make) => make(shown))].map((track) => ({
+      height,
+      describe,
+      ...track,
+    }));
+  const viewer = new Viewer(section, genome, { tracks });
+  addLegend(section, "", [...HAPLOTYPES, ...Object.values(looks)]);
+  const list = addList(view, viewer, segmentList(segments, aligned));
+  addFinder(viewer, (place) => describeSpan(place, segments, list.describe), [list]);
+  return viewer;
+}
+
+function sharingTrack(segments, looks, view) {
+  const visible = segments.filter((segment) => overlaps(segment, view));
+  const box = ({ from, to }) => ({ from, to: Math.max(to, from + 1.5 * view.pixel), low: 0, high: 1 });
+  const traces = Object.entries(looks)
+    .reverse() // the rarer kinds on top
+    .map(([kind, { color }]) => boxTrace(visible.filter(({ event }) => event === kind).map(box), color));
+  return {
+    height: 14,
+    traces,
+    axis: axis("", { range: [0, 1], tickvals: [0.5], ticktext: ["event"], showgrid: false }),
+  };
+}
+
+// As `copiesTrack` takes them, with A for the major allele.
+function ownSegments(segments, index) {
+  return segments
+    .filter(({ copies }) => copies[index])
+    .map((segment) => {
+      const [a, b] = segment.copies[index];
+      return { ...segment, cell_fraction: 1, levels: { major: [a, a], minor: [b, b] } };
+    });
+}
+
+// Returns a function of the view.
+function tumourTrack({ sample, verdict, purity, ploidy }, segments, profiles) {
+  const { label, color } = page.verdicts[verdict];
+  const text = `  ${sample} · ${label} · purity ${fixed(purity)}, ploidy ${fixed(ploidy)}`;
+  function open(pointer) {
+    const segment = pointedAt(segments, pointer);
+    profiles.open(sample, { place: segment && { ...segment, name: "The shared segment" } });
+  }
+  return (view) => {
+    const track = copiesTrack("copies", segments, view);
+    const [low, top] = track.axis.range;
+    track.axis.range = [low, 1.2 * top];
+    const name = textTrace([{ x: view.from, y: 1.2 * top, text, color }]);
+    return { ...track, traces: [...track.traces, { ...name, textposition: "bottom right" }], open };
+  };
+}
+
+function copiesText(copies) {
+  if (!copies) return show(null);
+  const [a, b, cellFraction] = copies;
+  return `${a}+${b}${cellFraction < 1 ? ` in ${percent(cellFraction)}` : ""}`;
+}
+
+function lines(segment, { tumours, looks }) {
+  const carriers = segment.samples.length ? `: ${segment.samples.join(", ")}` : "";
+  return [
+    stretchText(segment),
+    `${looks[segment.event].label}${carriers}`,
+    ...tumours.map((name, index) => `${name} ${copiesText(segment.copies[index])}`),
+    ...(segment.phased ? [] : ["not phased: A is each sample's major allele"]),
+  ];
+}
+
+function segmentList(segments, aligned) {
+  const order = Object.keys(aligned.looks);
+  const ofTumour = (title, index) => {
+    const text = ({ copies }) => copiesText(copies[index]);
+    return { title, value: text, text };
+  };
+  const carriers = column("samples", (names) => names.join(", "), "differs from the trunk");
+  return {
+    noun: "segment",
+    title: "Shared, private and mirrored events",
+    hint: "Copies are A+B.",
+    examples: "mirrored, private, TP53, 8q",
+    rows: segments.toSorted((a, b) => order.indexOf(a.event) - order.indexOf(b.event)),
+    columns: [
+      ...columns("chrom start end"),
+      lookColumn("event", aligned.looks),
+      ...aligned.tumours.map(ofTumour),
+      column("phased"),
+      carriers,
+    ],
+    describe: (segment) => lines(segment, aligned).join(" · "),
+  };
+}

@@ -1,0 +1,59 @@
+// What every Plotly figure shares. Users' text enters its labels only through `plain`.
+
+import { make } from "dom";
+
+export const INK = "#1c2430";
+export const MARGIN = { l: 58, r: 12, t: 26, b: 42 };
+export const LETTER = 7; // pixels across, in a label
+export const SMALL = { size: 10 };
+
+export const plain = (text) => String(text).replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
+export const addPlot = (section) => section.appendChild(make("div", { className: "plot" }));
+
+export function axis(title, settings) {
+  return { title: { text: title, standoff: 6 }, gridcolor: "#e9ecf1", zeroline: false, fixedrange: true, ...settings };
+}
+
+export function drawPlot(plot, traces, settings) {
+  const font = { family: "system-ui, sans-serif", size: 12, color: "#3a4556" };
+  const layout = { font, showlegend: false, plot_bgcolor: "white", margin: MARGIN, ...settings };
+  const save = { name: "Save as a picture", icon: Plotly.Icons.camera, click: savePicture };
+  const config = { responsive: true, displaylogo: false, showTips: false, doubleClick: false, doubleClickDelay: 500 };
+  return Plotly.react(plot, traces, layout, { ...config, modeBarButtons: [[save]] });
+}
+
+// A picture leaves the page, so it takes the title and the verdict with it.
+function savePicture(plot) {
+  const view = plot.closest(".view");
+  const [name, label, reasons] = ["h1", ".verdict .badge", ".verdict div"].map((part) => view.querySelector(part));
+  const line = new RegExp(`\\S.{0,${Math.floor(plot.clientWidth / LETTER)}}(?=\\s|$)|\\S+`, "g");
+  const lines = reasons.innerText.match(line) ?? [];
+  const text = [`<b>${plain(name.textContent)}: ${plain(label.textContent)}</b>`, ...lines.map(plain)].join("<br>");
+  const room = 18 * (lines.length + 2);
+  const { margin, height } = plot.layout;
+  const title = { text, font: { size: 12 }, x: 0.01, y: 1, yanchor: "top", pad: { t: 20 } };
+  const layout = { ...plot.layout, title, margin: { ...margin, t: margin.t + room } };
+  const size = { width: plot.clientWidth, height: height + room, scale: 2 };
+  return Plotly.downloadImage({ data: plot.data, layout }, { format: "png", filename: name.textContent, ...size });
+}
+
+// Boxes as one filled trace. Each has `from` and `to` along the x axis, and `low` and `high`.
+export function boxTrace(boxes, fillcolor) {
+  const x = boxes.flatMap(({ from, to }) => [from, to, to, from, from, null]);
+  const y = boxes.flatMap(({ low, high }) => [low, low, high, high, low, null]);
+  return { x, y, mode: "none", fill: "toself", fillcolor, hoverinfo: "skip" };
+}
+
+// Labels as one trace. Each has `x`, `y` and `text`, and may have a `color`.
+export function textTrace(labels) {
+  const [x, y, text] = ["x", "y", "text"].map((name) => labels.map((label) => label[name]));
+  const textfont = { ...SMALL, color: labels.map(({ color }) => color ?? INK) };
+  return { x, y, text: text.map(plain), textfont, mode: "text", hoverinfo: "skip" };
+}
+
+// A level line for each span that has a level, at least two pixels long so that focal events show at any zoom.
+export function levelTrace(spans, level, pixel, line) {
+  const x = spans.flatMap(({ from, to }) => [from, Math.max(to, from + 2 * pixel), null]);
+  const y = spans.flatMap((span) => [level(span), level(span), null]);
+  return { x, y, line, mode: "lines", hoverinfo: "skip" };
+}
