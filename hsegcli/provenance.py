@@ -8,7 +8,6 @@ from typing import Any
 from hsegcli import __version__
 from hsegcli.model_files.load import find_model
 from hsegcli.options import Options
-from hsegcli.results.profile import Alternative, Summary
 
 
 def describe_run(source: Path, options: Options) -> dict[str, Any]:
@@ -41,17 +40,6 @@ def option_files(options: Options) -> dict[str, Path]:
     if options.model and find_model(options.model) == Path(options.model):
         files["model"] = Path(options.model)
     return {name: _absolute(path) for name, path in files.items()}
-
-
-def refit_command(summary: Summary, fit: Alternative, out: Path, counts: Path | None = None) -> str:
-    """The command that fits the same sample at another purity and ploidy; from `counts`, if its reads left them."""
-    provenance = summary.provenance
-    source = provenance["inputs"]["input"]["path"]
-    settings = provenance["options"] | {"purity": round(fit.purity, 3), "ploidy": round(fit.ploidy, 2)}
-    settings["sample"] = summary.sample  # so that only this sample of an array export is refitted
-    if counts:
-        source, settings = str(_absolute(counts)), settings | {"normal": None, "vcf": None}
-    return _command(source, settings).removesuffix("rerun") + shlex.quote(str(out))
 
 
 def _absolute(path: Path) -> Path:
