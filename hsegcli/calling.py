@@ -29,6 +29,7 @@ from hsegcli.results.store import safe_name
 from hsegcli.signal import logr
 
 if TYPE_CHECKING:
+    from hsegcli.inputs.mutations import Mutations
     from hsegcli.normals.panel import Panel
 
 COUNTS = "counts.csv.gz"
@@ -145,10 +146,20 @@ def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator
 
 
 def _fit(sample: Loci | Probes, model: Model, options: Options, name: str) -> Profile:
-    profile = fit_sample(sample, model, options)
     own_name = sample.name if isinstance(sample, Probes) else None
-    profile = profile.with_summary(sample=options.sample or own_name or name)
+    name = options.sample or own_name or name
+    profile = fit_sample(sample, model, options, _mutations(options, name)).with_summary(sample=name)
     return annotate(profile, options) if profile.segments else profile
+
+
+def _mutations(options: Options, name: str) -> "Mutations | None":
+    if options.mutations is None:
+        if options.mutations_sample:
+            raise HsegError("--mutations-sample names a sample of --mutations, which is not given")
+        return None
+    from hsegcli.inputs.mutations import read_mutations
+
+    return read_mutations(options.mutations, name, options.mutations_sample)
 
 
 @contextmanager
@@ -166,6 +177,7 @@ def _counted(tumor: Path, kept: Path, options: Options, tell: Callable[[list[str
         read_panel(options.pon)
     if options.breakpoints:
         read_breakpoints(options.breakpoints)
+    _mutations(options, options.sample or samples.default_name(tumor))
     with hidden_beside(kept) as own:
         account = count_for_call(options.normal, tumor, own, options)
         with replacing(kept) as aside:

@@ -1,7 +1,7 @@
 """One sample from loci to profile: sample QC, sex, and whichever fit its model asks for."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from hsegcli.chromosomes import natural_key
 from hsegcli.data import Counts, Loci, Probes, Sites, tumor_depth
 from hsegcli.errors import HsegError
-from hsegcli.genome.builds import SHIPPED, Build, load_build, named_build
+from hsegcli.genome.builds import SHIPPED, Build, infer_build, load_build, named_build
 from hsegcli.infer.fit import Segmented, fit_default, segment_sample
 from hsegcli.model.settings import SearchModel
 from hsegcli.model_files.load import Model, load_model
@@ -18,12 +18,15 @@ from hsegcli.options import Options, one_value
 from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM
 from hsegcli.results.assembly import raw_signal
-from hsegcli.results.profile import Inherited, Profile, Summary
+from hsegcli.results.profile import OTHER_BUILD, Inherited, Profile, Result, Summary
 from hsegcli.signal.observations import observe
 from hsegcli.signal.probe_alleles import uncompressed
 from hsegcli.signal.qc import Findings, check_sample
 from hsegcli.signal.sex import SexChromosomes, infer_sex, rows_of, stretches
 from hsegcli.signal.trends import depth_trends
+
+if TYPE_CHECKING:
+    from hsegcli.inputs.mutations import Mutations
 
 MIN_LOCI = 20
 
@@ -56,12 +59,32 @@ class Checked(NamedTuple):
         return Summary(flags=self.findings.flags).refused
 
 
-def fit_sample(sample: Loci | Probes, model: Model, options: Options) -> Profile:
+def fit_sample(sample: Loci | Probes, model: Model, options: Options, calls: "Mutations | None" = None) -> Profile:
     if not isinstance(model, SearchModel):
         require_heterozygous(sample)
     checked = check(sample, options)
+    if calls is not None and not checked.refused:
+        return _fit_with_calls(checked, model, options, calls)
     profile = refusal(checked) if checked.refused else _fit(checked, model, options)
     return described(profile, checked, model, options)
+
+
+def _fit_with_calls(checked: Checked, model: Model, options: Options, calls: "Mutations") -> Profile:
+    """A published model fits without them, and they are then only checked and annotated."""
+    from hsegcli.infer.foreign import on_other_build
+    from hsegcli.infer.multiplicity import check_calls, mutation_table
+    from hsegcli.infer.with_mutations import fit_with_mutations
+
+    sites = checked.sample.sites
+    loci = {chrom: sites.pos[rows] for chrom, rows in sites.by_name().items()}
+    other_build = on_other_build(calls, loci, named_build(options) or infer_build(sites.ends()))
+    if isinstance(model, SearchModel) and not other_build:
+        profile = described(fit_with_mutations(segmented(checked, model, options), calls), checked, model, options)
+    else:
+        profile = described(_fit(checked, model, options), checked, model, options)
+        flags = [OTHER_BUILD] if other_build else check_calls(Result(profile.summary, profile.segments), calls)
+        profile = profile.with_summary(flags=profile.summary.flags + flags)
+    return replace(profile, mutations=mutation_table(Result(profile.summary, profile.segments), calls))
 
 
 def check(sample: Loci | Probes, options: Options) -> Checked:

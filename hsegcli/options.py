@@ -41,6 +41,8 @@ class Options:
     pfb: Path | None = None
     pon: Path | None = None
     exclude: Path | None = None
+    mutations: Path | None = None
+    mutations_sample: str | None = None
     breakpoints: Path | None = None
     min_depth: int | None = None
     max_depth: int | None = None

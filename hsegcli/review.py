@@ -16,7 +16,7 @@ from hsegcli.outputs.commit import commit
 from hsegcli.outputs.result import SUFFIXES
 from hsegcli.parallel import available_cpus
 from hsegcli.provenance import of_refit
-from hsegcli.results.profile import Profile, Review, Summary
+from hsegcli.results.profile import Alternative, Profile, Review, Summary
 from hsegcli.results.store import ORIGINAL, SUMMARY, beside, read_result
 
 NEAR_PURITY, NEAR_PLOIDY = 0.02, 0.1  # a listed fit is climbed again within these, so that it gets intervals
@@ -65,22 +65,24 @@ def _inherited(path: Path, summary: Summary) -> dict[str, Any]:
     if not provenance.get("command", "").startswith("hsegcli call "):
         raise HsegError(f"{path}: this is not the result of a call on one file; run its fit again with the purity")
     options = provenance["options"] | {name: stamp["path"] for name, stamp in provenance.get("annotated", {}).items()}
+    if calls := provenance.get("annotated", {}).get("mutations"):
+        options["mutations_sample"] = calls["sample"] or None
     if unknown := options.keys() - {field.name for field in fields(Options)}:
         raise HsegError(f"{path}: was fitted with {min(unknown)}, which this hsegcli lacks; upgrade it")
     return options | {"sample": summary.sample}  # so that only this sample of an array export is refitted
 
 
 def _choice(path: Path, summary: Summary, fit: int | None, purity: Given, ploidy: Given) -> dict[str, Any]:
-    """Fit 1 is the present one, which the same options give again."""
+    """Fit 1 is the present one, which the same options give again unless mutations have been added."""
     if (fit is None) == (purity is None and ploidy is None):
         raise HsegError("give either the number of a fit, or a purity or ploidy")
     if fit is None:
         return {"purity": purity, "ploidy": ploidy}
     if fit not in range(1, len(summary.alternatives) + 2):
         raise HsegError(f"{path}: has no fit {fit}; the last is {len(summary.alternatives) + 1}")
-    if fit == 1:
+    if fit == 1 and not (summary.purity and "mutations" in summary.provenance.get("annotated", {})):
         return {}
-    rival = summary.alternatives[fit - 2]
+    rival = [Alternative(summary.purity or 0, summary.ploidy or 0, 0), *summary.alternatives][fit - 1]
     return {
         "purity": (round(rival.purity - NEAR_PURITY, 3), round(min(rival.purity + NEAR_PURITY, 1), 3)),
         "ploidy": (round(rival.ploidy - NEAR_PLOIDY, 2), round(rival.ploidy + NEAR_PLOIDY, 2)),

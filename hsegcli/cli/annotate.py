@@ -1,10 +1,10 @@
 """hsegcli annotate."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
+from hsegcli.cli import options
 from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH
 
@@ -12,24 +12,34 @@ from hsegcli.cli.options import PATH
 @click.command()
 @click.argument("results", type=PATH, nargs=-1, required=True, metavar="RESULT...")
 @click.option("--genes", type=PATH, metavar="FILE", help="Write NAME.genes.tsv for these genes (BED, GTF, GFF3).")
-def command(results: tuple[Path, ...], **files: Any) -> None:
+@options.mutations
+def command(
+    results: tuple[Path, ...], genes: Path | None, mutations: Path | None, mutations_sample: str | None
+) -> None:
     """Add tables to results, with no refit. RESULT is a NAME.summary.json, or a folder of results.
 
     \b
-    Example:
+    Examples:
       hsegcli annotate results --genes panel.bed
+      hsegcli annotate results --mutations cohort.maf
     """
-    if not any(files.values()):
-        raise click.UsageError("Give --genes.")
+    if not (genes or mutations) or (mutations_sample and not mutations):
+        raise click.UsageError("Give --genes or --mutations; --mutations-sample needs the latter.")
     from hsegcli.annotating import annotate
     from hsegcli.cohort.members import open_cohort
-    from hsegcli.outputs.advice import failure_of, named_genes
+    from hsegcli.inputs.mutations import read_cohort_mutations
+    from hsegcli.outputs.advice import failure_of, mutation_notes, named_genes
 
     cohort, notes = open_cohort(results)
-    for member in cohort.members:
-        if len(cohort.members) > 1 and (problem := failure_of(member.read())):
+    names, alone = [member.sample for member in cohort.members], len(cohort.members) == 1
+    found = read_cohort_mutations(mutations, names, mutations_sample, alone) if mutations else [None] * len(names)
+    for member, calls in zip(cohort.members, found, strict=True):
+        if not alone and (problem := failure_of(member.read())):
             notes.append(f"left out {member.sample}: {problem}")
-        elif member.result:
-            summary = annotate(member.result, **files).summary
-            click.echo("\n  ".join([f"{summary.sample}: annotated", *named_genes(summary)]))
+            continue
+        if mutations and calls is None:
+            notes.append(f"{mutations} has no calls of {member.sample}")
+        if member.result and (genes or calls is not None):
+            summary = annotate(member.result, genes=genes, mutations=calls, mutations_sample=mutations_sample).summary
+            click.echo("\n  ".join([f"{summary.sample}: annotated", *mutation_notes(summary), *named_genes(summary)]))
     tell(notes)

@@ -15,6 +15,7 @@ from hsegcli.cli import fitting, options
 @click.option("--depth", type=options.PATH, metavar="FILE", help="Another tool's logR, beside an INPUT of alleles.")
 @click.option("--vcf", type=options.PATH, metavar="VCF", help="SNPs to count.  [the normal's heterozygous sites]")
 @click.option("--breakpoints", type=options.PATH, metavar="FILE", help="Structural variants, as VCF or BEDPE.")
+@options.mutations
 @options.annotations
 @options.counts
 @options.fitting

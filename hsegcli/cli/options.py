@@ -122,6 +122,10 @@ genome = together(
     build,
     click.option("--genes", type=PATH, metavar="FILE", help="Genes to call (BED, GTF, GFF3).  [155 cancer genes]"),
 )
+mutations = together(
+    click.option("--mutations", type=PATH, metavar="FILE", help="Somatic calls, as VCF or MAF."),
+    click.option("--mutations-sample", metavar="NAME", help="The tumour's name in that file, if it holds several."),
+)
 no_plot = _skip("plot", "Skip the picture.")
 writing = together(
     click.option("--loci", is_flag=True, help="Also write each locus's state, posteriors and SNP genotype."),

@@ -23,6 +23,7 @@ _COLUMNS = {
     "tumor": ("tumor", "tumour"),
     "normal": ("normal",),
     "depth": ("depth_file",),  # `depth` may be a covariate
+    "mutations": ("mutations",),
     "breakpoints": ("breakpoints",),
     "sex": ("fix_sex",),
     "purity": ("fix_purity",),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.infer.chosen import Chosen
+from hsegcli.infer.doubling import with_silent_doublings
 from hsegcli.infer.doubt import Fit, landscape, log_mass, rank
 from hsegcli.infer.search import Peak, Search, same_fit
 from hsegcli.model.constants import CONSTANTS
@@ -27,6 +28,8 @@ def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
     search = Search(score)
     grid = search.grid()
     peaks = search.peaks(grid)
+    if score.mutations:
+        peaks = with_silent_doublings(score, peaks)
     fits, surface = rank(score, peaks), landscape(grid, peaks)
     healthy, healthy_mass = _without_tumour(score)
     masses = np.array([log_mass(peak) for peak in peaks]) + np.log(1 - CONSTANTS.no_tumour)

@@ -8,7 +8,6 @@ from hsegcli.chromosomes import is_autosome
 from hsegcli.data import Floats, Ints, Loci, Probes, reference_depth
 from hsegcli.genome.builds import SHIPPED, SLACK, Build, load_build
 from hsegcli.inputs.mutations import Mutations
-from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.mutations import Genomes, MutationTerm
 from hsegcli.model.somatic_reads import SHARES, STEPS
 from hsegcli.results.profile import DISAGREE, MISMATCHED
@@ -27,7 +26,7 @@ DEPTH_BIAS, OTHER_COPIES = 0.1, 0.3  # of a segment's logR: between two assays o
 def on_other_build(calls: Mutations, loci: Mapping[str, Ints], build: Build | None) -> bool:
     """By where they lie among the assay's loci, which are given by canonical chromosome; else by what the file says."""
     calls = calls.take(calls.usable())
-    shifted, follows_genes = _target_odds(calls, loci)
+    shifted, follows_genes = _target_odds(calls, loci) if loci else (0, 0)
     if shifted < -SURE:
         return False
     if min(shifted, follows_genes) > SURE or (build and _overrunning(calls, build) > OVERRUNNING * len(calls)):
@@ -113,8 +112,8 @@ def _level_loglik(values: Floats, variances: Floats) -> float:
     return float(loglik.sum() - 0.5 * np.log((1 / variances).sum()))
 
 
-def objection(term: MutationTerm, genome: Genomes, loglik: float, depth_odds: float) -> str | None:
-    """The flag of calls that do not belong to a fit with this genome, under which they have this log-likelihood.
+def objection(term: MutationTerm, genome: Genomes, loglik: float, depth_odds: float) -> list[str]:
+    """The flag, if any, of calls that have this log-likelihood under a fit with this genome.
 
     They are another tumour's if they fit as well without its copy numbers, and disagree if they want another purity.
     """
@@ -122,10 +121,10 @@ def objection(term: MutationTerm, genome: Genomes, loglik: float, depth_odds: fl
     flat = genome._replace(copies=np.ones_like(genome.copies), subclonal=0 * genome.subclonal, germline=2)
     bumps = np.exp(-0.5 * ((np.sqrt(SHARES)[:, None] - np.linspace(0.1, 1, 13)) / 0.04) ** 2) * STEPS[:, None]
     unrelated = max(_by_purity(term, flat).max(), term.loglik_of(term.density(bumps)))
-    if unrelated - max(by_purity.max(), loglik) + depth_odds > -np.log(CONSTANTS.other_tumour):
-        return MISMATCHED
+    if unrelated - max(by_purity.max(), loglik) + depth_odds > SURE:
+        return [MISMATCHED]
     far = np.abs(np.log(PURITIES / genome.purity)) > np.log(OTHER_PURITY)
-    return DISAGREE if max(by_purity[far].max(), unrelated) - loglik > SURE else None
+    return [DISAGREE] if max(by_purity[far].max(), unrelated) - loglik > SURE else []
 
 
 def _by_purity(term: MutationTerm, genome: Genomes) -> Floats:

@@ -1,19 +1,17 @@
 """Each somatic call's multiplicity and cell fraction under a finished fit, by the score's own kinds of mutation."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.genome.builds import Build
-from hsegcli.infer.foreign import objection, on_other_build, other_depths
+from hsegcli.infer.foreign import objection, other_depths
 from hsegcli.infer.somatic import ReadErrors, locate, reads_of, term_of
 from hsegcli.inputs.mutations import Mutations
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import FRACTIONS
 from hsegcli.model.mutations import CELLS, SCORED_CALLS, Genomes, Kind, Mix, peaks_of, tail_prior
-from hsegcli.model.somatic_reads import LEAST_CALLED, SHARES, ReadModel
+from hsegcli.model.somatic_reads import LEAST_CALLED, SHARES, ReadModel, place_of_share
 from hsegcli.results.mutations import MutationTable
 from hsegcli.results.peaks import read_bias
 from hsegcli.results.profile import MISMATCHED, OTHER_BUILD, Result, Segment, Summary
@@ -39,27 +37,26 @@ class Ways(NamedTuple):
     prior: Floats
 
 
-def check_calls(result: Result, calls: Mutations, loci: Mapping[str, Ints], build: Build | None) -> str | None:
-    """The flag of calls that do not belong to a fit which was made without them."""
-    if on_other_build(calls, loci, build):
-        return OTHER_BUILD
+def check_calls(result: Result, calls: Mutations) -> list[str]:
+    """The flag, if any, of calls that do not belong to a fit which was made without them."""
     segment = _segment_of(calls, result.segments)
     term = term_of(calls, segment, _read_errors(result.summary), SCORED_CALLS)
     if term is None or result.summary.purity is None:
-        return None
+        return []
     genome = _genome(result)
     depth_odds = other_depths(calls, segment, np.array([segment.logr for segment in result.segments]))
     return objection(term, genome, term(genome).sum(), depth_odds)
 
 
-def mutation_table(result: Result, calls: Mutations, flag: str | None) -> MutationTable:
-    """`flag` is what `check_calls` or the fit found."""
-    segment = np.full(len(calls), -1) if flag == OTHER_BUILD else _segment_of(calls, result.segments)
+def mutation_table(result: Result, calls: Mutations) -> MutationTable:
+    """The result's flags say whether the calls belong to it."""
+    flags = result.summary.flags
+    segment = np.full(len(calls), -1) if OTHER_BUILD in flags else _segment_of(calls, result.segments)
     states = np.array([*((row.major, row.minor) for row in in_most_cells(result.segments)), (np.nan, np.nan)])
     totals = np.array([*(row.mean_total for row in result.segments), np.nan])
     reasons = {
-        "other_build": flag == OTHER_BUILD,
-        "other_tumour": flag == MISMATCHED,
+        "other_build": OTHER_BUILD in flags,
+        "other_tumour": MISMATCHED in flags,
         "outside_segments": segment < 0,
         "no_alt_reads": calls.alt_reads == 0,
         "no_purity": result.summary.purity is None,
@@ -133,7 +130,7 @@ def _answers(result: Result, calls: Mutations, segment: Ints) -> Floats:
             copies, subclonal = genome.copies[:, [first]], genome.subclonal[:, [first]]
             own = genome._replace(copies=copies, subclonal=subclonal, germline=int(alike[first, -1]))
             ways, total = _ways(own, mix, called), in_most_cells([result.segments[first]])[0].total
-            answers[:, placed[among]] = _posteriors(ways, term.reads, alt[among], depth[among], total)
+            answers[:, placed[among]] = _posteriors(ways, mix.reads, alt[among], depth[among], total)
     return answers
 
 
@@ -146,10 +143,10 @@ def _ways(genome: Genomes, mix: Mix, called: Floats) -> Ways:
     """Of a genome of one segment. The mix is among the calls, so the prior makes up for those that are not called."""
     peaks = peaks_of(genome, int(np.ceil(genome.copies.max())))
     somatic = (peaks.kinds != Kind.GERMLINE) & (peaks.shares[0, 0] > 0)
-    copies, places = peaks.copies[0, 0, somatic], peaks.places[0, 0, somatic]
+    copies, dna = peaks.copies[0, 0, somatic], peaks.dna[0, 0]
     of_peaks = (mix.kinds[peaks.kinds] * peaks.shares[0, 0])[somatic]
 
-    places = np.concatenate([peaks.one_copy[0, 0] * np.sqrt(CELLS), places])
+    places = place_of_share(np.concatenate([dna[0] * CELLS, dna[somatic]]))
     chance = np.interp(places, np.arange(len(SHARES)), called)
     of_tail = mix.kinds[Kind.TAIL] * tail_prior() / (tail_prior() @ chance[: len(CELLS)])
     prior = np.concatenate([mix.clones @ _blur(FRACTIONS, CELLS), of_peaks]) / chance.clip(min=LEAST_CALLED)

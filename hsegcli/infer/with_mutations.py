@@ -15,7 +15,7 @@ from hsegcli.inputs.mutations import Mutations
 from hsegcli.model.mutations import SCORED_CALLS
 from hsegcli.model.score import scored_rows
 from hsegcli.model.segments import summarise
-from hsegcli.results.profile import MISMATCHED, Profile
+from hsegcli.results.profile import DISAGREE, MISMATCHED, Profile
 from hsegcli.runs import run_of
 from hsegcli.signal.track import Track
 
@@ -23,30 +23,37 @@ DELETION_CALLS = 2000  # that are weighed against deletions, from the segments w
 
 
 def fit_with_mutations(sample: Segmented, calls: Mutations) -> Profile:
-    track, options = sample.track, sample.options
+    choice, flags, figures = _choose(sample, calls)
+    pieces = summarise(sample.track, sample.found.edges)
+    if MISMATCHED not in flags:
+        pieces = replace(pieces, deletion_odds=_deletion_odds(calls, sample, pieces.logr))
+    profile = call_segments(sample, choice, pieces)
+    return profile.with_summary(flags=profile.summary.flags + flags, qc=profile.summary.qc | figures)
+
+
+def _choose(sample: Segmented, calls: Mutations) -> tuple[Choice, list[str], dict[str, float]]:
+    """With the flag of calls that are kept out, or the figures of those that are not."""
+    track, given = sample.track, (sample.options.purity, sample.options.ploidy)
     edges = coarse(track, sample.found.edges)
-    segments, pieces = summarise(track, edges), summarise(track, sample.found.edges)
+    segments = summarise(track, edges)
     score = make_score(sample, segments)
-    alone = choose(score, options.purity, options.ploidy)
+    alone = choose(score, *given)
 
     place = np.full(len(edges), -1)  # of each segment in the score; the last is that of no segment
     place[scored_rows(segments, track)] = np.arange(len(score.segments.rows))
     segment = place[_locate(calls, track, edges)]
-    choice, flag, figures = alone, None, {}
-    if term := term_of(calls, segment, _read_errors(sample), SCORED_CALLS):
-        joint = choose(replace(score, mutations=term), options.purity, options.ploidy)
-        if joint.fits:
-            depth_odds = other_depths(calls, segment, score.segments.logr, capture_at(calls, sample.source))
-            genome = joint.chosen.score.genome(joint.chosen.hypothesis)
-            searched = alone.fits and not (options.purity or options.ploidy)
-            loglik = joint.evidence - alone.evidence if searched else term(genome).sum()
-            flag = objection(term, genome, loglik, depth_odds)
-        if not flag:
-            choice, figures = joint, _figures(alone, joint, len(term.alt))
-    if flag != MISMATCHED:
-        pieces = replace(pieces, deletion_odds=_deletion_odds(calls, sample, pieces.logr))
-    profile = call_segments(sample, choice, pieces)
-    return profile.with_summary(flags=profile.summary.flags + [flag] * bool(flag), qc=profile.summary.qc | figures)
+    term = term_of(calls, segment, _read_errors(sample), SCORED_CALLS)
+    if term is None:
+        return alone, [], {"mutations": 0}
+    joint = choose(replace(score, mutations=term), *given)
+    if not joint.fits:  # a caller may miss a tumour that copy number shows
+        return alone, [DISAGREE] * bool(alone.fits), {}
+
+    genome = joint.chosen.score.genome(joint.chosen.hypothesis)
+    loglik = joint.evidence - alone.evidence if alone.fits and not any(given) else term(genome).sum()
+    depth_odds = other_depths(calls, segment, score.segments.logr, capture_at(calls, sample.source))
+    flags = objection(term, genome, loglik, depth_odds)
+    return (alone, flags, {}) if flags else (joint, [], {"mutations": len(term.alt)} | _fit_without(alone, joint))
 
 
 def _locate(calls: Mutations, track: Track, edges: Ints) -> Ints:
@@ -62,15 +69,14 @@ def _read_errors(sample: Segmented) -> ReadErrors:
     return ReadErrors(alleles.bias + alleles.removed_bias, alleles.spread, alleles.genotyped)
 
 
-def _figures(alone: Choice, joint: Choice, count: int) -> dict[str, float]:
-    """How many calls entered the fit; and the fit without them, where they changed it. No tumour is a purity of 0."""
-    before, after = (np.array(choice.chosen.hypothesis) for choice in (alone, joint))
-    figures = {"mutations": float(count)}
-    if joint.fits and not alone.fits:
-        figures["purity_without_mutations"] = 0.0
-    elif joint.fits and not same_fit(before, after):
-        figures |= {"purity_without_mutations": float(before[0]), "ploidy_without_mutations": float(before[1])}
-    return figures
+def _fit_without(alone: Choice, joint: Choice) -> dict[str, float]:
+    """Where the calls changed the fit. No tumour is a purity of 0."""
+    before = alone.chosen.hypothesis
+    if not alone.fits:
+        return {"purity_without_mutations": 0.0}
+    if same_fit(np.array(before), np.array(joint.chosen.hypothesis)):
+        return {}
+    return {"purity_without_mutations": before.purity, "ploidy_without_mutations": before.ploidy}
 
 
 def _deletion_odds(calls: Mutations, sample: Segmented, logr: Floats) -> Floats:

@@ -3,5 +3,5 @@ from typing import Any
 from hsegcli.data import Floats
 
 def run_urns(
-    calls: Any, peaks: Any, clone_roots: Floats, fractions: Floats, beliefs: Floats
+    calls: Any, peaks: Any, places: Floats, clone_roots: Floats, fractions: Floats, beliefs: Floats
 ) -> tuple[Floats, Floats, Floats]: ...

@@ -63,14 +63,15 @@ cdef float predict(Urns* urns, const float* by_kind, const float* in_clone, floa
     return mean
 
 
-def run_urns(calls, peaks, const float[::1] clone_roots, const float[:, ::1] fractions, const float[:, ::1] beliefs):
+def run_urns(calls, peaks, const float[:, :, ::1] places, const float[::1] clone_roots,
+             const float[:, ::1] fractions, const float[:, ::1] beliefs):
     """Hypotheses by calls: the weighted log density. Also the last hypothesis's beliefs, and its kinds by urns."""
-    cdef const float[:, ::1] likelihood = calls.likelihood, tail = calls.tail, one_copy = peaks.one_copy
+    cdef const float[:, ::1] likelihood = calls.likelihood, tail = calls.tail
     cdef const float[::1] false = calls.false, counts = calls.counts
     cdef const int32_t[::1] segment = calls.segment, kinds = peaks.kinds
-    cdef const float[:, :, ::1] places = peaks.places, shares = peaks.shares
+    cdef const float[:, :, ::1] shares = peaks.shares
     cdef float weight = calls.weight
-    check(calls, peaks, clone_roots, fractions, beliefs)
+    check(calls, peaks, places, clone_roots, fractions, beliefs)
     gains = np.zeros((places.shape[0], segment.shape[0]), np.float32)
     cdef float[:, ::1] out = gains
     cdef Urns urns
@@ -90,25 +91,25 @@ def run_urns(calls, peaks, const float[::1] clone_roots, const float[:, ::1] fra
                     if shares[h, s, p] > 0:
                         by_kind[kinds[p]] += shares[h, s, p] * interpolate(row, places[h, s, p])
                 for u in range(URNS - 1):
-                    in_clone[u] = interpolate(row, one_copy[h, s] * clone_roots[u])
+                    in_clone[u] = interpolate(row, places[h, s, 0] * clone_roots[u])
                 by_kind[FALSE] = false[i]
-                by_kind[TAIL] = interpolate(&tail[i, 0], one_copy[h, s])
+                by_kind[TAIL] = interpolate(&tail[i, 0], places[h, s, 0])
                 by_kind[OTHER_CLONE] = dot(&fractions[h, 0], in_clone, URNS - 1)
                 out[h, i] = weight * log(predict(&urns, by_kind, in_clone, weight))
     return gains, np.array(<float[:URNS]>urns.belief), np.array(<float[:KINDS, :URNS]>&urns.shares[0][0])
 
 
-cdef check(calls, peaks, clone_roots, fractions, beliefs):
+cdef check(calls, peaks, places, clone_roots, fractions, beliefs):
     rows, columns = calls.likelihood.shape
-    hypotheses, segments, slots = peaks.places.shape
+    hypotheses, segments, slots = np.shape(places)
     shapes = (
         (calls.tail, (rows, columns)), (calls.false, (rows,)), (calls.segment, (rows,)), (calls.counts, (KINDS,)),
-        (peaks.shares, peaks.places.shape), (peaks.one_copy, (hypotheses, segments)), (peaks.kinds, (slots,)),
+        (peaks.shares, np.shape(places)), (peaks.kinds, (slots,)),
         (clone_roots, (URNS - 1,)), (fractions, (hypotheses, URNS - 1)), (beliefs, (hypotheses, URNS)),
     )
-    limits = (peaks.places, columns - 1), (peaks.one_copy, columns - 1), (calls.segment, segments), (peaks.kinds, FALSE)
-    if not hypotheses or any([np.shape(array) != shape for array, shape in shapes]):
+    limits = (places, columns - 1), (clone_roots, 1), (calls.segment, segments), (peaks.kinds, FALSE)
+    if not hypotheses or not slots or any([np.shape(array) != shape for array, shape in shapes]):
         raise ValueError("the calls, the peaks and the urns do not match")
-    for array, limit in (*limits, (clone_roots, 1)):
+    for array, limit in limits:
         if not 0 <= np.min(array, initial=0) <= np.max(array, initial=0) < limit:
             raise ValueError("a place lies outside its table")

@@ -45,13 +45,15 @@ class Constants(NamedTuple):
     least_phased_purity: float = 0.005  # under which none is given, with such haplotypes. Rounds to 1%.
 
     # Somatic mutations
-    mutation_kinds: tuple[float, ...] = (2, 0.3, 2, 0.1, 0.3, 1.5, 0.3, 1)  # an urn's first counts, by `Kind`. Assumed.
+    mutation_kinds: tuple[float, ...] = (2, 0.3, 1.5, 0.1, 0.3, 1, 0.2, 0.5)  # first counts, by `Kind`. Chosen.
     unvetted: float = 2.0  # more that are inherited, in a tumour without a normal. Assumed.
     no_clone: float = 0.5  # the prior that the mutations show no clone, where copy number shows none. Even odds.
-    most_calls: float = 300.0  # that any number count for. Chosen.
+    most_calls: float = 300.0  # that any number count for. Assumed.
+    call_bias: float = (
+        0.07  # log odds by which their mapping bias may differ from the SNPs'. Real: the size of that bias.
+    )
     call_spread: float = 0.03  # the least noise beyond counting, as an angle. Real: SNPs have 0.024 to 0.043.
     artefact_share: float = 0.04  # of the reads, in the mean artefact. Assumed.
-    other_tumour: float = 0.005  # of the files of calls, that are another tumour's. Assumed.
     wild_calls: float = 0.15  # of artefacts, with any share. Assumed.
 
     # Errors in depth, as logR

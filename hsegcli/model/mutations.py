@@ -8,7 +8,8 @@ each fraction c that the mutations' clone may have. The belief β in an urn star
 a clone that copy number has paid for is free. docs/method.md has it all.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -21,10 +22,12 @@ from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import FRACTIONS
 from hsegcli.model.somatic_reads import LEAST_CALLED, SHARES, STEPS, ReadModel, place_of_share
 from hsegcli.model.states import mixed_copies
+from hsegcli.signal.alleles import tilt
 
 CELLS = np.arange(1, 100) / 100  # the cell fractions that a subclonal mutation may have
 SCORED_CALLS = 400
 SCORED_MULTIPLICITY = 8
+TILTS, TILT_PRIOR = (-1, 0, 1), (0.25, 0.5, 0.25)  # multiples of `call_bias` that are summed over
 GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -54,9 +57,8 @@ class Peaks(NamedTuple):
 
     kinds: Ints  # by peaks alone
     copies: Floats  # that carry the mutation, in the average tumour cell
-    places: Floats  # among SHARES
+    dna: Floats  # the share of the sample's that does. The first peak is that of one copy.
     shares: Floats  # of each kind's mutations
-    one_copy: Floats  # by hypotheses and segments alone: the place of a late mutation
 
 
 class Mix(NamedTuple):
@@ -64,30 +66,35 @@ class Mix(NamedTuple):
 
     kinds: Floats  # their shares, among the calls
     clones: Floats  # by FRACTIONS: the part of the calls that is in each; these are the two kinds of clone
+    reads: ReadModel  # with the calls' own bias
 
 
 def peaks_of(genomes: Genomes, most: int) -> Peaks:
     """Multiplicities go up to `most`. An early mutation where a subclone has changed its chromosome changes with it."""
     purity, copies, mixed = genomes.purity[:, None, None], genomes.copies, genomes.subclonal[..., None]
-    germline = np.asarray(genomes.germline)[..., None]
-    whole = np.arange(1, most + 1, dtype=np.float32)
-    beyond = copies.clip(max=most)[..., None] - whole
-    early = np.concatenate([(1 - mixed) * (1 - np.abs(beyond)).clip(0).sum(-2), mixed * (10 * copies).clip(max=1)], -1)
-    between = (beyond + 1).clip(0, 1).sum(-2)
-    total = copies.sum(-1, keepdims=True)
-    inherited = np.concatenate([copies, total], -1)
-    of_inherited = np.concatenate(np.broadcast_arrays(germline - 1 + 0 * total, germline - 1, 1), -1)
-    by_kind = early, between, np.ones_like(total), of_inherited
-    shares = np.concatenate([part / (part.sum(-1, keepdims=True) + 1e-9) for part in by_kind], -1)
+    total = copies.sum(axis=-1, keepdims=True)
+    one = np.ones_like(total)
+    whole = one * np.arange(1, most + 1, dtype=np.float32)
+    germline = one * np.asarray(genomes.germline, np.float32)[..., None]
 
-    integers = np.broadcast_to(whole, between.shape)
-    somatic = np.concatenate([integers, copies, integers, integers[..., :1]], -1)
-    in_normal = np.concatenate(np.broadcast_arrays(1, 1, germline), -1)
-    carrying = np.concatenate([purity * somatic, mixed_copies(inherited, purity, in_normal)], -1)
-    places = place_of_share(carrying / (mixed_copies(total, purity, germline) + 1e-6))
-    kinds = np.repeat(np.arange(len(by_kind), dtype=np.int32), [part.shape[-1] for part in by_kind])
-    one_copy = np.ascontiguousarray(places[..., 0])
-    return Peaks(kinds, np.concatenate([somatic, inherited], -1), places, shares.astype(np.float32), one_copy)
+    beyond = copies.clip(max=most)[..., None] - whole[..., None, :]  # by parents by multiplicities
+    on_all = (1 - np.abs(beyond)).clip(min=0).sum(axis=-2)
+    on_some = (1 + beyond).clip(0, 1).sum(axis=-2)
+    kept = (copies / FRACTIONS[0]).clip(max=1)  # a parent's chromosome that no cell has carries nothing
+    by_kind = [  # the copies that carry it in a tumour cell and in a normal one, and its weight
+        (np.c_[whole, copies], 0, np.c_[(1 - mixed) * on_all, mixed * kept]),
+        (whole, 0, on_some),
+        (one, 0, one),
+        (np.c_[copies, total], np.c_[one, one, germline], np.c_[germline - 1, germline - 1, one]),
+    ]
+    carrying = np.concatenate([mixed_copies(tumour, purity, normal) for tumour, normal, _ in by_kind], axis=-1)
+    shares = [weights / (weights.sum(axis=-1, keepdims=True) + 1e-9) for _, _, weights in by_kind]
+    return Peaks(
+        kinds=np.repeat(np.arange(len(shares), dtype=np.int32), [part.shape[-1] for part in shares]),
+        copies=np.concatenate([tumour for tumour, _, _ in by_kind], axis=-1),
+        dna=(carrying / (mixed_copies(total, purity, germline) + 1e-6)).clip(max=1),
+        shares=np.concatenate(shares, axis=-1, dtype=np.float32),
+    )
 
 
 def tail_prior() -> Floats:
@@ -116,21 +123,29 @@ class MutationTerm:
     genotyped: bool  # whether a normal has vetted them
 
     def __call__(self, genomes: Genomes) -> Floats:
-        """Hypotheses by calls: the log-likelihood."""
-        return self._run(genomes)[0]
+        """Hypotheses by calls: the log-likelihood of each, given those before it."""
+        gains = np.array([gain for gain, _, _ in self._runs(genomes)], float)
+        so_far = np.logaddexp.reduce(np.log(TILT_PRIOR)[:, None, None] + gains.cumsum(axis=2))
+        return np.diff(so_far, prepend=0)
 
     def mix(self, genome: Genomes) -> Mix:
-        """Under one hypothesis."""
-        _, belief, shares = self._run(genome)
+        """Under one hypothesis, and at the likeliest of TILTS."""
+        runs = list(self._runs(genome))
+        best = int(np.argmax(np.log(TILT_PRIOR) + [gain.sum() for gain, _, _ in runs]))
+        _, belief, shares = runs[best]
         kinds = shares @ belief
-        return Mix(kinds, (belief * shares[Kind.CLONE])[:-1] + kinds[Kind.OTHER_CLONE] * genome.fractions[0])
+        clones = (belief * shares[Kind.CLONE])[:-1] + kinds[Kind.OTHER_CLONE] * genome.fractions[0]
+        return Mix(kinds, clones, replace(self.reads, bias=self.reads.bias + TILTS[best] * CONSTANTS.call_bias))
 
-    def _run(self, genomes: Genomes) -> tuple[Floats, Floats, Floats]:
-        most = int(np.clip(np.ceil(genomes.copies.max()), 1, SCORED_MULTIPLICITY))
+    def _runs(self, genomes: Genomes) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """For each of TILTS."""
+        peaks = peaks_of(genomes, int(np.clip(np.ceil(genomes.copies.max()), 1, SCORED_MULTIPLICITY)))
         fractions = genomes.fractions.astype(np.float32)
         no_clone = CONSTANTS.no_clone * len(FRACTIONS) * fractions.min(axis=1, keepdims=True)
         beliefs = np.c_[(1 - no_clone) * fractions, no_clone]
-        return run_urns(self, peaks_of(genomes, most), np.sqrt(FRACTIONS, dtype=np.float32), fractions, beliefs)
+        for step in TILTS:
+            places = place_of_share(tilt(peaks.dna, step * CONSTANTS.call_bias))
+            yield run_urns(self, peaks, places, np.sqrt(FRACTIONS, dtype=np.float32), fractions, beliefs)
 
     @property
     def weight(self) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hsegcli.model.states import mixed_copies
-from hsegcli.results.profile import DOUBTING_FLAGS, REFUSING_FLAGS, Result, Summary
+from hsegcli.results.profile import DISAGREE, DOUBTING_FLAGS, MISMATCHED, OTHER_BUILD, REFUSING_FLAGS, Result, Summary
 
 FIT_FIGURES = ("purity", "purity_low", "purity_high", "ploidy", "ploidy_low", "ploidy_high", "psi", "probability")
 QC_FIGURES = ("depth", "logr_noise", "hets", "misfit")
@@ -24,6 +24,10 @@ _FLAGS = {
     "poor_fit": "Poor fit: the best fit leaves much of the data unexplained, or is one that no cell could have. "
     "Trust a call only where its line runs through the points.",
     "noisy": "Noisy: the signal looks like that of a failed library or array. Repeat the sample if you can.",
+    DISAGREE: "The mutations' allele fractions do not lie where this fit puts them, so they were kept out of it. "
+    "Either the fit is wrong, or the calls are from another piece of the tumour or from another patient.",
+    MISMATCHED: "The mutations look like another tumour's, so they were kept out of the fit and have no multiplicity.",
+    OTHER_BUILD: "The mutations lie on another genome build than the sample, so they were not used. Lift them over.",
     "abnormal_normal": "The normal has long events of its own, which are not called in the tumour.",
 }
 
@@ -37,7 +41,8 @@ def advice(summary: Summary) -> list[str]:
         notes.append(f"Toss-up: this fit has probability {probability_text(summary.probability)}.{_rival(summary)}")
     if "purity_not_estimable" in summary.flags:
         notes.append(_why_no_purity(summary))
-    notes += _flag_notes(summary, ("contaminated", "abnormal_normal"))
+    notes += _flag_notes(summary, ("contaminated", "abnormal_normal", MISMATCHED, OTHER_BUILD))
+    notes += _without_mutations(summary.qc)
     if not summary.alleles_known:
         notes.append("The totals come from depth alone, and the alleles are unknown: LOH and HRD cannot be called.")
     if leak := summary.qc.get("tumor_in_normal"):
@@ -54,6 +59,19 @@ def advice(summary: Summary) -> list[str]:
 
 def _flag_notes(summary: Summary, flags: tuple[str, ...]) -> list[str]:
     return [_FLAGS[flag].format(**summary.qc) for flag in flags if flag in summary.flags]
+
+
+def mutation_notes(summary: Summary) -> list[str]:
+    return _flag_notes(summary, (DISAGREE, MISMATCHED, OTHER_BUILD))
+
+
+def _without_mutations(qc: dict[str, float]) -> list[str]:
+    purity, ploidy = qc.get("purity_without_mutations"), qc.get("ploidy_without_mutations")
+    if purity is None:
+        return []
+    if ploidy is None:
+        return ["Copy number alone shows no tumour: the purity comes from the mutations."]
+    return [f"The mutations decided this fit: copy number alone favours purity {purity:.2f} and ploidy {ploidy:.2f}."]
 
 
 def _why_no_purity(summary: Summary) -> str:
