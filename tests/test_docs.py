@@ -23,7 +23,7 @@ SIMULATED = {
     "normal.bam": "exome.normal.bam",
     "pool.bam": "exome.normal.bam",
     "tumor.bam": "exome.tumor.bam",
-    "somatic.vcf": "exome.somatic.vcf",
+    "somatic.vcf": "calls/exome.somatic.vcf",
     "genome.fa": "exome.reference.fa",
     "FinalReport.txt": "array.txt",
     "normal.txt": "array.normal.txt",
@@ -63,7 +63,8 @@ def anchors(page):
 def inputs(hsegcli, tmp_path_factory):
     """Small files under the names that the docs use."""
     made, folder = tmp_path_factory.mktemp("simulated"), tmp_path_factory.mktemp("inputs")
-    hsegcli("simulate", "exome", "--bam", "-o", made, "--loci", 3000, "--mutations", 50)
+    hsegcli("simulate", "exome", "--bam", "-o", made, "--loci", 3000)
+    hsegcli("simulate", "exome", "-o", made / "calls", "--loci", 3000, "--mutations", 50)
     hsegcli("simulate", "array", "--normal-array", "-o", made, "--loci", 10_000)
     for name, source in SIMULATED.items():
         (folder / name).symlink_to(made / source)
