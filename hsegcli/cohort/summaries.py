@@ -6,11 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hsegcli.cohort import frequency
 from hsegcli.cohort.members import Cohort, write_cohort
 from hsegcli.cohort.overview import Overview, survey
 from hsegcli.cohort.pictures import draw_distributions, draw_frequencies
-from hsegcli.cohort.regression import Term
 from hsegcli.data import Floats, Ints
 from hsegcli.errors import HsegError
 from hsegcli.outputs.commit import Writer
@@ -38,22 +36,15 @@ def summarise(cohort: Cohort, out: Path) -> Overview:
 def _writers(overview: Overview) -> dict[str, Writer]:
     histograms = _histograms(overview)
     verdict = state_verdicts(row.get("verdict", "failed") for row in overview.rows)
-    samples = ([row.get(column) for column in overview.columns] for row in overview.rows)
     bins = [(name, *row) for name, (n, edges) in histograms.items() for row in zip(edges, edges[1:], n, strict=False)]
     writers: dict[str, Writer] = {
-        "samples.tsv": partial(write_table, header=overview.columns, rows=samples),
         "distributions.tsv": partial(write_table, header=("measure", "from", "to", "samples"), rows=bins),
         "distributions.png": partial(draw_distributions, histograms, verdict),
     }
-    if overview.bands and overview.arms:
-        for suffix, regions in (("cytobands.tsv", overview.bands), ("arms.tsv", overview.arms)):
-            writers[suffix] = partial(write_table, header=frequency.HEADER.split(), rows=regions.rows())
+    for name, (header, rows) in overview.cells().items():
+        writers[f"{name}.tsv"] = partial(write_table, header=header, rows=rows)
+    if overview.bands:
         writers["cytobands.png"] = partial(draw_frequencies, overview.bands, verdict)
-    if overview.genes.genes:
-        header = "gene", *overview.genes.samples
-        writers["genes.tsv"] = partial(write_table, header=header, rows=overview.genes.rows())
-    if overview.terms:
-        writers["regression.tsv"] = partial(write_table, header=Term._fields, rows=overview.terms)
     return writers
 
 

@@ -13,6 +13,7 @@ from hsegcli.infer.junctions import ExactBreak, with_exact_ends
 from hsegcli.infer.naming import Named
 from hsegcli.infer.posteriors import LocusChains
 from hsegcli.results.assembly import information_criteria, make_segments, raw_signal
+from hsegcli.results.loci import heterozygous
 from hsegcli.results.profile import Inherited, LocusCalls, Profile, Signal, Summary
 from hsegcli.results.segments import mean_ploidy
 from hsegcli.runs import run_of, to_rows
@@ -40,7 +41,7 @@ def assemble(
     level = mixture.logr(named.mean_copies.sum(axis=1), named.germlines)
     minor = np.where(named.germlines == 2, mixture.minor_fraction(named.mean_copies), np.nan)
     fitted = np.c_[level + (taken_off + baselines)[named.summaries.stretch], minor]
-    het = _heterozygous(signal, minor, edges)
+    het = heterozygous(signal, minor, edges)
     segments = with_exact_ends(make_segments(signal, het, edges, named.calls), exact)
 
     chains = LocusChains(named, baselines, chosen)
@@ -59,13 +60,6 @@ def _inherited(event: Event, loci: Ints, signal: Signal) -> Inherited:
     first, last = int(loci[event.rows.start]), int(loci[event.rows.stop]) - 1
     chrom = sites.names[int(run_of(np.array([first]), sites.bounds)[0])]
     return Inherited(chrom, int(sites.pos[first]), int(sites.pos[last]), event.total, event.kind, last - first + 1)
-
-
-def _heterozygous(signal: Signal, minor: Floats, edges: Ints) -> Mask:
-    """On an array, the probes that lie nearer to a band of their segment than to the homozygous ends."""
-    if signal.kind == "logor":
-        return np.isfinite(signal.allelic)
-    return np.abs(signal.allelic - 0.5) < to_rows((0.5 - np.maximum(minor / 2, 0.05)).astype(np.float32), edges)
 
 
 def _parameters(chosen: Chosen) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from hsegcli.results.profile import GeneCall, Inherited, Profile, Result, Signal
 from hsegcli.results.regions import ArmCall
 from hsegcli.results.tables import SEGMENT_COLUMNS, segment_cells
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 TABLES = ("segments", "genes", "arms", "germline", "mutations")
 Columns = dict[str, list[Any]]
 
@@ -28,7 +31,7 @@ class FittedView(Profile):
         """One of TABLES, as `pandas.DataFrame` takes it."""
         return _table(self, name)
 
-    def plot(self, path: Path | str | None = None) -> bytes:
+    def plot(self, path: Path | str | None = None) -> "Figure":
         """The picture that `call` draws; also saved as a PNG if `path` is given."""
         return _plot(self, path)
 
@@ -44,7 +47,7 @@ class StoredView(Result):
         """One of TABLES, as `pandas.DataFrame` takes it."""
         return _table(self, name)
 
-    def plot(self, path: Path | str | None = None) -> bytes:
+    def plot(self, path: Path | str | None = None) -> "Figure":
         """The picture that `call` draws, from the stored bins; also saved as a PNG if `path` is given."""
         return _plot(self, path)
 
@@ -69,15 +72,17 @@ def _table(fit: FittedView | StoredView, name: str) -> Columns:
     raise HsegError(f"there is no table {name!r}; choose from {', '.join(TABLES)}")
 
 
-def _plot(fit: FittedView | StoredView, path: Path | str | None) -> bytes:
+def _plot(fit: FittedView | StoredView, path: Path | str | None) -> "Figure":
     from hsegcli.outputs.picture.page import write_picture
 
     if not fit.segments:
         raise HsegError(f"{fit.summary.sample} was refused by sample QC, so it has no profile to draw")
     with TemporaryDirectory() as folder:
         png = Path(path or f"{folder}/picture.png")
-        write_picture(fit if isinstance(fit, Profile) else _from_bins(fit), png)
-        return png.read_bytes()
+        figure = write_picture(fit if isinstance(fit, Profile) else _from_bins(fit), png)
+        drawn = png.read_bytes()
+    vars(figure)["_repr_png_"] = lambda: drawn  # by which a notebook shows it
+    return figure
 
 
 def _from_bins(result: StoredView) -> Profile:

@@ -259,13 +259,12 @@ class Result:
     segments: list[Segment]  # none if sample QC refused the sample
     germline: list[Inherited] | None = None
     mutations_file: Path | None = field(default=None, compare=False)
+    path: Path | None = field(default=None, compare=False)  # of its summary
 
     @cached_property
     def mutations(self) -> MutationTable | None:
         """Read on first use, as a cohort's summaries do without them."""
         return read_mutation_table(self.mutations_file) if self.mutations_file else None
-
-    path: Path | None = field(default=None, compare=False)  # of its summary
 
     def __repr__(self) -> str:
         return f"<Result of {self.summary.in_brief()}, {len(self.segments)} segments>"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from matplotlib.figure import FigureBase
+from matplotlib.figure import Figure, FigureBase
 
 from hsegcli.outputs.advice import estimates
 from hsegcli.outputs.fractions import count_fractions
@@ -18,7 +18,7 @@ _LEFT = 0.052
 _WIDTH, _HEIGHT, _FRACTIONS_HEIGHT = 13, 7, 2  # inches
 
 
-def write_picture(profile: Profile, path: Path) -> None:
+def write_picture(profile: Profile, path: Path) -> Figure:
     summary = profile.summary
     histograms = count_fractions(summary, profile.mutations)
     height = _HEIGHT + _FRACTIONS_HEIGHT * bool(histograms)
@@ -33,6 +33,7 @@ def write_picture(profile: Profile, path: Path) -> None:
         draw_genome(figure, profile, _LEFT, 0.765 if summary.landscape else 0.985, top)
         if summary.landscape:
             draw_fits(figure, summary, top)
+    return whole
 
 
 def _facts(summary: Summary) -> str:
