@@ -1,5 +1,6 @@
 """NAME.mutations.tsv: a row for every somatic call."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,11 @@ from hsegcli.text import cell, write_bytes
 
 def write_mutations(table: MutationTable, path: Path) -> None:
     header = "\t".join(MUTATION_COLUMNS) + "\n"
-    write_bytes(path, [header.encode(), format_rows([_column(table, name) for name in MUTATION_COLUMNS])])
+    write_bytes(path, [header.encode(), format_mutations(table, MUTATION_COLUMNS)])
+
+
+def format_mutations(table: MutationTable, names: Sequence[str]) -> bytes:
+    return format_rows([_column(table, name) for name in names])
 
 
 def _column(table: MutationTable, name: str) -> Floats | Labels:
