@@ -121,10 +121,11 @@ class _Table:
         plausible = np.ones_like(self.steady)
         if self.germline == 2:
             plausible[:, np.flatnonzero(lattice.totals == 0)] = viability(length)
-        if self.segments.deletion_odds is not None:
-            plausible[:, np.flatnonzero(lattice.totals == 0)] *= self.segments.deletion_odds[:, None]
         resolved = 1 - shortness(length, CONSTANTS.focal_length)
         plausible[:, len(lattice.copies) :] = np.maximum(resolved, CONSTANTS.short_subclones)
+        if self.segments.deletion_odds is not None:
+            in_most_cells = lattice.mean_copies[self.states].sum(axis=1) < 0.5
+            plausible[:, in_most_cells] *= self.segments.deletion_odds[:, None]
         return plausible
 
     @cached_property

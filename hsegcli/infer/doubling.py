@@ -9,6 +9,8 @@ from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Hypothesis
 from hsegcli.model.score import Score
 
+FLAT = 0.95  # of a genome, unchanged. Such a one is not doubled, as a doubled cell soon loses chromosomes.
+
 
 def with_silent_doublings(score: Score, peaks: list[Peak]) -> list[Peak]:
     """Best first. Where the mutations favour a fit's doubled twin, it borrows that fit's copy-number score.
@@ -16,6 +18,7 @@ def with_silent_doublings(score: Score, peaks: list[Peak]) -> list[Peak]:
     It does so with the prior `silent_doubling`, however much its own states cost in the urn.
     """
     alone, found = replace(score, mutations=None), list(peaks)
+    unchanged = (score.lattice.copies == 1).all(axis=1)
     for peak in peaks:
         half = peak.hypothesis
         twin = half._replace(purity=half.purity / (2 - half.purity), ploidy=2 * half.ploidy)
@@ -23,6 +26,8 @@ def with_silent_doublings(score: Score, peaks: list[Peak]) -> list[Peak]:
         of_half, of_twin = score(both) - alone(both)
         borrowed = float(peak.score + np.log(CONSTANTS.silent_doubling) + of_twin - of_half)
         if twin.ploidy > PLOIDY_RANGE[1] or of_twin <= of_half or borrowed < peaks[0].score - MARGIN:
+            continue
+        if alone.karyotype(half).shares[unchanged].sum() > FLAT:
             continue
         if same := [at for at, other in enumerate(found) if same_fit(np.array(other.hypothesis), np.array(twin))]:
             found[same[0]] = found[same[0]]._replace(score=float(np.logaddexp(found[same[0]].score, borrowed)))

@@ -8,7 +8,9 @@ from hsegcli.chromosomes import is_autosome
 from hsegcli.data import Floats, Ints, Loci, Probes, reference_depth
 from hsegcli.genome.builds import SHIPPED, SLACK, Build, load_build
 from hsegcli.inputs.mutations import Mutations
-from hsegcli.model.mutations import Genomes, MutationTerm
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.hypothesis import Genomes
+from hsegcli.model.mutations import MutationTerm
 from hsegcli.model.somatic_reads import SHARES, STEPS
 from hsegcli.results.profile import DISAGREE, MISMATCHED
 
@@ -120,11 +122,12 @@ def objection(term: MutationTerm, genome: Genomes, loglik: float, depth_odds: fl
     by_purity = _by_purity(term, genome)
     flat = genome._replace(copies=np.ones_like(genome.copies), subclonal=0 * genome.subclonal, germline=2)
     bumps = np.exp(-0.5 * ((np.sqrt(SHARES)[:, None] - np.linspace(0.1, 1, 13)) / 0.04) ** 2) * STEPS[:, None]
-    unrelated = max(_by_purity(term, flat).max(), term.loglik_of(term.density(bumps)))
+    misfit = CONSTANTS.call_misfit * term.weight * len(term.alt)
+    unrelated = max(_by_purity(term, flat).max(), term.loglik_of(term.density(bumps)) - misfit)
     if unrelated - max(by_purity.max(), loglik) + depth_odds > SURE:
         return [MISMATCHED]
     far = np.abs(np.log(PURITIES / genome.purity)) > np.log(OTHER_PURITY)
-    return [DISAGREE] if max(by_purity[far].max(), unrelated) - loglik > SURE else []
+    return [DISAGREE] if max(by_purity[far].max() - misfit, unrelated) - loglik > SURE else []
 
 
 def _by_purity(term: MutationTerm, genome: Genomes) -> Floats:

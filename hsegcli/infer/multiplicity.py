@@ -9,8 +9,9 @@ from hsegcli.infer.foreign import objection, other_depths
 from hsegcli.infer.somatic import ReadErrors, locate, reads_of, term_of
 from hsegcli.inputs.mutations import Mutations
 from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.hypothesis import Genomes
 from hsegcli.model.lattice import FRACTIONS
-from hsegcli.model.mutations import CELLS, SCORED_CALLS, Genomes, Kind, Mix, peaks_of, tail_prior
+from hsegcli.model.mutations import CELLS, SCORED_CALLS, Kind, Mix, peaks_of, tail_prior
 from hsegcli.model.somatic_reads import LEAST_CALLED, SHARES, ReadModel, place_of_share
 from hsegcli.results.mutations import MutationTable
 from hsegcli.results.peaks import read_bias

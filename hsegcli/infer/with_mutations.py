@@ -6,12 +6,15 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints
 from hsegcli.infer.choose import Choice, choose
+from hsegcli.infer.doubt import Fit
 from hsegcli.infer.fit import Segmented, call_segments, make_score
 from hsegcli.infer.foreign import capture_at, objection, other_depths
 from hsegcli.infer.search import same_fit
 from hsegcli.infer.segment import coarse
 from hsegcli.infer.somatic import ReadErrors, locate, term_of
 from hsegcli.inputs.mutations import Mutations
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.lattice import with_flat_tumours
 from hsegcli.model.mutations import SCORED_CALLS
 from hsegcli.model.score import scored_rows
 from hsegcli.model.segments import summarise
@@ -45,15 +48,29 @@ def _choose(sample: Segmented, calls: Mutations) -> tuple[Choice, list[str], dic
     term = term_of(calls, segment, _read_errors(sample), SCORED_CALLS)
     if term is None:
         return alone, [], {"mutations": 0}
-    joint = choose(replace(score, mutations=term), *given)
-    if not joint.fits:  # a caller may miss a tumour that copy number shows
-        return alone, [DISAGREE] * bool(alone.fits), {}
+    joint = choose(replace(score, lattice=with_flat_tumours(score.lattice), mutations=term), *given)
+    if alone.fits and not joint.fits:  # a caller may miss a tumour that copy number shows
+        return alone, [DISAGREE], {}
+    if not alone.fits and (not joint.fits or joint.chosen.hypothesis.purity < CONSTANTS.least_flat_purity):
+        return alone, [], {"mutations": 0}
 
     genome = joint.chosen.score.genome(joint.chosen.hypothesis)
     loglik = joint.evidence - alone.evidence if alone.fits and not any(given) else term(genome).sum()
     depth_odds = other_depths(calls, segment, score.segments.logr, capture_at(calls, sample.source))
     flags = objection(term, genome, loglik, depth_odds)
-    return (alone, flags, {}) if flags else (joint, [], {"mutations": len(term.alt)} | _fit_without(alone, joint))
+    if flags:
+        return alone, flags, {}
+    if not alone.fits:
+        joint = joint._replace(fits=[_with_bias_error(fit) for fit in joint.fits])
+    return joint, [], {"mutations": len(term.alt)} | _fit_without(alone, joint)
+
+
+def _with_bias_error(fit: Fit) -> Fit:
+    """A purity from the calls alone moves with their mapping bias, which the curvature at one bias does not see."""
+    purity, covariance = fit.peak.hypothesis.purity, fit.peak.covariance.copy()
+    if covariance[0, 0]:
+        covariance[0, 0] += (CONSTANTS.call_bias * purity * (1 - purity / 2)) ** 2 / 2
+    return fit._replace(peak=fit.peak._replace(covariance=covariance))
 
 
 def _locate(calls: Mutations, track: Track, edges: Ints) -> Ints:
@@ -87,4 +104,5 @@ def _deletion_odds(calls: Mutations, sample: Segmented, logr: Floats) -> Floats:
     term = term_of(calls, piece, _read_errors(sample), DELETION_CALLS)
     if term is None:
         return np.ones(len(logr))
+    term = replace(term, reads=replace(term.reads, least_reads=1, least_share=0))  # no filter excuses many reads
     return np.exp(np.bincount(term.segment, np.log(term.deletion_odds), len(logr)).clip(-60, 0))

@@ -48,6 +48,9 @@ class Constants(NamedTuple):
     mutation_kinds: tuple[float, ...] = (2, 0.3, 1.5, 0.1, 0.3, 1, 0.2, 0.5)  # first counts, by `Kind`. Chosen.
     unvetted: float = 2.0  # more that are inherited, in a tumour without a normal. Assumed.
     no_clone: float = 0.5  # the prior that the mutations show no clone, where copy number shows none. Even odds.
+    flat_tumour: float = 0.1  # of tumours, without a long event. Assumed.
+    least_flat_purity: float = 0.2  # that the calls alone may give: artefacts reach a tenth of the reads. Assumed.
+    call_misfit: float = 0.04  # of log-likelihood a call, that the kinds may miss of a tumour's own. Chosen.
     most_calls: float = 300.0  # that any number count for. Assumed.
     call_bias: float = (
         0.07  # log odds by which their mapping bias may differ from the SNPs'. Real: the size of that bias.

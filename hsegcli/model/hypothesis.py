@@ -22,6 +22,16 @@ class Hypothesis(NamedTuple):
     long_runs: Any  # the share of segments that are long inherited runs of homozygosity
 
 
+class Genomes(NamedTuple):
+    """What each of several hypotheses says of the segments."""
+
+    purity: Floats
+    copies: Floats  # by segments by (major, minor), in the average tumour cell
+    subclonal: Floats  # by segments: the chance that those copies are a mixture's, and not a mean over doubts
+    fractions: Floats  # by the lattice's FRACTIONS: the prior of a clone's
+    germline: Ints | int = 2  # by segments alone
+
+
 class Mixture(NamedTuple):
     """The cells and stray DNA of a sample. Fields may be arrays that broadcast against the states."""
 

@@ -4,7 +4,7 @@ States are numbered as the clonal ones, then each link's mixtures. A link joins 
 apart, and its mixtures have each of FRACTIONS of the tumour cells in the second.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -98,6 +98,13 @@ def germline_lattice(tumour: Lattice) -> Lattice:
     kind = np.ones(1), certain * shares[None]
     amplified_from = FAINT_AMPLICON if tumour.amplifications else np.inf
     return Lattice(tumour.copies, tumour.listed, tumour.links[:0], amplified_from, *kind, short / short.sum())
+
+
+def with_flat_tumours(tumour: Lattice) -> Lattice:
+    """With the healthy genome as one more kind of karyotype. Only mutations can show such a tumour."""
+    weights = np.append((1 - CONSTANTS.flat_tumour) * tumour.kind_weights, CONSTANTS.flat_tumour)
+    counts = np.vstack([tumour.kind_counts, germline_lattice(tumour).kind_counts])
+    return replace(tumour, kind_weights=weights, kind_counts=counts)
 
 
 def _links(states: list[State]) -> list[tuple[int, int]]:

@@ -19,6 +19,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints
 from hsegcli.model._mutations import run_urns
 from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.hypothesis import Genomes
 from hsegcli.model.lattice import FRACTIONS
 from hsegcli.model.somatic_reads import LEAST_CALLED, SHARES, STEPS, ReadModel, place_of_share
 from hsegcli.model.states import mixed_copies
@@ -40,16 +41,6 @@ class Kind(IntEnum):
     TAIL = 5  # of neutral growth
     OTHER_CLONE = 6  # in any of the copy-number clones, or a new one
     CLONE = 7  # in the urn's own clone
-
-
-class Genomes(NamedTuple):
-    """What each of several hypotheses says of the segments."""
-
-    purity: Floats
-    copies: Floats  # by segments by (major, minor), in the average tumour cell
-    subclonal: Floats  # by segments: the chance that those copies are a mixture's, and not a mean over doubts
-    fractions: Floats  # by FRACTIONS: the prior of a clone's
-    germline: Ints | int = 2  # by segments alone
 
 
 class Peaks(NamedTuple):

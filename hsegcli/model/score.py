@@ -12,21 +12,23 @@ docs/method.md has it all.
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.model._score import Urn
 from hsegcli.model.constants import CONSTANTS
-from hsegcli.model.hypothesis import Hypothesis, Mixture
+from hsegcli.model.hypothesis import Genomes, Hypothesis, Mixture
 from hsegcli.model.lattice import FRACTIONS, Lattice
-from hsegcli.model.mutations import Genomes, MutationTerm
 from hsegcli.model.segments import Summaries
 from hsegcli.model.settings import SearchModel
 from hsegcli.model.states import mixed_copies
 from hsegcli.model.terms import LOGR_RANGE, AllelicTerm, DepthTerm, flattened, place_of, shortness
 from hsegcli.signal.track import Track
+
+if TYPE_CHECKING:
+    from hsegcli.model.mutations import MutationTerm
 
 SCORED_SEGMENTS = 100  # the longest
 ALLELIC_ERRORS = np.array([0.5, 1, 2, 4])  # multiples of the model's `allelic_tolerance`
@@ -91,7 +93,7 @@ class Score:
     model: SearchModel
     long_stray: float
     baseline: float | None = None  # the logR of two copies, where the user fixes it
-    mutations: MutationTerm | None = None  # the somatic calls in these segments
+    mutations: "MutationTerm | None" = None  # the somatic calls in these segments
 
     def __call__(self, hypotheses: Hypothesis, margin: float = np.inf) -> Floats:
         """Minus infinity for a hypothesis that falls more than `margin` behind an earlier one."""
