@@ -1,7 +1,7 @@
 """From an input to a sample's files: the stages, and the functions that join them."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -97,12 +97,9 @@ def call_each(
     """
     source, out, options = Path(source), Path(out), options or Options()
     provenance, name = describe_run(source, options), samples.default_name(source)
-    if options.genes:
-        read_genes(options.genes)  # a slip in it should not wait for the fit
+    check_files(source, options)
     kept = out / f"{safe_name(options.sample or name)}.{COUNTS}" if samples.is_alignments(source) else None
-    if options.vcf and not kept:
-        raise HsegError(f"{source}: --vcf is for BAM and CRAM files, and this is neither")
-    with _counted(source, kept, options, tell) if kept else nullcontext(source) as table:
+    with counted(source, kept, options, tell) if kept else nullcontext(source) as table:
         if kept:  # again with the results, so that they end beside their own counts
             extra = {**(extra or {}), COUNTS: partial(shutil.copyfile, table)}
         for profile in _fit_each(table, kept or source, options, name):
@@ -125,6 +122,24 @@ def build_panel(normals: Iterable[Path | str], out: Path | str, options: Options
 
         write_panel_picture(panel, out.with_name(f"{out.name}.png"))
     return panel
+
+
+def check_files(source: Path, options: Options) -> None:
+    """A slip in an option should not wait for the fit, nor for hours of counting."""
+    if options.genes:
+        read_genes(options.genes)
+    if not samples.is_alignments(source):
+        if options.vcf:
+            raise HsegError(f"{source}: --vcf is for BAM and CRAM files, and this is neither")
+        return
+    load_model(options.model or "hseg", options)
+    if options.pon:
+        from hsegcli.normals.panel import read_panel
+
+        read_panel(options.pon)
+    if options.breakpoints:
+        read_breakpoints(options.breakpoints)
+    _mutations(options, options.sample or samples.default_name(source))
 
 
 def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator[Profile]:
@@ -163,23 +178,17 @@ def _mutations(options: Options, name: str) -> "Mutations | None":
 
 
 @contextmanager
-def _counted(tumor: Path, kept: Path, options: Options, tell: Callable[[list[str]], None] | None) -> Iterator[Path]:
+def counted(
+    tumor: Path, kept: Path, options: Options, tell: Callable[[list[str]], None] | None, further: Sequence[Path] = ()
+) -> Iterator[Path]:
     """Counts the alignments into `kept` at once, so that a failed fit does not cost the counting.
 
     Yields a copy that is this run's alone, as another job for the sample may replace `kept`.
     """
     from hsegcli.pileup.run import count_for_call
 
-    load_model(options.model or "hseg", options)  # a slip in the model should not wait for hours of counting
-    if options.pon:
-        from hsegcli.normals.panel import read_panel
-
-        read_panel(options.pon)
-    if options.breakpoints:
-        read_breakpoints(options.breakpoints)
-    _mutations(options, options.sample or samples.default_name(tumor))
     with hidden_beside(kept) as own:
-        account = count_for_call(options.normal, tumor, own, options)
+        account = count_for_call(options.normal, tumor, own, options, further)
         with replacing(kept) as aside:
             shutil.copyfile(own, aside)
         if tell:

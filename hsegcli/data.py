@@ -97,6 +97,7 @@ class Sample(Columns):
     tally: Tally
     gc: Floats | None = None  # a fraction
     frequency: Floats | None = None  # of the alt or B allele in the population
+    phase: Ints | None = None  # the number of a SNP's phase set, negative if alt is on its second haplotype; or 0
     folded: bool = False  # whether the input gave only the larger allele's share, so that ref and alt are made up
     assay: Assay | None = None  # once a panel has supplied the depth of two copies
     settings: Any = ()  # the names and values of the options that have acted on it; see stages.py

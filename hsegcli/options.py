@@ -39,6 +39,7 @@ class Options:
     gc: Path | None = None
     reference: Path | None = None
     pfb: Path | None = None
+    phase: Path | None = None  # the patient's phased genotypes, where the input or `vcf` lacks them
     pon: Path | None = None
     exclude: Path | None = None
     mutations: Path | None = None

@@ -1,11 +1,13 @@
 """What a result was made from, in a form that a rerun can compare and a user can run again."""
 
 import shlex
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from hsegcli import __version__
+from hsegcli.inputs.tumours import Tumour
 from hsegcli.model_files.load import find_model
 from hsegcli.options import Options
 
@@ -24,7 +26,9 @@ def describe_run(source: Path, options: Options) -> dict[str, Any]:
 def of_refit(first: dict[str, Any], again: dict[str, Any], options: Options) -> dict[str, Any]:
     """Of a run that was made `again` with `options`. It names the `first` inputs, and not their kept counts."""
     settings, inputs = _settings(options), first["inputs"] | first.get("annotated", {})
-    return again | {"command": _command(inputs["input"]["path"], settings), "options": settings, "inputs": inputs}
+    command = again["command"] if "patient" in again else _command(inputs["input"]["path"], settings)
+    counts = {"counts": first["counts"]} if "counts" in first else {}
+    return again | counts | {"command": command, "options": settings, "inputs": inputs}
 
 
 def _settings(options: Options) -> dict[str, Any]:
@@ -54,7 +58,23 @@ def stamp(path: Path) -> dict[str, Any]:
 
 def _command(source: str, settings: dict[str, Any]) -> str:
     """The `call` that gives this result, whether it came from a stage, a cohort or Python."""
-    words = ["hsegcli", "call", source]
+    return shlex.join(["hsegcli", "call", source, *_flags(settings), "-o", "rerun"])
+
+
+def joint_command(tumours: Sequence[Tumour], patient: str) -> str | None:
+    """None if the samples have options of their own, which only a sheet or `refit` can give."""
+    first, *others = (_settings(replace(options, sample=None, tumor_column=None)) for _, options in tumours)
+    if any(settings != first for settings in others):
+        return None
+    if not others:
+        first["tumor_column"] = tumours[0].options.tumor_column
+    sources = dict.fromkeys(str(_absolute(source)) for source, _ in tumours)
+    names = [word for _, options in tumours if options.sample for word in ("--sample", options.sample)]
+    return shlex.join(["hsegcli", "joint", *sources, *names, "--patient", patient, *_flags(first), "-o", "rerun"])
+
+
+def _flags(settings: dict[str, Any]) -> list[str]:
+    words = []
     for field in fields(Options):
         value, flag = settings.get(field.name, field.default), field.name.replace("_", "-")
         if value == field.default:
@@ -63,7 +83,7 @@ def _command(source: str, settings: dict[str, Any]) -> str:
             words.append(f"--{flag}" if value else f"--no-{flag}")
         else:
             words += [f"--{flag}", _word(value)]
-    return shlex.join([*words, "-o", "rerun"])
+    return words
 
 
 def _word(value: Any) -> str:

@@ -11,7 +11,7 @@ from hsegcli.options import Options
 from hsegcli.signal.logr import filter_table
 
 READING = ("normal_column", "tumor_column", "depth_column", "tumor_only", "normal", "depth")
-ANNOTATING = ("gc", "reference", "pfb")
+ANNOTATING = ("gc", "reference", "pfb", "phase")
 FILTERING = ("min_depth", "max_depth", "facets_filters", "thin")
 
 

@@ -11,11 +11,7 @@ from hsegcli.cli import fitting, options
 @options.out_dir
 @options.sample
 @click.option("--tumor", type=options.PATH, metavar="BAM", help="The tumour's BAM or CRAM, in place of INPUT.")
-@click.option("--normal", type=options.PATH, metavar="FILE", help="The normal's BAM, CRAM, counts or array export.")
-@click.option("--depth", type=options.PATH, metavar="FILE", help="Another tool's logR, beside an INPUT of alleles.")
-@click.option("--vcf", type=options.PATH, metavar="VCF", help="SNPs to count.  [the normal's heterozygous sites]")
-@click.option("--breakpoints", type=options.PATH, metavar="FILE", help="Structural variants, as VCF or BEDPE.")
-@options.mutations
+@options.companions
 @options.annotations
 @options.counts
 @options.fitting

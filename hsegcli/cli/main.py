@@ -15,6 +15,7 @@ from hsegcli.errors import describe
 
 COMMANDS = {
     "call": "Copy number, purity and ploidy of one sample, from any input.",
+    "joint": "The same for several samples of one patient, fitted together.",
     "pileup": "Count alleles in BAM or CRAM files, as snp-pileup does.",
     "pon": "Learn a panel of normals, for --pon.",
     "snp-pileup-to-logr": "Turn counts into a table of logR and logOR.",

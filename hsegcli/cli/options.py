@@ -126,6 +126,14 @@ mutations = together(
     click.option("--mutations", type=PATH, metavar="FILE", help="Somatic calls, as VCF or MAF."),
     click.option("--mutations-sample", metavar="NAME", help="The tumour's name in that file, if it holds several."),
 )
+companions = together(
+    click.option("--normal", type=PATH, metavar="FILE", help="The normal's BAM, CRAM, counts or array export."),
+    click.option("--depth", type=PATH, metavar="FILE", help="Another tool's logR, beside an INPUT of alleles."),
+    click.option("--vcf", type=PATH, metavar="VCF", help="SNPs to count.  [the normal's heterozygous sites]"),
+    click.option("--phase", type=PATH, metavar="VCF", help="Phased genotypes.  [those of INPUT or --vcf, if any]"),
+    click.option("--breakpoints", type=PATH, metavar="FILE", help="Structural variants, as VCF or BEDPE."),
+    mutations,
+)
 no_plot = _skip("plot", "Skip the picture.")
 writing = together(
     click.option("--loci", is_flag=True, help="Also write each locus's state, posteriors and SNP genotype."),

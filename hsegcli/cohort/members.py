@@ -12,6 +12,7 @@ from hsegcli.cohort.tasks import FAILED, Outcome
 from hsegcli.errors import HsegError, describe
 from hsegcli.genome.builds import Build, named_build
 from hsegcli.options import Options
+from hsegcli.results.patient import is_patient, summary_paths
 from hsegcli.results.profile import Result
 from hsegcli.results.store import ORIGINAL, SUMMARY, read_result
 from hsegcli.text import write_bytes
@@ -82,13 +83,15 @@ def write_cohort(cohort: Cohort, out: Path) -> None:
 
 
 def open_cohort(paths: Iterable[Path]) -> tuple[Cohort, list[str]]:
-    """Summaries and folders as one cohort, with notes for the user. The last cohort.json gives the settings."""
+    """Summaries, patients and folders as one cohort, with notes. The last cohort.json gives the settings."""
     cohort, members, notes = Cohort(members=[]), [], []
     for path in paths:
         if (path / MANIFEST).is_file():
             cohort = _read_manifest(path)
             members += cohort.members
             notes += _unlisted(path, cohort)
+        elif is_patient(path):
+            members += [Member(read_result(own).summary.sample, str(own)) for own in summary_paths(path)]
         elif path.is_dir():
             members += find_members(path)
         else:

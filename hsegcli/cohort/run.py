@@ -61,24 +61,31 @@ def run_tasks(tasks: list[Task], runner: Runner, tell: Callable[[str], object]) 
             tell(f"Kept the reviewed fit of {task.sample}, which has other settings; {TO_REDO}")
         if state == "outdated":
             failures[task.sample] = f"its input has changed since its fit was reviewed; {TO_REDO}"
-        record(Outcome(task.sample, failures.get(task.sample)), task.out)
+        _record(task, failures.get(task.sample))
     failures |= _run(waiting, runner, len(tasks)) if waiting else {}
-    tell(f"Ran {len(waiting)} samples; skipped {len(tasks) - len(waiting)} that were complete")
-    return [
-        Member(task.sample, failure=failures[task.sample])
-        if failures.get(task.sample)
-        else Member(task.sample, str(summary_path(task.out, task.sample)))
-        for task in tasks
-    ]
+    ran, total = (sum(len(task.samples()) for task in group) for group in (waiting, tasks))
+    tell(f"Ran {ran} samples; skipped {total - ran} that were complete")
+    return [_member(own, failures.get(task.sample)) for task in tasks for own in task.samples()]
+
+
+def _member(task: Task, failure: str | None) -> Member:
+    return Member(task.sample, None if failure else str(summary_path(task.out, task.sample)), failure)
+
+
+def _record(task: Task, failure: str | None) -> None:
+    """A patient's samples fail together."""
+    for own in task.samples():
+        record(Outcome(own.sample, failure), task.out)
 
 
 def _run(tasks: list[Task], runner: Runner, total: int) -> dict[str, str | None]:
     out, failures = tasks[0].out, {}
+    by_sample = {task.sample: task for task in tasks}
     out.mkdir(parents=True, exist_ok=True)
     if not os.access(out, os.W_OK):
         raise HsegError(f"{out}: cannot write here; choose another folder with -o")
     with closing(runner(tasks)) as outcomes:
         for outcome in tqdm(outcomes, total=total, initial=total - len(tasks), unit="sample", disable=None):
-            record(outcome, out)
+            _record(by_sample[outcome.sample], outcome.failure)
             failures[outcome.sample] = outcome.failure
     return failures

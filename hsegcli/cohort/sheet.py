@@ -12,6 +12,7 @@ from hsegcli.inputs.blocks import is_alignments
 from hsegcli.inputs.samples import kind_of
 from hsegcli.inputs.table import MISSING, Row, Table, open_table, parse_number
 from hsegcli.options import RULES, Options
+from hsegcli.patients import fits_jointly
 from hsegcli.results.store import safe_name
 from hsegcli.stages import FILTERING
 
@@ -25,6 +26,7 @@ _COLUMNS = {
     "depth": ("depth_file",),  # `depth` may be a covariate
     "mutations": ("mutations",),
     "breakpoints": ("breakpoints",),
+    "phase": ("phase_file",),
     "sex": ("fix_sex",),
     "purity": ("fix_purity",),
     "ploidy": ("fix_ploidy",),
@@ -48,7 +50,22 @@ class Sheet(NamedTuple):
         """Checks every row, so that a bad one stops the run before any work."""
         if not {"input", "tumor"} & self.columns.keys():
             raise HsegError(f"{self.table.path}: the sheet needs a column 'input', or columns 'normal' and 'tumor'")
-        return _filtering_counts_only([self._task(sample, row, out, options) for sample, row in self.rows.items()])
+        tasks = _filtering_counts_only([self._task(sample, row, out, options) for sample, row in self.rows.items()])
+        return self._by_patient(tasks)
+
+    def _by_patient(self, tasks: list[Task]) -> list[Task]:
+        """One task for all samples of a patient, if the model can fit them together. The column stays a covariate."""
+        column, options = self.table.find("patient"), tasks[0].options
+        if column is None or not fits_jointly(options):
+            return tasks
+        groups: dict[str | int, list[Task]] = {}
+        for task, row in zip(tasks, self.rows.values(), strict=True):
+            name = row.fields[column]
+            groups.setdefault(row.line if name.upper() in MISSING else name.casefold(), []).append(task)
+        return [
+            first._replace(patient=self.rows[first.sample].fields[column], others=tuple(others)) if others else first
+            for first, *others in groups.values()
+        ]
 
     def _task(self, sample: str, row: Row, out: Path, options: Options) -> Task:
         given, tumor, normal = (self._file(row, column) for column in ("input", "tumor", "normal"))
@@ -57,7 +74,7 @@ class Sheet(NamedTuple):
             raise self.table.error(row.line, f"{sample!r} needs a file under either 'input' or 'tumor', and only one")
         vcf = options.vcf if is_alignments(source) else None
         fixed = {name: self._fixed(row, name) for name in ("sex", "purity", "ploidy") if self._cell(row, name)}
-        fixed |= {name: path for name in _VARIANT_COLUMNS if (path := self._file(row, name))}
+        fixed |= {name: path for name in (*_VARIANT_COLUMNS, "phase") if (path := self._file(row, name))}
         options = replace(options, sample=sample, normal=normal, depth=self._file(row, "depth"), vcf=vcf, **fixed)
         return Task(sample, source, out, options)
 

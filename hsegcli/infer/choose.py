@@ -10,10 +10,13 @@ from hsegcli.infer.doubling import with_silent_doublings
 from hsegcli.infer.doubt import Fit, landscape, log_mass, rank
 from hsegcli.infer.search import Peak, Search, same_fit
 from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.hypothesis import Hypothesis
 from hsegcli.model.lattice import germline_lattice
 from hsegcli.model.score import Score
 from hsegcli.options import Given
 from hsegcli.results.profile import Landscape
+
+FAINT_EVIDENCE = 4.0  # a log-likelihood ratio: about 2.8 standard errors
 
 
 class Choice(NamedTuple):
@@ -34,7 +37,7 @@ def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
     healthy, healthy_mass = _without_tumour(score)
     masses = np.array([log_mass(peak) for peak in peaks]) + np.log(1 - CONSTANTS.no_tumour)
     evidence = float(np.logaddexp.reduce([*masses, healthy_mass]))
-    seen = masses.max() > healthy_mass and fits[0].peak.hypothesis.purity >= score.least_purity
+    seen = masses.max() > healthy_mass and _is_clear(score, fits[0].peak.hypothesis)
     if purity is None and not seen:
         chosen = Chosen(score, _best_peak(score, 1.0, ploidy).hypothesis) if ploidy else healthy
         return Choice(chosen, [], surface, evidence)
@@ -43,6 +46,15 @@ def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
     if not seen:  # the free search shares its probability with the hypothesis that there is no tumour
         fits = [Fit(fit.peak, fit.probability * -float(np.expm1(healthy_mass - evidence))) for fit in fits]
     return Choice(Chosen(score, fits[0].peak.hypothesis), fits, surface, evidence)
+
+
+def _is_clear(score: Score, best: Hypothesis) -> bool:
+    """Depth's own biases can pass for a faint tumour. So the SNPs must show one, with depth given no weight."""
+    if not score.least_purity <= best.purity < CONSTANTS.least_purity:
+        return bool(best.purity >= score.least_purity)
+    without_depth = best._replace(purity=np.array([best.purity, 1e-4]), depth_error=1.0)
+    with_tumour, without = score(Hypothesis._make(np.broadcast_arrays(*without_depth)))
+    return bool(with_tumour - without > FAINT_EVIDENCE)
 
 
 def _best_peak(score: Score, purity: Given, ploidy: Given) -> Peak:

@@ -1,11 +1,11 @@
 """The default model from end to end: segment, choose a hypothesis, call, and check the result against the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hsegcli.data import Floats, Loci, Probes
+from hsegcli.data import Floats, Ints, Loci, Probes
 from hsegcli.infer import doubt, inherited
 from hsegcli.infer.assemble import assemble
 from hsegcli.infer.call import Labels, label, with_baselines
@@ -13,6 +13,7 @@ from hsegcli.infer.choose import Choice, choose
 from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.junctions import read_junctions
 from hsegcli.infer.naming import Named, name_segments
+from hsegcli.infer.phased import phased_likelihood, with_phased_breaks
 from hsegcli.infer.segment import Segmentation, centre_breaks, coarse, segment, with_junctions
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import tumour_lattice
@@ -23,6 +24,7 @@ from hsegcli.model.states import parse_states
 from hsegcli.options import Options
 from hsegcli.results.profile import Profile, Summary
 from hsegcli.runs import quantile
+from hsegcli.signal.haplotypes import Haplotypes, haplotypes_of
 from hsegcli.signal.observations import Observations
 from hsegcli.signal.track import Track
 
@@ -35,10 +37,20 @@ class Segmented:
     found: Segmentation
     model: SearchModel
     options: Options
+    haplotypes: Haplotypes | None = None
 
     @property
     def track(self) -> Track:
         return self.found.track
+
+    def summaries(self, edges: Ints) -> Summaries:
+        """With what the input's own phase says of each segment."""
+        segments = summarise(self.track, edges)
+        return replace(segments, phased=phased_likelihood(self.haplotypes, edges)) if self.haplotypes else segments
+
+    def scored_edges(self) -> Ints:
+        edges = coarse(self.track, self.found.edges)
+        return with_phased_breaks(self.haplotypes, self.track, edges) if self.haplotypes else edges
 
 
 def segment_sample(
@@ -48,13 +60,15 @@ def segment_sample(
     if options.breakpoints:
         junctions = read_junctions(options.breakpoints, options, source.sites, observations)
         found = with_junctions(found, junctions, model, options.threads)
-    return Segmented(source, found, model, options)
+    haplotypes = haplotypes_of(source, observations.loci) if isinstance(source, Loci) else None
+    if haplotypes:
+        found = found._replace(edges=with_phased_breaks(haplotypes, found.track, found.edges))
+    return Segmented(source, found, model, options, haplotypes)
 
 
 def fit_default(sample: Segmented) -> tuple[Profile, Choice]:
-    track, edges = sample.track, sample.found.edges
-    choice = choose_fit(sample, summarise(track, coarse(track, edges)))
-    return call_segments(sample, choice, summarise(track, edges)), choice
+    choice = choose_fit(sample, sample.summaries(sample.scored_edges()))
+    return call_segments(sample, choice, sample.summaries(sample.found.edges)), choice
 
 
 def choose_fit(sample: Segmented, segments: Summaries) -> Choice:
@@ -93,6 +107,8 @@ def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profi
     qc = _qc(pieces, labels, chosen)
     if junctions is not None:
         qc |= {"breakpoints": len(junctions), "exact_breaks": len(exact)}
+    if sample.haplotypes:
+        qc["switch_rate"] = sample.haplotypes.switch_rate
     flags = _flags(qc["misfit"], named, chosen) + ["purity_not_estimable"] * (not choice.fits)
     manual = bool(options.purity or options.ploidy)
     estimates = _estimates(profile.summary, choice, manual)

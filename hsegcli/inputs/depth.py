@@ -139,7 +139,9 @@ def join_depth(path: Path, alleles: Counts | Loci | Probes, depth: Depth) -> Loc
         log_odds_ratio(alleles.reads) if isinstance(alleles, Counts) else (alleles.logor, alleles.logor_var)
     )
     reads = alleles.reads and Reads(**{name: spread(values) for name, values in vars(alleles.reads).items()})
-    return Loci(**shared, logr=logr, logor=spread(logor), logor_var=spread(variance), reads=reads)
+    return Loci(
+        **shared, phase=spread(alleles.phase), logr=logr, logor=spread(logor), logor_var=spread(variance), reads=reads
+    )
 
 
 def _nearest_bins(snps: Sites, depth: Depth) -> tuple[Ints, Mask]:

@@ -1,6 +1,7 @@
 """From an export's columns to `Probes`: positions, population frequencies, GC and the matched normal joined on."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,8 @@ def make_probes(
         columns["pfb_row"] = pfb.rows_of(columns["key"])  # before sorting, as the two files often share their order
     tally = drop_unmeasured(columns, tally, "lrr")
     sites, tally = arrange(source, labels, columns, tally, lambda rows: _snp_first(rows, pfb))
-    keys, baf, joined = columns.get("key"), columns["baf"], {}
+    keys, baf = columns.get("key"), columns["baf"]
+    joined: dict[str, Any] = {}
     if pfb is not None:
         rows = columns.get("pfb_row")
         rows = pfb.locate(sites, keys) if rows is None or np.mean(rows >= 0) < 0.5 else rows
@@ -73,9 +75,7 @@ def make_probes(
             joined["normal_baf"] = np.where(np.isnan(baf), np.nan, normal.values("baf", rows))
     if gc is not None:
         joined["gc"] = gc(sites, keys)
-    return Probes(
-        sites=sites, tally=tally, name=sample or None, lrr=columns["lrr"], baf=baf, folded=False, assay=None, **joined
-    )
+    return Probes(sites=sites, tally=tally, name=sample or None, lrr=columns["lrr"], baf=baf, **joined)
 
 
 def _place(columns: Arrays, tally: Tally, pfb: Markers) -> Tally:

@@ -51,6 +51,8 @@ def read_samples(path: Path, options: Options) -> Iterator[Counts | Loci | Probe
     """Only an array export can hold more than one sample. The whole file is checked before the first is given."""
     table = open_input(path)
     if layout_of(table) in ARRAYS:
+        if options.phase:
+            raise HsegError(f"{path}: --phase is for read counts, since an array's B allele need not be a VCF's ALT")
         yield from read_arrays(table, options)
     else:
         yield annotated(_with_depth(_read_sequenced(table, options), options), options)
@@ -96,9 +98,10 @@ def _covered(path: Path, counts: Counts) -> Counts:
 def _read_counts(table: Table, options: Options) -> Counts:
     layout = layout_of(table)
     if layout == "vcf":
+        from hsegcli.inputs.phase import with_own_phase
         from hsegcli.inputs.vcf import read_vcf_counts  # late, as pyarrow.compute is slow to import
 
-        return read_vcf_counts(table, options)
+        return with_own_phase(read_vcf_counts(table, options), table, options.threads)
     readers = {"pileup": read_pileup, "seqz": read_seqz, "amber": alleles.read_amber}
     if layout not in readers:
         raise HsegError(f"{table.path}: has no allele counts, which the --normal of counts must have")
@@ -119,7 +122,11 @@ def _with_depth(sample: Counts | Loci, options: Options) -> Counts | Loci:
 
 
 def annotated(sample: AnySample, options: Options) -> AnySample:
-    """With GC and population frequencies joined on by position."""
+    """With GC, phase and population frequencies joined on by position."""
+    if options.phase or options.vcf:
+        from hsegcli.inputs.phase import with_given_phase  # late, as pyarrow.compute is slow to import
+
+        sample = with_given_phase(sample, options)
     if gc := open_gc(options):
         sample = replace(sample, gc=gc(sample.sites, None))
     if options.pfb is None:

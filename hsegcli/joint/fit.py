@@ -25,7 +25,6 @@ from hsegcli.joint.trunk import SCALES, Relation, Trunk, measure_relation
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Hypothesis
 from hsegcli.model.score import Score
-from hsegcli.model.segments import summarise
 from hsegcli.parallel import thread_map
 from hsegcli.results.profile import DOUBTING_FLAGS, Profile
 
@@ -183,5 +182,5 @@ def _without_tumour(sample: Segmented, choice: Choice, score: Score, lead: Chose
     scores = score(Hypothesis._make(np.broadcast_arrays(*tried)))
     mass = np.cumsum(np.exp(scores - scores.max()) * BOUNDED_PURITIES)
     bound = float(np.interp(BOUND * mass[-1], mass, BOUNDED_PURITIES))
-    profile = call_segments(sample, choice, summarise(sample.track, sample.found.edges))
+    profile = call_segments(sample, choice, sample.summaries(sample.found.edges))
     return profile.with_summary(purity_interval=(0.0, bound))

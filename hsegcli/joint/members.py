@@ -16,7 +16,7 @@ from hsegcli.joint import phase
 from hsegcli.joint.breaks import Axis, Pieces, pieces_of, shared_starts
 from hsegcli.joint.trunk import Relation, Trunk, kin_of
 from hsegcli.model.constants import CONSTANTS
-from hsegcli.model.segments import Summaries, summarise
+from hsegcli.model.segments import Summaries
 from hsegcli.results.profile import Profile
 
 
@@ -36,7 +36,7 @@ class Member:
 
     @cached_property
     def plain(self) -> Summaries:
-        return summarise(self.alone.sample.track, self.pieces.edges)
+        return self.alone.sample.summaries(self.pieces.edges)
 
     @cached_property
     def phased(self) -> Summaries:
@@ -45,7 +45,8 @@ class Member:
     def phased_with(self, mirrored_share: float) -> Summaries:
         if np.isinf(self.leans.variance).all():
             return self.plain
-        return replace(self.plain, phased=self.leans.likelihood(mirrored_share))
+        own = 1 if self.plain.phased is None else self.plain.phased
+        return replace(self.plain, phased=own * self.leans.likelihood(mirrored_share))
 
     def support(self, chosen: Chosen, count: int) -> Support:
         """On all `count` shared pieces. Those in which the sample has no observation support every state alike."""

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
+from hsegcli.infer.phased import bell
 from hsegcli.joint.breaks import Axis
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.terms import MINORS
@@ -61,11 +62,7 @@ class Leans(NamedTuple):
         """Pieces by these imbalances: the likelihood if it favours the same parent as the others, and if the other."""
         along = (self.lean * self.others)[:, None]
         scale = self.variance[:, None] + CONSTANTS.lean_error**2 + (CONSTANTS.lean_scale_error * along) ** 2
-        freedom = CONSTANTS.angle_freedom
-        same, mirrored = (
-            (1 + (along - sign * imbalance) ** 2 / (scale * freedom)) ** (-(freedom + 1) / 2) for sign in (1, -1)
-        )
-        return same, mirrored
+        return bell(along - imbalance, scale), bell(along + imbalance, scale)
 
     def likelihood(self, mirrored_share: float) -> Floats:
         """Pieces by MINORS."""

@@ -1,10 +1,13 @@
 """A fit in words and figures. The terminal, the picture, the report and a cohort's table all say these."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.states import mixed_copies
+from hsegcli.results.patient import OUTSIDERS, Patient
 from hsegcli.results.profile import DISAGREE, DOUBTING_FLAGS, MISMATCHED, OTHER_BUILD, REFUSING_FLAGS, Result, Summary
 
 FIT_FIGURES = ("purity", "purity_low", "purity_high", "ploidy", "ploidy_low", "ploidy_high", "psi", "probability")
@@ -24,6 +27,9 @@ _FLAGS = {
     "poor_fit": "Poor fit: the best fit leaves much of the data unexplained, or is one that no cell could have. "
     "Trust a call only where its line runs through the points.",
     "noisy": "Noisy: the signal looks like that of a failed library or array. Repeat the sample if you can.",
+    "unrelated_tumour": "This tumour shares too little with the patient's others to descend from them. "
+    "It was fitted alone.",
+    "other_person": "This sample's genotypes are not those of the patient's others. It was fitted alone.",
     DISAGREE: "The mutations' allele fractions do not lie where this fit puts them, so they were kept out of it. "
     "Either the fit is wrong, or the calls are from another piece of the tumour or from another patient.",
     MISMATCHED: "The mutations look like another tumour's, so they were kept out of the fit and have no multiplicity.",
@@ -41,7 +47,8 @@ def advice(summary: Summary) -> list[str]:
         notes.append(f"Toss-up: this fit has probability {probability_text(summary.probability)}.{_rival(summary)}")
     if "purity_not_estimable" in summary.flags:
         notes.append(_why_no_purity(summary))
-    notes += _flag_notes(summary, ("contaminated", "abnormal_normal", MISMATCHED, OTHER_BUILD))
+    notes += _flag_notes(summary, ("contaminated", "abnormal_normal", *OUTSIDERS, MISMATCHED, OTHER_BUILD))
+    notes += _faint(summary)
     notes += _without_mutations(summary.qc)
     if not summary.alleles_known:
         notes.append("The totals come from depth alone, and the alleles are unknown: LOH and HRD cannot be called.")
@@ -76,11 +83,30 @@ def _without_mutations(qc: dict[str, float]) -> list[str]:
 
 def _why_no_purity(summary: Summary) -> str:
     """Without alleles, a flat depth says nothing of how much tumour there is."""
+    if summary.purity_interval:
+        bound = summary.purity_interval[1]
+        return f"The patient's tumour is not seen here. With 95% probability it is under {bound:.1%} of the cells."
     if summary.alleles_known:
         cause = "No event carries purity: the sample holds little tumour, or its genome is flat."
     else:
         cause = "Depth alone does not settle the purity."
     return f"{cause} The copies of any focal gain are a lower bound."
+
+
+def _faint(summary: Summary) -> list[str]:
+    if not summary.purity or summary.purity >= CONSTANTS.least_purity or "manual_fit" in summary.flags:
+        return []
+    if "patient" in summary.provenance:
+        return ["With so little tumour, the segments are mostly those of the patient's other samples."]
+    return ["With so little tumour, only long imbalances show, and a loss may be taken for a gain."]
+
+
+def history(patient: Patient) -> str:
+    """What a joint fit found, in a line."""
+    counts = Counter(segment.event for segment in patient.segments if segment.event != "none")
+    found = ", ".join(f"{count} {event.replace('_', ' ')}" for event, count in sorted(counts.items(), reverse=True))
+    seen = f"the tumour is seen in {len(patient.tumours)} of {len(patient.samples)} samples"
+    return f"{seen}; altered segments: {found}" if found else seen
 
 
 def _manual(summary: Summary) -> str:
@@ -116,12 +142,15 @@ def probability_text(probability: float | None) -> str:
 def estimates(summary: Summary) -> list[str]:
     """Purity and ploidy in words."""
     figures = {"purity": (summary.purity, summary.purity_interval), "ploidy": (summary.ploidy, summary.ploidy_interval)}
-    return [
-        f"{name} not estimable"
-        if value is None
-        else f"{name} {value:.2f}" + (" (95% CI {:.2f}-{:.2f})".format(*span) if span and span[0] < span[1] else "")
-        for name, (value, span) in figures.items()
-    ]
+    return [f"{name} {_estimate(value, span)}" for name, (value, span) in figures.items()]
+
+
+def _estimate(value: float | None, span: tuple[float, float] | None) -> str:
+    if value is None:
+        return f"under {span[1]:.3f}" if span else "not estimable"
+    digits = 3 if value < CONSTANTS.least_purity else 2
+    interval = f" (95% CI {span[0]:.{digits}f}-{span[1]:.{digits}f})" if span and span[0] < span[1] else ""
+    return f"{value:.{digits}f}{interval}"
 
 
 def named_genes(summary: Summary) -> list[str]:

@@ -7,12 +7,14 @@ import msgspec
 
 from hsegcli.errors import HsegError
 from hsegcli.results.profile import Verdict
+from hsegcli.results.store import safe_name
 from hsegcli.text import write_table
 
 PATIENT_FORMAT = 1
 JOINT = "joint"  # a patient's files are PATIENT.joint.json, .tsv and .png
 
 Role = Literal["tumour", "no_tumour_seen", "unrelated_tumour", "other_person", "refused"]
+OUTSIDERS: tuple[Role, ...] = ("unrelated_tumour", "other_person")  # which are the samples' flags too
 Sharing = Literal["none", "shared", "partly_shared", "private", "mirrored"]
 
 
@@ -71,6 +73,10 @@ class Patient(msgspec.Struct, kw_only=True):
     @property
     def tumours(self) -> list[PatientSample]:
         return [sample for sample in self.samples if sample.role == "tumour"]
+
+
+def patient_path(out: Path, patient: str) -> Path:
+    return out / f"{safe_name(patient)}.{JOINT}.json"
 
 
 def is_patient(path: Path) -> bool:

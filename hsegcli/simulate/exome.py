@@ -33,8 +33,8 @@ def simulate_exome(study: Study, seed: int, replicate: int = 0) -> Simulated[Cou
     frequency = rng.beta(0.2, 1.2, len(targets.sites)).clip(0.005, 0.995)
     pair = draw_pair(study, targets.sites, frequency, rng, karyotype)
     normal, tumor = capture(study, targets, pair, rng)
-    tumor_ref, tumor_alt = _count(targets, tumor, pair.tumor, rng)
-    normal_ref, normal_alt = _count(targets, normal, pair.normal, rng)
+    tumor_ref, tumor_alt = count_reads(targets, tumor, pair.tumor, rng)
+    normal_ref, normal_alt = count_reads(targets, normal, pair.normal, rng)
     reads = Reads(tumor_ref=tumor_ref, tumor_alt=tumor_alt, normal_ref=normal_ref, normal_alt=normal_alt)
     counts = Counts(sites=targets.sites, tally=Tally(len(targets.sites), {}), reads=reads)
     gc = targets.gc[targets.target]
@@ -53,13 +53,16 @@ def draw_targets(study: Study, spacing: int, rng: Generator) -> Targets:
     return Targets(Sites(centres.names, bounds, pos.astype(np.int32)), target, offset, gc)
 
 
-def capture(study: Study, targets: Targets, pair: Pair, rng: Generator) -> tuple[Ints, Ints]:
+def capture(
+    study: Study, targets: Targets, pair: Pair, rng: Generator, baits: Generator | None = None
+) -> tuple[Ints, Ints]:
     """Fragments of the normal and of the tumour, haplotypes by targets.
 
     The two libraries share each bait's efficiency, and differ by a trend in GC and by heavy-tailed capture noise.
+    Pairs whose `baits` are copies of one generator share the efficiencies too.
     """
     gc = (targets.gc - 0.47) / 0.1
-    bait = rng.normal(0, 0.45, len(gc)) - 0.06 * gc**2
+    bait = (baits or rng).normal(0, 0.45, len(gc)) - 0.06 * gc**2
 
     def library(specimen: Specimen, depth: float) -> Ints:
         own = rng.normal(0, 0.03) * gc + rng.normal(0, 0.01) * gc**2 + 0.05 * rng.standard_t(6, len(gc)).clip(-8, 8)
@@ -69,7 +72,7 @@ def capture(study: Study, targets: Targets, pair: Pair, rng: Generator) -> tuple
     return library(pair.normal, study.normal_depth or study.depth), library(pair.tumor, study.depth)
 
 
-def _count(targets: Targets, fragments: Ints, specimen: Specimen, rng: Generator) -> tuple[Ints, Ints]:
+def count_reads(targets: Targets, fragments: Ints, specimen: Specimen, rng: Generator) -> tuple[Ints, Ints]:
     seen = (1 - np.abs(targets.offset) / FRAGMENT) * np.where(specimen.alt, _MAPPING_BIAS, 1)
     reads = rng.binomial(fragments[:, targets.target], seen)
     ref, alt = (reads * ~specimen.alt).sum(axis=0), (reads * specimen.alt).sum(axis=0)

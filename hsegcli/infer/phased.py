@@ -1,0 +1,46 @@
+"""What an input's own phase adds to the fit: a likelihood of each segment's imbalance, and breaks in it."""
+
+import numpy as np
+
+from hsegcli.data import Floats, Ints
+from hsegcli.infer.merge import cheapest
+from hsegcli.infer.segment import LIKELY_BREAK
+from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.terms import MINORS
+from hsegcli.runs import even_edges
+from hsegcli.signal.haplotypes import Haplotypes
+from hsegcli.signal.track import Track
+
+BLOCKS = 600  # of about 5 Mb
+
+
+def bell(residual: Floats, variance: Floats) -> Floats:
+    """Student's t, as a share of its peak. It is flat where the variance is infinite."""
+    freedom = CONSTANTS.angle_freedom
+    return (1 + residual**2 / (variance * freedom)) ** (-(freedom + 1) / 2)
+
+
+def phased_likelihood(haplotypes: Haplotypes, edges: Ints) -> Floats:
+    """Segments by MINORS."""
+    square, variance = _squares(haplotypes, edges)
+    return bell(square[:, None] - (0.5 - MINORS) ** 2, variance[:, None])
+
+
+def _squares(haplotypes: Haplotypes, edges: Ints) -> tuple[Floats, Floats]:
+    """With the errors of δ, carried over to δ²."""
+    square, variance = haplotypes.squares(edges)
+    seen = square.clip(min=CONSTANTS.lean_error**2)
+    return square, variance + 4 * seen * (CONSTANTS.lean_error**2 + CONSTANTS.lean_scale_error**2 * seen)
+
+
+def with_phased_breaks(haplotypes: Haplotypes, track: Track, edges: Ints) -> Ints:
+    """Adds the breaks that only the phase shows: even blocks merge until those left differ in δ²."""
+    bounds = track.observations.bounds
+    found = np.union1d(edges, even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS)))
+    while True:
+        square, variance = _squares(haplotypes, found)
+        costs = np.diff(square) ** 2 / (2 * (variance[1:] + variance[:-1]))
+        left = cheapest(np.where(np.isin(found[1:-1], edges), np.inf, costs), LIKELY_BREAK)
+        if not len(left):
+            return found
+        found = np.delete(found, left + 1)
