@@ -43,7 +43,9 @@ class Assay:
             columns |= {f"File{number}R": total - alt, f"File{number}A": alt}
         with igzip.open(path, "wb", compresslevel=1) as file:
             file.write(",".join(columns).encode() + b"\n")
-            csv.write_csv(pa.table(columns).filter(rng.random(loci) > 0.02), file, csv.WriteOptions(False))
+            csv.write_csv(
+                pa.table(columns).filter(rng.random(loci) > 0.02), file, csv.WriteOptions(include_header=False)
+            )
         return path
 
 
