@@ -77,12 +77,30 @@ class Columns:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Directions(Columns):
+    """The ways in which the libraries of an assay differ. They stay in the panel's own small form, as they are many."""
+
+    STEP = 1 / 8  # of a direction's standard deviation
+
+    target: Ints  # of each row
+    table: tuple[Ints]  # targets by directions, in steps; wrapped, as it has no row for each site
+
+    def at(self, rows: Ints) -> Floats:
+        """Directions by these rows."""
+        return self.table[0][self.target[rows]].T * np.float32(self.STEP)
+
+    def combined(self, slopes: Floats) -> Floats:
+        """At every row."""
+        (table,), slopes = self.table, (slopes * self.STEP).astype(np.float32)
+        return np.concatenate([part @ slopes for part in np.array_split(table, len(table) // 8192 + 1)])[self.target]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Assay(Columns):
     """What a panel of normals knows of the noise in depth."""
 
-    target: Ints
+    directions: Directions
     variance: Floats  # as a multiple of the usual one at that depth
-    directions: tuple[Floats, ...]  # in which libraries differ; each has a value for each target
     fragility: float  # the share of the variance of drifted genes and failed targets that it leaves
     drift: dict[str, float]  # the variance of a whole chromosome's level, where that is more than usual
     male_shift: float  # how much higher than half of two copies a man's X lies

@@ -45,7 +45,7 @@ def test_depth_and_its_directions_are_learnt_with_x_and_y_at_two_copies(path):
     assert error.std() < 0.06
     assert all(abs(np.median(error[rows])) < 0.08 for rows in (at("X"), at("Y"), COMMON_CNV))
     true = ASSAY.directions[:, AUTOSOMES].T
-    learnt = np.c_[np.ones(len(true)), panel.directions[:, AUTOSOMES].T]
+    learnt = np.c_[np.ones(len(true)), panel.directions[AUTOSOMES]]
     assert ((true - learnt @ np.linalg.lstsq(learnt, true)[0]).std(axis=0) < 0.4 * true.std(axis=0)).all()
     assert all(0.08 < normal.noise_after < min(0.16, normal.noise_before + 0.01) for normal in panel.used)
 

@@ -1,20 +1,17 @@
 """All normals at a few thousand loci: the unit in which a panel is learnt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Sites
 from hsegcli.normals.panel import Kind
+from hsegcli.normals.shelf import Shelved
 from hsegcli.runs import even_edges, run_means, to_rows
 from hsegcli.signal.observations import pools
-
-if TYPE_CHECKING:  # a call needs none of the readers of normals
-    from hsegcli.normals.shelf import Shelved
 
 CELLS = 2_000_000  # normals times loci in a block
 FEWEST_LOCI = 2000  # in a block, however many the normals
@@ -23,11 +20,6 @@ FEWEST_LOCI = 2000  # in a block, however many the normals
 def targets_of(sites: Sites, kind: Kind) -> Ints:
     """Edges of the runs of loci that share reads. Each probe of an array stands alone."""
     return np.arange(len(sites) + 1) if kind == "array" else pools(sites.pos, sites.bounds)
-
-
-def pooled_level(level: Floats, edges: Ints) -> Floats:
-    """Of each target: log2 of its loci's mean depth."""
-    return np.log2(run_means(np.exp2(level), edges)).astype(np.float32)
 
 
 def median(values: Floats) -> Floats:
@@ -58,7 +50,8 @@ class Block:
 
     @cached_property
     def target_level(self) -> Floats:
-        return pooled_level(self.level, self.edges)
+        """log2 of each target's mean depth."""
+        return np.log2(run_means(np.exp2(self.level), self.edges)).astype(np.float32)
 
     @cached_property
     def logr(self) -> Floats:
@@ -74,7 +67,7 @@ class Block:
         return pooled
 
 
-def blocks(normals: "Sequence[Shelved]", sites: Sites, kind: Kind) -> Iterator[Block]:
+def blocks(normals: list[Shelved], sites: Sites, kind: Kind) -> Iterator[Block]:
     """Each is of whole targets."""
     targets = targets_of(sites, kind)
     cuts = even_edges(sites.bounds, max(CELLS // len(normals), FEWEST_LOCI))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints, Mask, Probes, Sites
+from hsegcli.data import Directions, Floats, Ints, Mask, Probes, Sites
 from hsegcli.errors import HsegError
 from hsegcli.inputs.samples import default_name, is_alignments
 from hsegcli.normals.blocks import Block, blocks, targets_of
@@ -24,6 +24,7 @@ from hsegcli.runs import quantile, thinned, to_rows
 
 LEAST_SHARE = 0.25  # of the normals, that must have a locus
 PRIOR_NORMALS = 8  # that the usual variance counts for, against a target's own
+PROBE_EFFECT = 0.05  # about its standard deviation, in LRR
 COMMON = 0.02  # of the normals, and two at least, that carry a common CNV
 
 
@@ -59,7 +60,7 @@ class _Learnt(NamedTuple):
     level: Floats
     variance: Floats
     common_cnv: Mask
-    directions: Floats
+    directions: Ints
 
 
 def _learn(normals: list[Shelved], sites: Sites, libraries: Libraries) -> Panel:
@@ -83,7 +84,7 @@ def _learn(normals: list[Shelved], sites: Sites, libraries: Libraries) -> Panel:
         paralogous=paralogous[keep],
         variance=learnt.variance[numbers] / quantile(learnt.variance[numbers]),
         common_cnv=learnt.common_cnv[numbers],
-        directions=learnt.directions[:, numbers],
+        directions=np.ascontiguousarray(learnt.directions.T[numbers]),
         marked=marked,
         marks=marks,
     )
@@ -103,9 +104,12 @@ def _learn_block(block: Block, normals: list[Shelved], libraries: Libraries) -> 
     measured = np.count_nonzero(np.isfinite(block.signal), axis=0) >= least
     mean, directions = (weights @ found.clean for weights in libraries.maps)
     level = block.level + to_rows(mean, block.edges)
+    if libraries.kind == "array":  # a batch may share only part of each probe's effect
+        directions = np.vstack([directions, level / PROBE_EFFECT])
+    steps = np.rint(directions / Directions.STEP).clip(-127, 127).astype(np.int8)
     fraction = np.where(np.repeat(diploid, np.diff(block.edges), axis=1), block.fraction, np.float32(np.nan))
     snps = SnpSums.of(fraction, depths_of(normals, block), libraries.kind)
-    return _Learnt(measured, level, variance, common_cnv, directions.astype(np.float16)), snps
+    return _Learnt(measured, level, variance, common_cnv, steps), snps
 
 
 def _marks(normals: list[Shelved], sites: Sites, libraries: Libraries) -> tuple[Ints, Floats]:

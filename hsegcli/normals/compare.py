@@ -16,7 +16,7 @@ from hsegcli.normals.targets import Denoised, Targets
 from hsegcli.odds import log_odds_ratio, reciprocal_count
 from hsegcli.options import Options
 from hsegcli.results.profile import Inherited
-from hsegcli.runs import quantile, run_of, to_rows
+from hsegcli.runs import quantile, run_of
 from hsegcli.signal.alleles import tilt
 from hsegcli.signal.logr import LOG2_VARIANCE, log_ratio
 from hsegcli.signal.noise import total_variance
@@ -25,6 +25,7 @@ from hsegcli.signal.sex import SexChromosomes, rows_of
 MOST_READS = 1e8  # at a locus of the panel, so that sums fit in int32
 BIAS_ERROR = 0.2  # of the bias that the directions predict for a target
 FRAGILITY = 0.3  # chosen on the real normals of docs/benchmarks.md and the simulated suites
+FEW = 7  # normals, up to which a panel leaves all of that; also chosen
 HAS_Y = -3.0  # the logR against two copies from which Y is there
 ONE_X = -0.6  # and under which X is one copy
 
@@ -46,13 +47,13 @@ def compare(sample: Loci | Probes, sex: SexChromosomes, path: Path, options: Opt
         sex = _sex_by_depth(targets, tumor.logr)
     regions = of_the_tumour(targets, tumor, sex) if targets.normal is None else of_the_normal(targets, tumor, sex)
 
-    copies, unsure, uneven = _marked(regions, len(tumor.logr))
-    expected = panel.level[rows] + to_rows(tumor.bias + logr_of(copies, panel.kind), targets.edges)
-    sample = _with_fair_snps(sample, panel, rows, exact, to_rows(uneven, targets.edges))
+    own, unsure, uneven = _marked(regions, targets)
+    expected = targets.locus_level + targets.to_loci(tumor.bias + own)
+    sample = _with_fair_snps(sample, panel, rows, exact, targets.to_loci(uneven))
     sample = _against(sample, expected, targets)
     sample = replace(sample, assay=_assay(targets, tumor, sex))
     inherited = [_listed(region, targets) for region in regions if region.listed]
-    return Compared(sample.drop(to_rows(unsure, targets.edges), "common_cnv"), sex, inherited)
+    return Compared(sample.drop(targets.to_loci(unsure), "common_cnv"), sex, inherited)
 
 
 def _sex_by_depth(targets: Targets, logr: Floats) -> SexChromosomes:
@@ -63,12 +64,14 @@ def _sex_by_depth(targets: Targets, logr: Floats) -> SexChromosomes:
     return SexChromosomes.of(("XY" if quantile(on_x) < ONE_X else "XX") if len(on_x) else None)
 
 
-def _marked(regions: list[Region], count: int) -> tuple[Ints, Mask, Mask]:
-    """For each target: the copies to compare with, whether to leave it out, and whether to leave out its SNPs."""
-    copies, unsure, uneven = np.full(count, 2), np.zeros(count, bool), np.zeros(count, bool)
+def _marked(regions: list[Region], targets: Targets) -> tuple[Floats, Mask, Mask]:
+    """For each target: the logR of its inherited copies, whether to leave it out, and whether to leave out its SNPs."""
+    own = np.zeros_like(targets.level)
+    unsure, uneven = np.zeros((2, len(own)), bool)
     for region in regions:
-        copies[region.rows], unsure[region.rows], uneven[region.rows] = region.total, region.unsure, region.listed
-    return copies, unsure, uneven
+        own[region.rows] = logr_of(np.array(region.total), targets.panel.kind)
+        unsure[region.rows], uneven[region.rows] = region.unsure, region.listed
+    return own, unsure, uneven
 
 
 def _listed(region: Region, targets: Targets) -> Inherited:
@@ -81,13 +84,13 @@ def _listed(region: Region, targets: Targets) -> Inherited:
 
 def _with_fair_snps(sample: Loci | Probes, panel: Panel, rows: Ints, exact: Mask, uneven: Mask) -> Loci | Probes:
     """Without each SNP's bias, and without the alleles of paralogues and of `uneven` loci. Their depth stays."""
-    frequency = np.where(exact, panel.frequency[rows], np.float32(np.nan))
+    frequency = np.where(exact, panel.frequency.take(rows), np.float32(np.nan))
     fitting = with_fitting_frequencies(replace(sample, frequency=frequency))
     same_alleles = fitting.frequency is frequency and not sample.folded
     if same_alleles and sample.frequency is None:
         sample = replace(sample, frequency=frequency)
-    bias = panel.bias[rows] * (exact & same_alleles)
-    unfair = (panel.paralogous[rows] & exact) | uneven
+    bias = panel.bias.take(rows) * (exact & same_alleles)
+    unfair = (panel.paralogous.take(rows) & exact) | uneven
     if isinstance(sample, Probes):
         bias[unfair] = np.nan
         normal_baf = None if sample.normal_baf is None else tilt(sample.normal_baf, -bias)
@@ -130,13 +133,13 @@ def _against(sample: Loci | Probes, expected: Floats, targets: Targets) -> Loci 
 
 
 def _assay(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> Assay:
-    target = to_rows(np.arange(len(targets.variance), dtype=np.int32), targets.edges)
     unsure = (BIAS_ERROR * tumor.bias) ** 2 / total_variance(tumor.logr, tumor.counting)
     return Assay(
-        target=target,
-        variance=(targets.variance + unsure)[target],
-        directions=tuple(targets.directions),
-        fragility=FRAGILITY if targets.panel.kind == "sequencing" else 1.0,
+        directions=replace(targets.directions, target=targets.to_loci(targets.directions.target)),
+        variance=targets.to_loci(targets.variance + unsure),
+        fragility=float(np.clip(FEW / len(targets.panel.used), FRAGILITY, 1))
+        if targets.panel.kind == "sequencing"
+        else 1.0,
         drift=targets.panel.drift,
         male_shift=1 - (targets.panel.x_gap or 1),
         knows_sex=any(normal.sex == sex.sex for normal in targets.panel.used),

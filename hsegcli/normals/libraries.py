@@ -5,6 +5,7 @@ which libraries differ, and `others @ X` what the other normals predict for each
 between nearby targets alone, so no long event shapes them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -24,6 +25,7 @@ MOST_DIRECTIONS = 16
 TARGETS_A_DIRECTION = 25  # at least
 FOLDS = 25  # groups in which normals are held out
 OUTLIER = 4.0  # standard deviations
+NEGLIGIBLE = 0.005  # of the noise's variance
 LEAST_NOISE = 0.01
 
 
@@ -50,7 +52,7 @@ class Libraries:
             libraries = cls(kind, products, weights, most, *noises.T)
             found = libraries.explain(logr, level)
             clean, variance = found.clean, found.variance
-        return libraries
+        return replace(libraries, most=_useful(products, weights, most))
 
     @cached_property
     def maps(self) -> tuple[Floats, Floats]:
@@ -124,12 +126,26 @@ def _maps(products: Floats, weights: Floats, most: int) -> tuple[Floats, Floats]
     return mean.astype(np.float32), directions.astype(np.float32)
 
 
-def _held_out(products: Floats, weights: Floats, most: int) -> Floats:
-    """Row i is m + (D G (eᵢ − m))ᵀ D, for products G, and the mean m and directions D of the other folds."""
-    others = np.eye(len(weights))
+def _folds(products: Floats, weights: Floats, most: int) -> Iterator[tuple[Mask, Floats, Floats, Floats]]:
+    """Each fold; the mean m and directions D of the others; and the slopes D G (eᵢ − m) of its normals."""
     folds = np.arange(len(weights)) % FOLDS
     for fold in range(folds.max() + 1):
         held = folds == fold
         mean, directions = _maps(products, weights * ~held, most)
-        others[held] = mean + (others[held] - mean) @ products @ directions.T @ directions
-    return others.astype(np.float32)
+        yield held, mean, directions, (products[held] - mean @ products) @ directions.T
+
+
+def _held_out(products: Floats, weights: Floats, most: int) -> Floats:
+    others = np.empty(products.shape, np.float32)
+    for held, mean, directions, slopes in _folds(products, weights, most):
+        others[held] = mean + slopes @ directions
+    return others
+
+
+def _useful(products: Floats, weights: Floats, most: int) -> int:
+    """How many directions it takes to explain nearly all that they can of normals that are held out."""
+    gains = np.zeros(most + 1)
+    for held, _, directions, slopes in _folds(products, weights, most):
+        gains[: len(directions)] += weights[held] @ slopes**2 / len(weights)  # a weight is 1 / the noise's variance
+    count = int(np.count_nonzero(np.cumsum(gains[::-1]) > NEGLIGIBLE))
+    return min(count + 1, most)  # a fold has one normal fewer

@@ -28,9 +28,9 @@ def follows_assay(logr: Floats, level: Floats, error: float) -> bool:
 
     It regresses steps between neighbouring targets, which no copy number changes. Nobody follows the level's `error`.
     """
-    own, assay = thinned(np.diff(logr + level)), thinned(np.diff(level))
+    own, assay = thinned(np.diff(logr)), thinned(np.diff(level))
     own, assay = own[np.isfinite(own)], assay[np.isfinite(own)]
     if len(own) < 30 or spread(assay) / np.sqrt(2) < max(CAPTURED, 2.5 * error):
         return True
     large = np.abs(assay) > quantile(np.abs(assay))
-    return quantile(own[large] / assay[large]) > FOLLOWS
+    return quantile(1 + own[large] / assay[large]) > FOLLOWS

@@ -14,7 +14,7 @@ from hsegcli.normals.panel import Panel
 from hsegcli.normals.targets import Denoised, Targets
 from hsegcli.odds import heterozygous
 from hsegcli.options import Options
-from hsegcli.runs import nearest, quantile
+from hsegcli.runs import nearest, quantile, thinned
 from hsegcli.signal.logr import depth_limits
 from hsegcli.signal.noise import spread
 from hsegcli.signal.observations import FRAGMENT_GAP
@@ -116,7 +116,7 @@ def require_same_assay(targets: Targets, tumor: Denoised, path: Path) -> None:
 
 def _beyond_counting(logr: Floats, counting: Floats) -> float:
     """The noise between neighbouring targets."""
-    return float(np.sqrt(max(spread(np.diff(logr, prepend=0)) ** 2 / 2 - quantile(counting), 0)))
+    return float(np.sqrt(max(spread(thinned(np.diff(logr, prepend=np.float32(0)))) ** 2 / 2 - quantile(counting), 0)))
 
 
 def _own_name(targets: Targets) -> str | None:

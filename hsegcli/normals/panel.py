@@ -64,7 +64,7 @@ class Panel:
     # For each target
     variance: Floats  # as a multiple of the usual target's of that depth
     common_cnv: Mask
-    directions: Floats  # directions by targets
+    directions: Ints  # targets by directions, in steps of `Directions.STEP`
     # To know a normal again
     marked: Ints  # some loci
     marks: Floats  # used normals by those loci: their log2 depth or LRR
@@ -83,7 +83,7 @@ class Panel:
             + ", ".join(f"{count} {sex}" for sex, count in sorted(sexes.items())),
             f"{len(self.sites):,} loci in {len(self.variance):,} targets; {np.count_nonzero(self.bias):,} SNPs with a "
             f"measured bias, {np.count_nonzero(self.paralogous):,} in paralogues; {cnvs:,} common CNVs",
-            f"Typical noise: {before:.3f} before, and {after:.3f} after {len(self.directions)} directions",
+            f"Typical noise: {before:.3f} before, and {after:.3f} after {self.directions.shape[1]} directions",
         ]
 
 
@@ -95,7 +95,7 @@ _TYPES: dict[str, Any] = {
     "paralogous": np.bool_,
     "variance": np.float32,
     "common_cnv": np.bool_,
-    "directions": np.float16,
+    "directions": np.int8,
     "marked": np.int32,
     "marks": np.float16,
 }
@@ -148,7 +148,7 @@ def _is_consistent(panel: Panel) -> bool:
     return (
         all(column.shape == (loci,) for column in by_locus)
         and panel.sites.bounds[len(panel.sites.names) :].tolist() == [loci]
-        and panel.common_cnv.shape == panel.directions.shape[1:] == (panel.target.max() + 1,) == (targets,)
+        and panel.common_cnv.shape == panel.directions.shape[:-1] == (panel.target.max() + 1,) == (targets,)
         and panel.marks.shape == (len(panel.used), len(panel.marked))
         and bool(np.isfinite(panel.level).all() and (panel.variance > 0).all())
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints, Sites
+from hsegcli.data import Directions, Floats, Ints, Sites
 from hsegcli.runs import edges_at, quantile, run_edges, run_of, run_sums, thinned, to_rows, weighted_means
 
 REGION = 1_000_000  # waves follow GC at about this scale, as well as the GC of the locus itself
@@ -22,33 +22,42 @@ def gc_trends(sites: Sites, gc: Floats) -> list[Floats]:
     return [local, local * local, local * local * local, _regional_mean(sites, local)]
 
 
-def fit_bias(trends: list[Floats], logr: Floats, weights: Floats, edges: Ints, rounds: int = 1) -> Floats:
-    """The sum of the trends that best explains the differences between loci of one run. Its mean is 0.
+def fit_bias(
+    trends: list[Floats], logr: Floats, weights: Floats, edges: Ints, directions: Directions | None = None
+) -> Floats:
+    """The sum of the trends and directions that best explains the differences between loci of one run. Its mean is 0.
 
-    Outliers are clipped, which leaves part of a strong bias unfitted; each further round fits what is left.
+    Outliers are clipped, which leaves part of a direction unfitted, as a few targets have much of it. So what is left
+    is fitted again.
     """
     bias = np.zeros_like(logr)
-    if not trends:
+    if not trends and not directions:
         return bias
-    rows = thinned(np.arange(len(logr), dtype=np.int32), 60_000)
-    edges = run_edges(run_of(rows, edges), np.zeros(1, int))
-    weights = weights[rows]
+    rows = thinned(np.arange(len(logr), dtype=np.int32), 25_000 if directions else 60_000)
+    columns = [trend[rows] for trend in trends] + (list(directions.at(rows)) if directions else [])
+    edges, weights = run_edges(run_of(rows, edges), np.zeros(1, int)), weights[rows]
+    slopes = _slopes(columns, logr[rows], weights, edges, rounds=3 if directions else 1).astype(np.float32)
+    for slope, trend in zip(slopes, trends, strict=False):
+        bias += slope * trend
+    if directions:
+        bias += directions.combined(slopes[len(trends) :])
+    return bias - np.float32(np.average(bias[rows], weights=weights))
 
+
+def _slopes(columns: list[Floats], logr: Floats, weights: Floats, edges: Ints, rounds: int) -> Floats:
     def within_runs(column: Floats) -> Floats:
         return column - to_rows(weighted_means(column, weights, edges), edges)
 
-    residual = within_runs(logr[rows])
-    basis = np.array([within_runs(trend[rows]) for trend in trends])
+    residual = within_runs(logr)
+    basis = np.array([within_runs(column) for column in columns]).reshape(-1, len(logr))
     weighted = basis * weights
-    ridge = 1e-3 * weights.sum() * np.eye(len(basis))
-    products, slopes = np.inner(weighted, basis) + ridge, np.zeros(len(basis))
+    products = np.inner(weighted, basis) + 1e-3 * weights.sum() * np.eye(len(basis))
+    slopes = np.zeros(len(basis))
     for _ in range(rounds):
         left = residual - slopes @ basis
         limit = 5 * quantile(np.abs(left))
         slopes += np.linalg.solve(products, weighted @ left.clip(-limit, limit))
-    for slope, trend in zip(slopes.astype(np.float32), trends, strict=True):
-        bias += slope * trend
-    return bias - np.float32(np.average(bias[rows], weights=weights))
+    return slopes
 
 
 def _regional_mean(sites: Sites, values: Floats) -> Floats:

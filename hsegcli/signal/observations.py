@@ -79,7 +79,8 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
     else:
         observations = _of_reads(sample, sample.reads, stretches, diploid, contamination)
     if sample.assay is not None:
-        observations = _against_panel(observations, sample.assay, isinstance(sample, Loci))
+        middles = (observations.loci[:-1] + observations.loci[1:]) // 2
+        observations = replace(observations, assay=sample.assay.take(middles))
     logr = observations.logr - to_rows(observations.shifts.astype(np.float32), observations.bounds)
     weights = thinned(1 / observations.counting.clip(min=0.01))
     middle = quantile(logr)
@@ -87,17 +88,6 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
     mosaic = np.array([bool(stretch.normal_event and not stretch.normal_event.inherited) for stretch in stretches])
     sure_shifts = observations.sure_shifts & ~mosaic
     return replace(observations, logr=logr - np.float32(offset), offset=offset, sure_shifts=sure_shifts)
-
-
-def _against_panel(observations: Observations, assay: Assay, sequenced: bool) -> Observations:
-    """A panel's depth is that of two copies on X and Y too. It leaves an array's X and Y at their level."""
-    middles = (observations.loci[:-1] + observations.loci[1:]) // 2
-    observations = replace(observations, assay=assay.take(middles))
-    if not sequenced:
-        return observations
-    on_x = np.array([stretch.name == "X" for stretch in observations.stretches])
-    shifts = assay.male_shift * on_x * _own_normal_shifts(observations.stretches)
-    return replace(observations, shifts=shifts, sure_shifts=~on_x | assay.knows_sex)
 
 
 def _depths_give_logr(loci: Loci, reads: Reads) -> bool:
@@ -250,14 +240,17 @@ def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], diploid: Mask,
     pool_edges = even_edges(pool_bounds, pools_each) if pools_each > 1 else slice(None)
     edges = pooled[pool_edges]
     tumor, reference = _pooled_mean(locus_tumor, edges), _pooled_mean(locus_reference, edges)
-    beyond_counts = loci.logr - log_ratio(locus_tumor, locus_reference, ratio)
-    correction = _pooled_mean(beyond_counts, edges) if beyond_counts.any() and not loci.assay else 0
+    beyond_counts = np.zeros(1) if loci.assay else loci.logr - log_ratio(locus_tumor, locus_reference, ratio)
+    correction = _pooled_mean(beyond_counts, edges) if beyond_counts.any() else 0
     half_read = 0.5 / pools_each
     logr = log_ratio(tumor + half_read, reference + half_read, ratio, added=0) + correction
     span = loci.sites.pos[edges[1:] - 1] - loci.sites.pos[edges[:-1]]
     independent = np.minimum(span.astype(np.float32) / MAX_POOL + 1, np.diff(edges).astype(np.float32))
     stretches = _grouped(stretches, edges)
-    shifts, sure = _reference_shifts(reads, edges, reference, stretches)
+    if loci.assay:
+        shifts, sure = _panel_shifts(loci.assay, stretches)
+    else:
+        shifts, sure = _reference_shifts(reads, edges, reference, stretches)
     return Observations(
         sites=_first_sites(loci.sites, edges),
         loci=edges,
@@ -271,6 +264,12 @@ def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], diploid: Mask,
         reference=None if reference_depth(reads) is None else np.log2(reference + half_read),
         alleles=ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination),
     )
+
+
+def _panel_shifts(assay: Assay, stretches: list[Stretch]) -> tuple[Floats, Mask]:
+    """A panel's depth is that of two copies on X and Y too."""
+    on_x = np.array([stretch.name == "X" for stretch in stretches])
+    return assay.male_shift * on_x * _own_normal_shifts(stretches), ~on_x | assay.knows_sex
 
 
 def _reference_shifts(reads: Reads, edges: Ints, reference: Floats, stretches: list[Stretch]) -> tuple[Floats, Mask]:

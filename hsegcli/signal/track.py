@@ -49,7 +49,10 @@ class Track:
 
 
 def depth_bias(observations: Observations, trends: list[Floats], edges: Ints) -> Floats:
-    return fit_bias(trends, observations.logr, 1 / observations.counting.clip(min=0.01), edges)
+    weights, assay = 1 / observations.counting.clip(min=0.01), observations.assay
+    if assay is None:
+        return fit_bias(trends, observations.logr, weights, edges)
+    return fit_bias(trends, observations.logr, weights / assay.variance, edges, assay.directions)
 
 
 def measure(observations: Observations, alleles: Alleles, bias: Floats, edges: Ints) -> Track:

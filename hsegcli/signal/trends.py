@@ -1,4 +1,4 @@
-"""What a sample's depth may be biased by: GC, the reference's own depth, and the ways in which libraries differ."""
+"""What a sample's depth may be biased by: GC, from the input or a shipped build, and the reference's own depth."""
 
 import numpy as np
 
@@ -19,8 +19,6 @@ def depth_trends(observations: Observations, builds: list[Build]) -> list[list[F
         means = run_means(observations.reference, observations.bounds).astype(np.float32)
         depth = observations.reference - to_rows(means, observations.bounds)
         shared += [depth, depth * depth / 2]
-    if (assay := observations.assay) is not None:
-        shared += [direction.take(assay.target) for direction in assay.directions]
     if observations.gc is not None:
         return [shared + gc_trends(sites, observations.gc)]
     tables = [gc_around(build, sites, REACHES) for build in builds]
