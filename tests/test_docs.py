@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from made_results import read_rows
 
 from hsegcli import __version__, api
 from hsegcli.cli.main import COMMANDS, cli
@@ -30,6 +31,9 @@ SIMULATED = {
     "chip.pfb": "array.pfb.gz",
     "chip.gcmodel": "array.gcmodel.gz",
 }
+KARYOTYPE = "chrom start end major minor\n3 1 9e7 1 0\n8 46e6 146e6 2 1\n17 1 22e6 2 0\n17 36e6 50e6 11 1\n"
+# Simulated reads are on a genome a hundredth of the size, with few targets, so these are wide.
+GENES = "3 1 200000 VHL\n8 1100000 1400000 MYC\n17 1 150000 TP53\n17 400000 490000 ERBB2\nY 1 100 SRY\n"
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -63,7 +67,10 @@ def anchors(page):
 def inputs(hsegcli, tmp_path_factory):
     """Small files under the names that the docs use."""
     made, folder = tmp_path_factory.mktemp("simulated"), tmp_path_factory.mktemp("inputs")
-    hsegcli("simulate", "exome", "--bam", "-o", made, "--loci", 3000)
+    (made / "karyotype.tsv").write_text(KARYOTYPE.replace(" ", "\t"))
+    hsegcli(
+        "simulate", "exome", "--bam", "-o", made, "--loci", 3000, "--depth", 100, "--segments", made / "karyotype.tsv"
+    )
     hsegcli("simulate", "exome", "-o", made / "calls", "--loci", 3000, "--mutations", 50)
     hsegcli("simulate", "array", "--normal-array", "-o", made, "--loci", 10_000)
     for name, source in SIMULATED.items():
@@ -71,7 +78,7 @@ def inputs(hsegcli, tmp_path_factory):
     (folder / "examples").symlink_to(ROOT / "examples")
     (folder / "counts.csv.gz").symlink_to(ROOT / "examples" / "tumour.csv.gz")
     (folder / "snps.vcf.gz").write_bytes(gzip.compress((made / "exome.snps.vcf").read_bytes()))
-    (folder / "genes.bed").write_text("1\t100000\t200000\tGENE\n")
+    (folder / "genes.bed").write_text(GENES.replace(" ", "\t"))
     (folder / "pairs.txt").write_text("T1 normal.bam tumor.bam\n")
     return folder
 
@@ -88,6 +95,10 @@ def test_block_runs(inputs, tmp_path, language, code):
     assert done.returncode == 0, done.stderr
     if "hsegcli call" in code:
         assert list(tmp_path.glob("*/*.segments.tsv"))
+    if "T1.signed.tsv" in code:
+        columns = "gene", "call", "loh", "total", "verdict", "reviewed_by"
+        rows = [f"| {' | '.join(row[name] for name in columns)} |" for row in read_rows(tmp_path / "T1.signed.tsv")]
+        assert "---|\n" + "\n".join(rows) + "\n\n" in read(DOCS / "guide.md")
 
 
 @each_page

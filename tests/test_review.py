@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 from made_results import read_rows
+from tumours import FLAT
 
 from hsegcli.api import HsegError, Options, annotate, call, export, fit, read_result, refit, run_cohort, to_logr
 from hsegcli.cli.main import cli
 from hsegcli.outputs.advice import advice, probability_text
 from hsegcli.simulate.exome import simulate_exome
-from hsegcli.simulate.study import Region, Study
+from hsegcli.simulate.study import Study
 
 QUICK = {"plot": False, "tracks": False, "threads": 1}
 
@@ -113,7 +114,7 @@ def test_a_forced_fit_has_the_probability_that_the_free_search_gives_it(loci):
 
 
 def test_a_purity_forced_on_a_sample_without_tumour_is_improbable():
-    flat = simulate_exome(Study(loci=12_000, segments=[Region("1", 1, 2, 1, 1)]), 1).sample
+    flat = simulate_exome(Study(loci=12_000, karyotype=FLAT), 1).sample
     assert fit(flat, Options(purity=0.5)).summary.probability < 0.2
 
 
