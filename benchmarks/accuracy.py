@@ -12,18 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
+import mutations
 import numpy as np
+from process import score
 
-SUITES = "array,batch,clones,crl2324,dilution,exome,ffpe,genome,panel,pon,qc,unmatched,unusual"
+SUITES = "array,batch,clones,crl2324,dilution,exome,ffpe,genome,mutated,panel,pon,qc,unmatched,unusual"
 COLUMNS = "wrong_genome sure_and_wrong purity_error false_breaks break_recall focal_recall false_focal"
 DOUBT = "subclone_recall false_subclone fraction_error purity_covered interval_width flagged"
 BANDS = (0, 0.8, 0.95, 0.99, 1.01)
-
-
-def score(bench: Path, cases: Path, results: Path, *options: str) -> dict:
-    figures = results / "figures.json"
-    subprocess.run([sys.executable, bench / "score.py", cases, results, "--json", figures, *options], check=True)
-    return json.loads(figures.read_text())
 
 
 def tumour_only(bench: Path, cases: Path, results: Path) -> dict:
@@ -88,6 +84,7 @@ def main() -> None:
             cells = ("" if row.get(column) is None else f"{row[column]:.3f}" for column in columns)
             print(f"| {suite if name == 'hsegcli' else ''} | {name} | {' | '.join(cells)} |")
     calibration(cases, results)
+    mutations.report(bench, cases, results)
 
 
 if __name__ == "__main__":

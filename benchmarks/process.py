@@ -1,8 +1,10 @@
-"""Times a whole process."""
+"""Times a whole process, and runs the accuracy benchmark's scorer."""
 
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -38,3 +40,9 @@ def _run(command: list[object], cpus: int | None) -> np.ndarray:
     if done.returncode:
         sys.exit(done.stderr)
     return np.array(done.stdout.split(), float)
+
+
+def score(bench: Path, cases: Path, results: Path, *options: str) -> dict:
+    figures = results / "figures.json"
+    subprocess.run([sys.executable, bench / "score.py", cases, results, "--json", figures, *options], check=True)
+    return json.loads(figures.read_text())

@@ -88,6 +88,10 @@ def jobs(given: argparse.Namespace) -> Iterator[Job]:
     yield Job("`call`, the example, every output", [*call, EXAMPLE])
     yield Job("`call`, exome", [*call, exome, *QUICK], exome, "facets")
     yield Job("`call`, exome, every output", [*call, exome], exome, "facets")
+    mutated = simulated(scratch, "exome", 250_000, "csv.gz", "--mutations", 100_000)
+    somatic = ["--mutations", scratch / "exome-250000.somatic.vcf"]
+    yield Job("`call`, a simulated exome, without its mutations", [*call, mutated, *QUICK])
+    yield Job("`call`, the same with 100,000 mutations", [*call, mutated, *somatic, *QUICK])
     yield Job("`export --format vcf`", [*HSEGCLI, "export", summary, "--format", "vcf", "-o", scratch / "s.vcf"])
     yield Job("`report`", [*HSEGCLI, "report", summary, "-o", scratch / "s.html"])
     yield Job("`read_samples` and `fit` in Python, exome", [sys.executable, "-c", FROM_PYTHON, exome], exome, "facets")

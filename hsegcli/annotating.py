@@ -50,7 +50,7 @@ def annotate(
     current = summary.format_version == FORMAT_VERSION
     writers[SUMMARY] = partial(write_summary, summary) if current else lambda aside: aside.write_bytes(text)
     commit(path.parent, path.name.removesuffix(f".{SUMMARY}"), writers, stale=())
-    return read_result(path)
+    return replace(read_result(path), summary=summary)  # with the flags that format 1 cannot keep
 
 
 def _with_mutations(

@@ -75,6 +75,14 @@ def test_mutations_since_a_doubling_show_it_and_a_clone_does_not_pass_for_them(p
     assert cloned.purity == pytest.approx(0.7, abs=0.02) and cloned.probability > 0.9
 
 
+def test_a_strangers_reads_are_allowed_for(drawn):
+    study = {"karyotype": EVENTS, "contamination": 0.2}
+    options, truth = drawn(400, **study)
+    profile = fit(tumour(seed=1, **study).annotated(), options)
+    assert profile.summary.flags == ["contaminated"]
+    assert np.nanmean(profile.mutations.clonal_probability[truth.cell_fraction == 1]) > 0.85
+
+
 def test_a_hypermutator_at_another_purity_does_not_outvote_copy_number(drawn):
     sample = tumour(seed=1, doubled=True).annotated()
     options, _ = drawn(20_000, doubled=True, purity=0.4)

@@ -22,7 +22,7 @@ OVERRUNNING = 0.001  # of the calls, past the ends of their chromosomes
 SAME_READS = 100  # bases, within which a locus has about a call's depth
 PURITIES = np.geomspace(0.08, 1, 60)
 OTHER_PURITY = 1.15  # times the fit's, or as much under it
-DEPTH_BIAS, OTHER_COPIES = 0.1, 0.3  # of a segment's logR: between two assays of one tumour, and in another tumour
+DEPTH_BIAS, OTHER_COPIES = 0.15, 0.35  # of a segment's logR: between two assays of one tumour, and in another tumour
 
 
 def on_other_build(calls: Mutations, loci: Mapping[str, Ints], build: Build | None) -> bool:

@@ -90,7 +90,8 @@ def _segment_of(calls: Mutations, segments: list[Segment]) -> Ints:
 
 def _read_errors(summary: Summary) -> ReadErrors:
     bias, parameters = read_bias(summary), summary.parameters
-    return ReadErrors(bias, parameters["allelic_spread"] if bias else 0, parameters.get("genotyped", True))
+    spread = parameters.get("allelic_spread", 0) if bias else 0
+    return ReadErrors(bias, spread, summary.qc.get("contamination", 0), parameters.get("genotyped", True))
 
 
 def _genome(result: Result) -> Genomes:
@@ -125,8 +126,8 @@ def _answers(result: Result, calls: Mutations, segment: Ints) -> Floats:
     placed = np.flatnonzero(segment >= 0)
     alt, depth = reads_of(calls.take(placed))
     alike = np.c_[genome.copies[0], genome.subclonal[0], genome.germline]
-    _, firsts, kind_of = np.unique(alike, axis=0, return_index=True, return_inverse=True)
-    for first, among in zip(firsts.tolist(), _groups(kind_of[segment[placed]], len(firsts)), strict=True):
+    _, firsts, state = np.unique(alike, axis=0, return_index=True, return_inverse=True)
+    for first, among in zip(firsts.tolist(), _groups(state[segment[placed]], len(firsts)), strict=True):
         if len(among):
             copies, subclonal = genome.copies[:, [first]], genome.subclonal[:, [first]]
             own = genome._replace(copies=copies, subclonal=subclonal, germline=int(alike[first, -1]))

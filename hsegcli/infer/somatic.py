@@ -17,6 +17,7 @@ class ReadErrors(NamedTuple):
 
     bias: float
     spread: float
+    contamination: float
     genotyped: bool
 
 
@@ -47,7 +48,7 @@ def term_of(calls: Mutations, segment: Ints, errors: ReadErrors, most: int) -> M
         return None
     rows = rows[np.lexsort((calls.alt_reads[rows], calls.pos[rows], segment[rows]))]
     alt, depth = reads_of(calls.take(rows))
-    reads = ReadModel.of(alt, depth, errors.bias, errors.spread)
+    reads = ReadModel.of(alt, depth, errors.bias, errors.spread, errors.contamination)
     passed = np.flatnonzero(reads.passes(alt, depth))
     kept = passed[spread_evenly(len(passed), most)]
     return MutationTerm(reads, alt[kept], depth[kept], segment[rows[kept]].astype(np.int32), errors.genotyped)

@@ -82,8 +82,8 @@ def _locate(calls: Mutations, track: Track, edges: Ints) -> Ints:
 def _read_errors(sample: Segmented) -> ReadErrors:
     alleles = sample.track.alleles
     if sample.model.data == "array":
-        return ReadErrors(0, 0, True)
-    return ReadErrors(alleles.bias + alleles.removed_bias, alleles.spread, alleles.genotyped)
+        return ReadErrors(0, 0, alleles.contamination, True)
+    return ReadErrors(alleles.bias + alleles.removed_bias, alleles.spread, alleles.contamination, alleles.genotyped)
 
 
 def _fit_without(alone: Choice, joint: Choice) -> dict[str, float]:

@@ -35,13 +35,14 @@ class ReadModel:
     spread: float  # noise beyond counting, as an angle
     least_reads: int  # the caller's threshold
     least_share: float
+    contamination: float = 0.0  # the share of the reads that is a stranger's
 
     @classmethod
-    def of(cls, alt: Ints, depth: Ints, bias: float, spread: float) -> "ReadModel":
+    def of(cls, alt: Ints, depth: Ints, bias: float, spread: float, contamination: float = 0.0) -> "ReadModel":
         """The threshold is where the calls stop. Mutations are mapped as SNPs are, and no more evenly."""
         least_reads = min(int(quantile(alt, ODD_CALLS)), HIGHEST_THRESHOLD[0])
         least_share = min(quantile(alt / depth, ODD_CALLS), HIGHEST_THRESHOLD[1])
-        return cls(bias, max(spread, CONSTANTS.call_spread), least_reads, least_share)
+        return cls(bias, max(spread, CONSTANTS.call_spread), least_reads, least_share, contamination)
 
     def threshold(self, depth: Ints) -> Ints:
         """The fewest alt reads of a call."""
@@ -79,7 +80,7 @@ class ReadModel:
     def _log_rising(self) -> tuple[Floats, ...]:
         """By k: log x (x + 1) ... (x + k - 1), for x the beta's two parameters, their sum, and 1."""
         precision = 1 / (4 * self.spread**2)
-        shown = tilt(SHARES, self.bias).clip(READ_ERROR, 1 - READ_ERROR)
+        shown = tilt((1 - self.contamination) * SHARES, self.bias).clip(READ_ERROR, 1 - READ_ERROR)
         starts = precision * shown, precision * (1 - shown), precision, 1
         logs = (np.log(np.add.outer(np.arange(DEEPEST + 1), start)) for start in starts)
         return tuple(np.cumsum(terms, axis=0) - terms for terms in logs)

@@ -47,7 +47,7 @@ def _of_state(state: State, mutations: MutationTable, summary: Summary) -> State
         return StatePeaks(state, mutations.alt_reads / depths, depths, {}, [])
 
     def shown(copies: float) -> float:
-        true = purity * copies / mixed_copies(state.total, purity)
+        true = (1 - summary.qc.get("contamination", 0)) * purity * copies / mixed_copies(state.total, purity)
         return float(tilt(true, read_bias(summary)))
 
     clonal = {copies: shown(copies) for copies in sorted({1, *state} - {0})}
