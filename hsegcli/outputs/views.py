@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -73,6 +72,8 @@ def _table(fit: FittedView | StoredView, name: str) -> Columns:
 
 
 def _plot(fit: FittedView | StoredView, path: Path | str | None) -> "Figure":
+    from tempfile import TemporaryDirectory
+
     from hsegcli.outputs.picture.page import write_picture
 
     if not fit.segments:

@@ -24,6 +24,7 @@ from hsegcli.text import write_table
 GENES = "genes.tsv"
 FOCAL: tuple[Call, ...] = ("amplification", "homozygous_deletion")
 NEAR = 100_000  # a focal event covers a gene without loci if it has a locus this near on each side
+_LOH = GeneCall._fields.index("loh")
 
 
 class SegmentIndex:
@@ -107,18 +108,19 @@ def write_genes(calls: Iterable[GeneCall], path: Path) -> None:
 
 
 def read_gene_table(path: Path) -> list[GeneCall]:
-    """A table of format 1 has no calls, so its genes are `unknown`."""
+    """A table of format 1 has only the first of the columns, so its genes are `unknown`."""
     try:
-        with path.open(encoding="utf-8", newline="") as file:
-            return [_parse(row) for row in csv.DictReader(file, delimiter="\t")]
-    except (ValueError, KeyError, csv.Error):
+        header, *rows = csv.reader(path.read_text("utf-8").splitlines(), delimiter="\t")
+        if tuple(header) != GeneCall._fields[: len(header)] or any(len(row) != len(header) for row in rows):
+            raise ValueError
+        return msgspec.convert(list(map(_values, rows)), list[GeneCall], strict=False)
+    except (ValueError, csv.Error):
         raise HsegError(f"{path}: not a whole gene table as hsegcli wrote it; redo it with hsegcli annotate") from None
 
 
-def _parse(row: dict[str, str]) -> GeneCall:
-    known = {name: cell for name, cell in row.items() if cell != "NA" and (name, cell) != ("loh", "unknown")}
-    known["gene"] = row["gene"].removeprefix("'")  # the guard against spreadsheets
-    values = [known.get(name, GeneCall._field_defaults.get(name)) for name in GeneCall._fields]
-    if None in row.values():  # a row cut short
-        raise ValueError
-    return msgspec.convert(values, GeneCall, strict=False)
+def _values(row: list[str]) -> list[str | None]:
+    """Undoes the writer's guard against spreadsheets, and its words for what is not known."""
+    values = [row[0].removeprefix("'"), *(None if cell == "NA" else cell for cell in row[1:])]
+    if len(row) > _LOH and row[_LOH] == "unknown":
+        values[_LOH] = None
+    return values

@@ -16,7 +16,7 @@ from hsegcli.outputs.exports import seg
 from hsegcli.outputs.exports.request import Request
 from hsegcli.results.annotate import build_of, gene_calls
 from hsegcli.results.gene_matrix import GeneMatrix
-from hsegcli.results.profile import Result
+from hsegcli.results.profile import Result, Segment
 from hsegcli.text import write_lines, write_table
 
 LEVELS = -2, -1, 0, 1, 2, None  # of each of CALLS
@@ -86,9 +86,14 @@ def _gather(request: Request, study: Study) -> Iterator[tuple[object, ...]]:
             request.notes.append(f"{result.summary.sample!r} is {name} in the study, as cBioPortal needs a plain name")
         study.samples[name] = describe_fit(result.summary)
         study.genes.add(name, gene_calls(result, build=build))
-        ends = (min(one.end, build.lengths.get(canonical(one.chrom), 0)) for one in result.segments)
-        inside = [one._replace(end=end) for one, end in zip(result.segments, ends, strict=True) if one.start <= end]
-        yield from seg.seg_rows(name, replace(result, segments=inside), adjusted=True)
+        yield from seg.seg_rows(name, replace(result, segments=list(_placed(result, build))), adjusted=True)
+
+
+def _placed(result: Result, build: Build) -> Iterator[Segment]:
+    """cBioPortal counts from 0, and refuses a position past the end of a chromosome, where a last bin may lie."""
+    for segment in result.segments:
+        if segment.start <= (end := min(segment.end, build.lengths.get(canonical(segment.chrom), 0))):
+            yield segment._replace(start=segment.start - 1, end=end)
 
 
 def _build(result: Result, request: Request, study: Study) -> Build:
