@@ -203,7 +203,7 @@ def cohort_file(tmp_path_factory):
     depth = replace(make_profile("depth", segments, purity=0.9), germline=[Inherited("2", 5, 900, 1, "deletion", 12)])
     write_result(annotate(depth, QUIET), folder, QUIET)
     cohort, _ = open_cohort([folder])
-    cohort.members.append(Member("lost", failure="its disk <b>broke"))
+    cohort.members.append(Member("lost", failure="its disk <b>broke", covariates={"column": "<H12>"}))
     report.write_cohort_report(cohort, [], folder / "a.html")
     return folder / "a.html"
 
@@ -223,6 +223,7 @@ def test_a_cohort_counts_and_marks_its_doubtful_samples(cohort):
     label = cohort.locator(".genome .y3tick", has_text=BARCODE).bounding_box()
     assert label["x"] >= cohort.locator(".genome .plot").bounding_box()["x"]
     assert "33% loss" in point_at(cohort, 1, 0.02)
+    assert search(cohort, ".samples", "<H12>")[0] == ["lost"]
     assert search(cohort, ".samples", "cdkn2a")[0] == search(cohort, ".samples", "0SD")[0] == [BARCODE]
     cohort.click("button >> text='1 doubtful'")
     assert cohort.locator(".genome .y3tick").count() == cohort.locator(".samples tbody tr").count() == 1
@@ -262,7 +263,7 @@ def make_patient(folder):
     samples = []
     for name, role in roles.items():
         path = make_result(folder, name, whole_genome(*EVENTS[:1]), **(FORCED if name == BARCODE else {}))
-        samples.append(PatientSample(name, role, path.name, "sound", 0.7, None, 2.0, 1))
+        samples.append(PatientSample(name, role, path.name, "sound", 0.7, None, read_result(path).summary.ploidy, 1))
     segments = [
         SharedSegment("1", 1, 200 * MB, "shared", [], True, [Copies(2, 1, 1), Copies(2, 1, 1)]),
         SharedSegment("3", 1, 100 * MB, "mirrored", [NAME, BARCODE], True, [Copies(2, 0, 1), Copies(0, 2, 1)]),
@@ -278,6 +279,7 @@ def test_a_patients_page(browser, hsegcli, tmp_path):
     with opened(browser, tmp_path / "a.html") as page:
         verdict = page.inner_text(".verdict")
         assert verdict.startswith("1 of 3 forced fit") and "stranger is not aligned: it is another person's" in verdict
+        assert f"{BARCODE} has been fitted again" in verdict and verdict.count("fitted again") == 1
         assert search(page, ".segments", "mirrored")[0] == ["3"]
         assert go_to(page, "MYC").endswith(
             f"{NAME} – · {BARCODE} 3+1 in 40% · not phased: A is each sample's major allele"

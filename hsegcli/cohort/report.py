@@ -58,7 +58,7 @@ class _Profiles:
         if build := self.build or build_of(result.summary):
             self.builds[build.name] = build
         view = describe_sample(result, build, self.room)
-        self.genes = {gene.name: gene for gene in genes_of(view)} | self.genes
+        self.genes = genes_of(view) | self.genes
         return view
 
 
@@ -71,13 +71,15 @@ def write_cohort_report(cohort: Cohort, notes: list[str], out: Path) -> list[str
         notes.append(f"the page has room for {room} of the {len(covariates)} covariates")
     profiles, rows = _Profiles(overview.build, room_for(min(len(overview.rows), MAX_PROFILES))), []
     genes = _gene_cells(overview.genes)
+    fields = {name: f"sheet:{name}" for name in covariates[:room]}  # so that none is taken for one of the page's own
     for member, row in _doubtful_first(cohort, overview):
         result = member.read()
         profiles.add(member, result)
-        rows.append(member_row(row | genes.get(member.sample, {}), result))
+        sheet = {field: row.get(name) for name, field in fields.items()}
+        rows.append(member_row(row | sheet | genes.get(member.sample, {}), result))
     verdict = state_verdicts(str(row["verdict"]) for row in rows)
     verdict.reasons.extend(f"{note[0].upper()}{note[1:]}." for note in notes)
-    shown = shown_columns(rows, covariates[:room])
+    shown = shown_columns(rows, list(fields.values()))
     view = heading(f"Cohort of {len(rows):,} sample{'s' * (len(rows) != 1)}", verdict, _cards(overview)) | {
         "shown": shown,
         "samples": table([*shown, "probability_text", "column"], rows),
@@ -183,9 +185,10 @@ def _rank_genes(overview: Overview, places: dict[str, Gene]) -> list[Figures]:
     codes = overview.genes.codes()
     counted = codes[:, [sample in overview.bands.calls for sample in overview.genes.samples]]
     amplified, deleted, unknown = ((counted == call).sum(axis=1) for call in (AMPLIFICATION, DELETION, UNKNOWN))
-    names, rows, unseen = overview.genes.genes, [], dict(places)
+    names, rows = overview.genes.genes, []
     for row in np.argsort(-(amplified + deleted), kind="stable")[:MAX_GENES].tolist():
-        if (samples := counted.shape[1] - int(unknown[row])) and (gene := unseen.pop(names[row], None)):
+        gene, samples = places.get(names[row]), counted.shape[1] - int(unknown[row])
+        if gene and samples and names.index(gene.name) == row:  # of two genes with one name, the first
             shares = {"amplified": int(amplified[row]) / samples, "deleted": int(deleted[row]) / samples}
             rows.append(gene._asdict() | shares | {"gene": gene.name, "samples": samples, "calls": _digits(codes[row])})
     return rows

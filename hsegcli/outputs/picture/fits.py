@@ -48,7 +48,7 @@ def _draw_table(figure: FigureBase, fits: list[NumberedFit]) -> None:
         0.008: ["Fit", *(fit.label for fit in fits)],
         0.052: ["Purity", *(f"{fit.purity:.2f}" for fit in fits)],
         0.098: ["Ploidy", *(f"{fit.ploidy:.2f}" for fit in fits)],
-        _WIDTH: ["Probability", *(fit.probability_text for fit in fits)],
+        _WIDTH: ["Probability", *(fit.probability_text.replace("under", "<") for fit in fits)],
     }
     for offset, cells in columns.items():
         figure.text(_LEFT + offset, 0.34, "\n".join(cells), size=9, ha="right", va="top", linespacing=1.8)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from hsegcli.chromosomes import natural_key
 from hsegcli.genome.builds import Build
 from hsegcli.genome.genes import Gene
 from hsegcli.outputs import fractions
@@ -64,9 +65,12 @@ def describe_sample(result: Result, build: Build | None, room: Room) -> Figures:
     }
 
 
-def genes_of(view: Figures) -> list[Gene]:
-    """Those that a described sample shows."""
-    return [Gene(*row[: len(Gene._fields)]) for row in view["genes"]["rows"]] if "genes" in view else []
+def genes_of(view: Figures) -> dict[str, Gene]:
+    """Those that a described sample shows; of two with one name, the first in the genome."""
+    genes = [Gene(*row[: len(Gene._fields)]) for row in view["genes"]["rows"]] if "genes" in view else []
+    order = {chrom: natural_key(chrom) for chrom in {gene.chrom for gene in genes}}
+    genes.sort(key=lambda gene: (order[gene.chrom], gene.start), reverse=True)
+    return {gene.name: gene for gene in genes}
 
 
 def _importance(row: GeneCall | ArmCall) -> tuple[bool, bool, bool]:
@@ -109,7 +113,7 @@ def _profile(result: Result, build: Build | None, genes: list[GeneCall], room: R
         "base": baseline.copies,
         "chromosomes": describe_chromosomes(axis.spans),
         "segments": table(_SEGMENT_COLUMNS, rows),
-        "logr": tracks.logr,
+        "logr": tracks.logr | {"loci": round(sum(one.loci for one in segments) / len(tracks.logr["steps"]))},
         "allelic": tracks.allelic,
     }
 

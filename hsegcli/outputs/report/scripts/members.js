@@ -5,6 +5,7 @@ import { addSection, badge, button, make } from "dom";
 import { Table, column, lookColumn } from "table";
 import { fixed, show } from "text";
 
+const FROM_SHEET = "sheet:"; // starts the field of a covariate
 const DECIMALS = new Set(["purity", "ploidy", "fraction_altered", "fraction_loh"]);
 const LONG = new Set(["reason", "amplified", "deleted"]);
 
@@ -34,7 +35,17 @@ export function addMembers(parent, names, samples, profiles, onsearch) {
     );
 }
 
+// A sheet's cells are text, and sort as numbers where they are.
+function sheetColumn(name) {
+  function value(row) {
+    if (!row[name]) return null;
+    return Number.isNaN(Number(row[name])) ? row[name] : Number(row[name]);
+  }
+  return { ...column(name, show, name.slice(FROM_SHEET.length)), value };
+}
+
 function columnOf(name) {
+  if (name.startsWith(FROM_SHEET)) return sheetColumn(name);
   if (name === "verdict") return lookColumn(name, page.verdicts, badge);
   if (name === "probability") return { ...column(name), text: (row) => row.probability_text ?? show(null) };
   if (LONG.has(name))

@@ -25,24 +25,21 @@ export async function showPatient(view, patient, builds) {
   const samples = records(patient.samples);
   const profiles = new Profiles(samples, builds);
   const { aligned } = patient;
-  const viewer = aligned && addAligned(view, aligned, builds[aligned.build], samples, profiles);
+  const viewer = aligned && addAligned(view, aligned, builds[aligned.build], profiles);
   addMembers(view, patient.shown, samples, profiles);
   await viewer?.start();
   if (aligned?.tumours.length > 1) await addTree(view, aligned.tree, (name) => profiles.open(name));
   await profiles.follow();
 }
 
-function addAligned(view, aligned, build, samples, profiles) {
+function addAligned(view, aligned, build, profiles) {
   const { chromosomes, tumours, looks } = aligned;
   const genome = new Genome(chromosomes, build, records(aligned.genes));
   const segments = genome.place(aligned.segments);
   const section = addSection(view, "genome", "The tumours, aligned", "A click on a track opens its sample there.");
   const height = clamp(TRACKS_HEIGHT / tumours.length, 70, 160);
   const describe = (pointer) => [pointedAt(segments, pointer)].filter(Boolean).flatMap((one) => lines(one, aligned));
-  const makers = tumours.map((name, index) => {
-    const sample = samples.find((one) => one.sample === name);
-    return tumourTrack(sample, ownSegments(segments, index), profiles);
-  });
+  const makers = tumours.map((tumour, index) => tumourTrack(tumour, ownSegments(segments, index), profiles));
   const tracks = (shown) =>
     [sharingTrack(segments, looks, shown), ...makers.map((make) => make(shown))].map((track) => ({
       height,
@@ -80,19 +77,19 @@ function ownSegments(segments, index) {
 }
 
 // Returns a function of the view.
-function tumourTrack({ sample, verdict, purity, ploidy }, segments, profiles) {
+function tumourTrack({ name, verdict, purity, ploidy }, segments, profiles) {
   const { label, color } = page.verdicts[verdict];
-  const text = `  ${sample} · ${label} · purity ${fixed(purity)}, ploidy ${fixed(ploidy)}`;
+  const text = `  ${name} · ${label} · purity ${fixed(purity)}, ploidy ${fixed(ploidy)}`;
   function open(pointer) {
     const segment = pointedAt(segments, pointer);
-    profiles.open(sample, { place: segment && { ...segment, name: "The shared segment" } });
+    profiles.open(name, { place: segment && { ...segment, name: "The shared segment" } });
   }
   return (view) => {
     const track = copiesTrack("copies", segments, view);
     const [low, top] = track.axis.range;
     track.axis.range = [low, 1.2 * top];
-    const name = textTrace([{ x: view.from, y: 1.2 * top, text, color }]);
-    return { ...track, traces: [...track.traces, { ...name, textposition: "bottom right" }], open };
+    const title = textTrace([{ x: view.from, y: 1.2 * top, text, color }]);
+    return { ...track, traces: [...track.traces, { ...title, textposition: "bottom right" }], open };
   };
 }
 
@@ -107,16 +104,16 @@ function lines(segment, { tumours, looks }) {
   return [
     stretchText(segment),
     `${looks[segment.event].label}${carriers}`,
-    ...tumours.map((name, index) => `${name} ${copiesText(segment.copies[index])}`),
+    ...tumours.map(({ name }, index) => `${name} ${copiesText(segment.copies[index])}`),
     ...(segment.phased ? [] : ["not phased: A is each sample's major allele"]),
   ];
 }
 
 function segmentList(segments, aligned) {
   const order = Object.keys(aligned.looks);
-  const ofTumour = (title, index) => {
+  const ofTumour = ({ name }, index) => {
     const text = ({ copies }) => copiesText(copies[index]);
-    return { title, value: text, text };
+    return { title: name, value: text, text };
   };
   const carriers = column("samples", (names) => names.join(", "), "differs from the trunk");
   return {

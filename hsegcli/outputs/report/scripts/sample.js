@@ -47,7 +47,8 @@ function addCalls(view, profile) {
 }
 
 function addViewer(view, { genome, segments, logr, allelic }) {
-  const section = addSection(view, "genome", "Genome");
+  const hint = logr.loci > 1 ? `This page holds ${logr.label} as means of about ${show(logr.loci)} loci.` : "";
+  const section = addSection(view, "genome", "Genome", hint);
   const colored = (allele) => `<span style="color:${ALLELES[allele]}">${allele}</span>`;
   const known = segments.some(({ alleles_known }) => alleles_known);
   const copies = known ? `${colored("major")}, ${colored("minor")}` : "total copies";

@@ -86,7 +86,7 @@ export class Table {
   shown() {
     if (!this.sorted) return this.found;
     const { value } = this.sorted;
-    const compare = (a, b) => (typeof a === "number" ? a - b : NATURAL.compare(a, b));
+    const compare = (a, b) => (typeof a === "number" && typeof b === "number" ? a - b : NATURAL.compare(a, b));
     const missing = (row) => Number(value(row) == null);
     return this.found.toSorted((a, b) => missing(a) - missing(b) || this.sign * compare(value(a), value(b)));
   }

@@ -52,6 +52,7 @@ export class Viewer {
     const width = clamp(widthOf(span), LEAST_VIEW, widthOf(whole));
     const from = clamp(middleOf(span) - width / 2, whole.from, whole.to - width);
     this.view = { from, to: from + width };
+    byId("tip").hidden = true;
     return this.draw();
   }
 
