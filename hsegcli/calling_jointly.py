@@ -78,7 +78,7 @@ def call_jointly(
         summaries.append(profile.summary)
     for entry, summary in zip(patient.samples, summaries, strict=True):
         entry.verdict = summary.verdict
-    commit(out, f"{safe_name(name)}.{JOINT}", _writers(patient, tumours[0].options.plot), ["png"])
+    commit(out, f"{safe_name(name)}.{JOINT}", _writers(patient, summaries, tumours[0].options.plot), ["png"])
     return Joint(patient, summaries)
 
 
@@ -123,6 +123,10 @@ def _count(stack: ExitStack, tumours: Sequence[Tumour], out: Path, name: str, te
     return kept
 
 
-def _writers(patient: Patient, plot: bool) -> dict[str, Writer]:
+def _writers(patient: Patient, summaries: list[Summary], plot: bool) -> dict[str, Writer]:
     writers: dict[str, Writer] = {"tsv": partial(write_shared_segments, patient)}
+    if plot:
+        from hsegcli.outputs.picture.patient import write_patient_picture
+
+        writers["png"] = partial(write_patient_picture, patient, summaries)
     return writers | {"json": partial(write_patient, patient)}

@@ -10,8 +10,10 @@ from hsegcli.options import Options
 from hsegcli.outputs.result import write_result
 from hsegcli.results.annotate import annotate
 from hsegcli.results.mutations import MUTATION_COLUMNS, MutationTable
+from hsegcli.results.patient import Branch, Copies, Patient, PatientSample, SharedSegment, write_patient
 from hsegcli.results.profile import Profile, Segment, Signal, Summary
 from hsegcli.results.segments import mean_ploidy
+from hsegcli.results.store import read_result
 
 MB = 1_000_000
 
@@ -51,6 +53,28 @@ def make_profile(sample, segments, **fields):
 def make_result(out, sample, segments, **fields):
     options = Options(plot=False, tracks=False)
     return write_result(annotate(make_profile(sample, segments, **fields), options), out, options)
+
+
+def make_patient(folder, first, second, **refitted):
+    """Two tumours with a shared, a mirrored and a private event, and a sample of another person.
+
+    `refitted` are fields that the second one's summary has been given since.
+    """
+    roles = {first: "tumour", second: "tumour", "stranger": "other_person"}
+    samples = []
+    for name, role in roles.items():
+        path = make_result(
+            folder, name, whole_genome(segment("3", 1, 100 * MB, 2, 0)), **(refitted if name == second else {})
+        )
+        samples.append(PatientSample(name, role, path.name, "sound", 0.7, None, read_result(path).summary.ploidy, 1))
+    segments = [
+        SharedSegment("1", 1, 200 * MB, "shared", [], True, [Copies(2, 1, 1), Copies(2, 1, 1)]),
+        SharedSegment("3", 1, 100 * MB, "mirrored", [first, second], True, [Copies(2, 0, 1), Copies(0, 2, 1)]),
+        SharedSegment("8", 1, 140 * MB, "private", [second], False, [None, Copies(3, 1, 0.4)]),
+    ]
+    tree = [Branch([first, second], None, 1, False), Branch([first], 0, 1, False), Branch([second], 0, 2, True)]
+    write_patient(Patient(patient="P1", samples=samples, tree=tree, segments=segments), folder / "P1.joint.json")
+    return folder / "P1.joint.json"
 
 
 def read_rows(path):

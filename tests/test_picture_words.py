@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from made_results import MB, make_mutations, make_profile, make_result, segment, whole_genome
+from made_results import MB, make_mutations, make_patient, make_profile, make_result, segment, whole_genome
 from matplotlib.text import Text
 
 from hsegcli.cohort.members import open_cohort
@@ -11,11 +11,13 @@ from hsegcli.cohort.summaries import summarise
 from hsegcli.options import Options
 from hsegcli.outputs.picture import canvas
 from hsegcli.outputs.picture.page import write_picture
+from hsegcli.outputs.picture.patient import write_patient_picture
 from hsegcli.outputs.sharing import lay_out_tree
 from hsegcli.outputs.verdict import state_verdict
 from hsegcli.results.annotate import annotate
-from hsegcli.results.patient import Branch
+from hsegcli.results.patient import Branch, read_patient, summary_paths
 from hsegcli.results.profile import Landscape, Summary
+from hsegcli.results.store import read_result
 
 FORCED = {"flags": ["manual_fit"], "probability": 0.00002}
 
@@ -67,6 +69,18 @@ def test_a_cohorts_pictures_count_the_verdicts(figures, tmp_path):
     summarise(open_cohort([tmp_path])[0], tmp_path)
     heading = {"1 of 3 doubtful", "The samples' verdicts: 1 doubtful, 1 forced fit, 1 sound."}
     assert [heading <= {*words(figure)} for figure in figures] == [True, True]
+
+
+def test_a_patients_picture(figures, tmp_path):
+    path = make_patient(tmp_path, "a", r"$\b$", **FORCED)
+    summaries = [read_result(summary).summary for summary in summary_paths(path)]
+    write_patient_picture(read_patient(path), summaries, tmp_path / "a.png")
+    said = " ".join(words(figures[0])).replace("\n", " ")
+    for phrase in ("1 of 3 forced fit", "0.00002", "another person's", "a · sound · purity 0.70", "2 + doubling"):
+        assert phrase in said
+    *_, a_first, b_first, a_second, b_second = figures[0].axes[0].collections
+    heights = [lines.get_segments()[-1][0, 1] for lines in (a_first, b_first, a_second, b_second)]  # on chromosome 3
+    assert heights[0] < heights[1] < heights[3] < heights[2]  # downwards: A above B, and then mirrored
 
 
 def test_a_trees_branches_do_not_cross():

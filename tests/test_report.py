@@ -17,7 +17,7 @@ from browsers import (
     search,
     spot,
 )
-from made_results import MB, make_mutations, make_profile, make_result, segment, whole_genome
+from made_results import MB, make_mutations, make_patient, make_profile, make_result, segment, whole_genome
 
 from hsegcli.cohort import report
 from hsegcli.cohort.members import Member, open_cohort
@@ -26,7 +26,6 @@ from hsegcli.outputs.report.sample import Room, describe_sample, write_sample_re
 from hsegcli.outputs.result import write_result
 from hsegcli.provenance import describe_run
 from hsegcli.results.annotate import annotate
-from hsegcli.results.patient import Branch, Copies, Patient, PatientSample, SharedSegment, write_patient
 from hsegcli.results.profile import Alternative, Inherited, Landscape, Review
 from hsegcli.results.store import read_result
 
@@ -257,25 +256,8 @@ def test_a_cell_a_point_or_a_row_opens_its_sample(cohort):
     assert cohort.inner_text(":focus td >> nth=0") == "swap"
 
 
-def make_patient(folder):
-    """Two tumours with a shared, a mirrored and a private event, and a sample of another person."""
-    roles = {NAME: "tumour", BARCODE: "tumour", "stranger": "other_person"}
-    samples = []
-    for name, role in roles.items():
-        path = make_result(folder, name, whole_genome(*EVENTS[:1]), **(FORCED if name == BARCODE else {}))
-        samples.append(PatientSample(name, role, path.name, "sound", 0.7, None, read_result(path).summary.ploidy, 1))
-    segments = [
-        SharedSegment("1", 1, 200 * MB, "shared", [], True, [Copies(2, 1, 1), Copies(2, 1, 1)]),
-        SharedSegment("3", 1, 100 * MB, "mirrored", [NAME, BARCODE], True, [Copies(2, 0, 1), Copies(0, 2, 1)]),
-        SharedSegment("8", 1, 140 * MB, "private", [BARCODE], False, [None, Copies(3, 1, 0.4)]),
-    ]
-    tree = [Branch([NAME, BARCODE], None, 1, False), Branch([NAME], 0, 1, False), Branch([BARCODE], 0, 2, True)]
-    write_patient(Patient(patient="P1", samples=samples, tree=tree, segments=segments), folder / "P1.joint.json")
-    return folder / "P1.joint.json"
-
-
 def test_a_patients_page(browser, hsegcli, tmp_path):
-    hsegcli("report", make_patient(tmp_path), "-o", tmp_path / "a.html")
+    hsegcli("report", make_patient(tmp_path, NAME, BARCODE, **FORCED), "-o", tmp_path / "a.html")
     with opened(browser, tmp_path / "a.html") as page:
         verdict = page.inner_text(".verdict")
         assert verdict.startswith("1 of 3 forced fit") and "stranger is not aligned: it is another person's" in verdict

@@ -142,10 +142,10 @@ def probability_text(probability: float | None) -> str:
 def estimates(summary: Summary) -> list[str]:
     """Purity and ploidy in words."""
     figures = {"purity": (summary.purity, summary.purity_interval), "ploidy": (summary.ploidy, summary.ploidy_interval)}
-    return [f"{name} {_estimate(value, span)}" for name, (value, span) in figures.items()]
+    return [f"{name} {estimate_text(value, span)}" for name, (value, span) in figures.items()]
 
 
-def _estimate(value: float | None, span: tuple[float, float] | None) -> str:
+def estimate_text(value: float | None, span: tuple[float, float] | None) -> str:
     if value is None:
         return f"under {span[1]:.3f}" if span else "not estimable"
     digits = 3 if value < CONSTANTS.least_purity else 2

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from hsegcli.outputs.advice import advice, estimate_text
 from hsegcli.outputs.events import Event
-from hsegcli.outputs.verdict import Statement, state_verdicts
-from hsegcli.results.patient import Branch, Patient
+from hsegcli.outputs.verdict import VERDICTS, Statement, state_verdicts
+from hsegcli.results.patient import Branch, Patient, PatientSample
+from hsegcli.results.profile import Summary
 
 SHARING = {
     "mirrored": Event("mirrored", "#c51b7d"),
@@ -32,11 +34,29 @@ class Limb(NamedTuple):
     sample: str | None  # of a leaf
 
 
-def state_patient(patient: Patient) -> Statement:
-    statement = state_verdicts(sample.verdict for sample in patient.samples)
-    left_out = [sample for sample in patient.samples if sample.role in _NOT_ALIGNED]
-    reasons = [f"{sample.name} is not aligned: {_NOT_ALIGNED[sample.role]}." for sample in left_out]
-    return statement._replace(reasons=statement.reasons + reasons)
+def state_patient(patient: Patient, summaries: list[Summary]) -> Statement:
+    """`summaries` are the samples' as they are now, which a refit may have changed since they were aligned."""
+    statement = state_verdicts(summary.verdict for summary in summaries)
+    for sample, summary in zip(patient.samples, summaries, strict=True):
+        if (sample.verdict, sample.purity, sample.ploidy) != (summary.verdict, summary.purity, summary.ploidy):
+            statement.reasons.append(f"{sample.name} has been fitted again; the tracks and tree show its earlier fit.")
+        if sample.role in _NOT_ALIGNED:
+            statement.reasons.append(_why_not_aligned(sample))
+        if summary.verdict in ("doubtful", "manual"):
+            statement.reasons.append(f"{sample.name}: {advice(summary)[0]}")
+    return statement
+
+
+def _why_not_aligned(sample: PatientSample) -> str:
+    bounded = sample.purity is None and sample.purity_interval
+    bound = f" (purity {estimate_text(None, sample.purity_interval)})" if bounded else ""
+    return f"{sample.name} is not aligned: {_NOT_ALIGNED[sample.role]}{bound}."
+
+
+def caption(sample: PatientSample) -> str:
+    """Of a tumour's track."""
+    figures = f"purity {estimate_text(sample.purity, None)}, ploidy {estimate_text(sample.ploidy, None)}"
+    return f"{sample.name} · {VERDICTS[sample.verdict].label} · {figures}"
 
 
 def lay_out_tree(tree: list[Branch]) -> list[Limb]:

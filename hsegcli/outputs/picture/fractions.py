@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from hsegcli.outputs.fractions import BAR, CLONAL, MAX_STATES, SUBCLONAL, Histogram
-from hsegcli.outputs.picture.genome import draw_key
+from hsegcli.outputs.picture.along import draw_key
 
 _STEP, _GAP = 0.95 / MAX_STATES, 0.035  # of the figure's width
 
@@ -21,7 +21,7 @@ def draw_fractions(figure: FigureBase, histograms: list[Histogram], left: float)
 
 def _draw_histogram(axes: Axes, histogram: Histogram) -> None:
     axes.stairs(histogram.counts, np.linspace(0, 1, len(histogram.counts) + 1), fill=True, color=BAR)
-    axes.set(xlim=(0, 1), xticks=[0, 0.5, 1])
+    axes.set(xlim=(0, 1.02), xticks=[0, 0.5, 1])
     axes.set_xlabel(histogram.title, size=9)
     axes.locator_params("y", nbins=3, integer=True)
     axes.tick_params(labelsize=9)

@@ -15,10 +15,8 @@ def draw_heading(figure: Figure, title: str, statement: Statement, facts: str = 
     """Returns the height, as a share of the figure, below which the figure is free."""
     width, height = figure.get_size_inches()
     inches = figure.dpi_scale_trans
-    title = _printable(title)
     y = height - 0.3
-    title = title if len(title) <= _MAX_TITLE else f"{title[: _MAX_TITLE - 1]}…"
-    figure.text(_LEFT, y, title, size=15, weight="bold", transform=inches)
+    figure.text(_LEFT, y, printable(title, _MAX_TITLE), size=15, weight="bold", transform=inches)
     if facts:
         y -= 0.25
         figure.text(_LEFT, y, facts, size=11, transform=inches)
@@ -27,11 +25,13 @@ def draw_heading(figure: Figure, title: str, statement: Statement, facts: str = 
     badge = figure.text(_LEFT + 0.05, y, statement.label, size=11, weight="bold", color="white", bbox=box)
     badge.set_transform(inches)
     x = badge.get_window_extent().x1 / figure.dpi + 0.16
-    reasons = _printable(" ".join(statement.reasons))
+    reasons = printable(" ".join(statement.reasons))
     lines = textwrap.wrap(reasons, int((width - x - 0.2) / _LETTER), break_on_hyphens=False, max_lines=_MAX_LINES)
     figure.text(x, y + 0.11, "\n".join(lines), size=9.5, va="top", transform=inches)
     return float((y - 0.1 - _LINE * max(len(lines), 1)) / height)
 
 
-def _printable(text: str) -> str:
+def printable(text: str, most: int = 2000) -> str:
+    """One line of at most so many letters."""
+    text = text if len(text) <= most else f"{text[: most - 1]}…"
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -13,11 +13,9 @@ from hsegcli.outputs.report.members import member_row, room_for, shown_columns
 from hsegcli.outputs.report.page import Figures, heading, pack, table, write_page
 from hsegcli.outputs.report.points import Axis, describe_chromosomes
 from hsegcli.outputs.report.sample import describe_sample, genes_of
-from hsegcli.outputs.sharing import SHARING, lay_out_tree, state_patient
-from hsegcli.outputs.verdict import Statement
+from hsegcli.outputs.sharing import SHARING, caption, lay_out_tree, state_patient
 from hsegcli.results.annotate import build_of
 from hsegcli.results.patient import Patient, read_patient, summary_paths
-from hsegcli.results.profile import Result
 from hsegcli.results.store import read_result
 
 
@@ -32,25 +30,13 @@ def write_patient_report(path: Path, out: Path) -> None:
     ]
     shown = shown_columns(rows)
     genes = {name: gene for profile in profiles for name, gene in genes_of(profile).items()}
-    view = heading(f"Patient {patient.patient}", _verdict(patient, results), _cards(patient)) | {
+    verdict = state_patient(patient, [result.summary for result in results])
+    view = heading(f"Patient {patient.patient}", verdict, _cards(patient)) | {
         "shown": shown,
         "samples": table([*shown, "probability_text"], rows),
         "aligned": _aligned(patient, build, list(genes.values())) if patient.segments else None,
     }
     write_page("patient", view, [build], out, [pack(profile) for profile in profiles])
-
-
-def _verdict(patient: Patient, results: list[Result]) -> Statement:
-    """Of the samples as they are now, which a refit may have changed since they were aligned."""
-    samples, changed = [], []
-    for sample, (summary, _) in zip(patient.samples, results, strict=True):
-        samples.append(msgspec.structs.replace(sample, verdict=summary.verdict))
-        if (sample.verdict, sample.purity, sample.ploidy) != (summary.verdict, summary.purity, summary.ploidy):
-            changed.append(
-                f"{sample.name} has been fitted again; the aligned tracks and the tree show its earlier fit."
-            )
-    statement = state_patient(msgspec.structs.replace(patient, samples=samples))
-    return statement._replace(reasons=statement.reasons + changed)
 
 
 def _cards(patient: Patient) -> Iterator[tuple[str, str, str]]:
@@ -67,7 +53,7 @@ def _aligned(patient: Patient, build: Build | None, genes: list[Gene]) -> Figure
         "build": build and build.name,
         "chromosomes": describe_chromosomes(axis.spans),
         "genes": {"columns": ["gene", "chrom", "start", "end"], "rows": genes},
-        "tumours": msgspec.to_builtins(patient.tumours),
+        "tumours": [{"name": one.name, "verdict": one.verdict, "caption": caption(one)} for one in patient.tumours],
         "segments": msgspec.to_builtins(patient.segments),
         "looks": {kind: look._asdict() for kind, look in SHARING.items()},
         "tree": [limb._asdict() for limb in lay_out_tree(patient.tree)],

@@ -11,7 +11,7 @@ from hsegcli.chromosomes import natural_key
 from hsegcli.genome.builds import Build
 from hsegcli.genome.genes import Gene
 from hsegcli.outputs import fractions
-from hsegcli.outputs.advice import named_genes
+from hsegcli.outputs.advice import estimate_text, named_genes
 from hsegcli.outputs.landscape import COLORS, number_fits, shade_landscape
 from hsegcli.outputs.report.page import Figures, heading, show, table, write_page
 from hsegcli.outputs.report.points import Axis, describe_chromosomes, read_tracks
@@ -123,8 +123,11 @@ def _cards(summary: Summary) -> Iterator[tuple[str, str, str]]:
         ("Purity", summary.purity, summary.purity_interval),
         ("Ploidy", summary.ploidy, summary.ploidy_interval),
     ):
-        interval = "95%: {:.2f}–{:.2f}".format(*span) if span and span[0] < span[1] else ""
-        yield f"{name}, of a forced fit" if summary.verdict == "manual" else name, show(value, ".2f"), interval
+        interval = (
+            "95%: " + "–".join(estimate_text(end, None) for end in span) if value and span and span[0] < span[1] else ""
+        )
+        figure = estimate_text(value, None if value else span)
+        yield f"{name}, of a forced fit" if summary.verdict == "manual" else name, figure, interval
     if shares := [f"{clone.cell_fraction:.0%}" for clone in summary.clones]:
         yield "Clones", str(len(shares)), ", ".join(shares[:4]) + ", …" * (len(shares) > 4)
     if summary.tumour_seen:

@@ -19,8 +19,8 @@ export function addList(parent, viewer, { title, hint, describe, ...list }) {
 // Enter goes to what the search finds, and again to the next.
 // A query of places goes to them, and `describePlace(place)` says what is there.
 // One with words goes to rows of the first of `lists` that has any.
-export function addFinder(viewer, describePlace, lists) {
-  const input = make("input", { type: "search", placeholder: `Go to: ${EXAMPLES}`, ariaLabel: "Go to" });
+export function addFinder(viewer, describePlace, lists, examples = EXAMPLES) {
+  const input = make("input", { type: "search", placeholder: `Go to: ${examples}`, ariaLabel: "Go to" });
   let current = null;
   input.oninput = () => (current = null);
   input.onkeydown = ({ key, shiftKey }) => {

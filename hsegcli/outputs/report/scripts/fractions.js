@@ -13,7 +13,7 @@ export function addFractions(parent, { panels, bar, clonal, subclonal }) {
     const [xref, yref, width] = [`x${suffix}`, `y${suffix} domain`, 1 / counts.length];
     const bars = { type: "bar", x0: width / 2, dx: width, y: counts, width, marker: { color: bar } };
     traces.push({ ...bars, xaxis: xref, yaxis: `y${suffix}`, hovertemplate: "%{y} at %{x:.2f}<extra></extra>" });
-    layout[`xaxis${suffix}`] = axis(title, { range: [0, 1], showgrid: false, dtick: 0.5 });
+    layout[`xaxis${suffix}`] = axis(title, { range: [0, 1.02], showgrid: false, dtick: 0.5 });
     layout[`yaxis${suffix}`] = axis(index ? "" : "mutations", { rangemode: "tozero" });
     for (const { fraction, label } of peaks) {
       const line = label ? { color: clonal.color, width: 1.5 } : { color: subclonal.color, width: 1.5, dash: "dot" };

@@ -6,7 +6,7 @@ import { Table, column, lookColumn } from "table";
 import { fixed, show } from "text";
 
 const FROM_SHEET = "sheet:"; // starts the field of a covariate
-const DECIMALS = new Set(["purity", "ploidy", "fraction_altered", "fraction_loh"]);
+const DECIMALS = new Set(["ploidy", "fraction_altered", "fraction_loh"]);
 const LONG = new Set(["reason", "amplified", "deleted"]);
 
 // `names` are the fields to show. `onsearch(found)` is optional.
@@ -17,7 +17,7 @@ export function addMembers(parent, names, samples, profiles, onsearch) {
     rows: samples,
     columns: names.map(columnOf),
     noun: "sample",
-    examples: "a name, doubtful, ERBB2",
+    examples: `a name, doubtful${names.includes("amplified") ? ", ERBB2" : ""}`,
     pick: ({ sample }) => profiles.open(sample, { order: table.shown().map((row) => row.sample) }),
     onsearch,
   });
@@ -47,6 +47,7 @@ function sheetColumn(name) {
 function columnOf(name) {
   if (name.startsWith(FROM_SHEET)) return sheetColumn(name);
   if (name === "verdict") return lookColumn(name, page.verdicts, badge);
+  if (name === "purity") return column(name, (purity) => (purity && purity < 0.1 ? purity.toFixed(3) : fixed(purity)));
   if (name === "probability") return { ...column(name), text: (row) => row.probability_text ?? show(null) };
   if (LONG.has(name))
     return {

@@ -9,7 +9,7 @@ import { addMembers } from "members";
 import { axis, boxTrace, textTrace } from "plot";
 import { Profiles } from "profiles";
 import { column, columns, lookColumn } from "table";
-import { fixed, percent, show, stretchText } from "text";
+import { percent, show, stretchText } from "text";
 import { ALLELES, copiesTrack, pointedAt } from "tracks";
 import { addTree } from "tree";
 import { Viewer } from "viewer";
@@ -18,6 +18,7 @@ const TRACKS_HEIGHT = 330; // pixels, of all the tumours if they fit
 const HAPLOTYPES = [
   { label: "haplotype A", color: ALLELES.major },
   { label: "haplotype B", color: ALLELES.minor },
+  { label: "pale: in a subclone", color: `${ALLELES.total}40` },
 ];
 
 export async function showPatient(view, patient, builds) {
@@ -49,7 +50,12 @@ function addAligned(view, aligned, build, profiles) {
   const viewer = new Viewer(section, genome, { tracks });
   addLegend(section, "", [...HAPLOTYPES, ...Object.values(looks)]);
   const list = addList(view, viewer, segmentList(segments, aligned));
-  addFinder(viewer, (place) => describeSpan(place, segments, list.describe), [list]);
+  addFinder(
+    viewer,
+    (place) => describeSpan(place, segments, list.describe),
+    [list],
+    "MYC, 8q, 8:128,748,315, mirrored",
+  );
   return viewer;
 }
 
@@ -66,20 +72,20 @@ function sharingTrack(segments, looks, view) {
   };
 }
 
-// As `copiesTrack` takes them, with A for the major allele.
+// As `copiesTrack` takes them, with A for the major allele. A subclone's other state is not known here.
 function ownSegments(segments, index) {
   return segments
     .filter(({ copies }) => copies[index])
     .map((segment) => {
-      const [a, b] = segment.copies[index];
-      return { ...segment, cell_fraction: 1, levels: { major: [a, a], minor: [b, b] } };
+      const [a, b, cell_fraction] = segment.copies[index];
+      const states = (copies) => [copies, cell_fraction < 1 ? NaN : copies];
+      return { ...segment, cell_fraction, levels: { major: states(a), minor: states(b) } };
     });
 }
 
 // Returns a function of the view.
-function tumourTrack({ name, verdict, purity, ploidy }, segments, profiles) {
-  const { label, color } = page.verdicts[verdict];
-  const text = `  ${name} · ${label} · purity ${fixed(purity)}, ploidy ${fixed(ploidy)}`;
+function tumourTrack({ name, verdict, caption }, segments, profiles) {
+  const { color } = page.verdicts[verdict];
   function open(pointer) {
     const segment = pointedAt(segments, pointer);
     profiles.open(name, { place: segment && { ...segment, name: "The shared segment" } });
@@ -88,7 +94,7 @@ function tumourTrack({ name, verdict, purity, ploidy }, segments, profiles) {
     const track = copiesTrack("copies", segments, view);
     const [low, top] = track.axis.range;
     track.axis.range = [low, 1.2 * top];
-    const title = textTrace([{ x: view.from, y: 1.2 * top, text, color }]);
+    const title = textTrace([{ x: view.from, y: 1.2 * top, text: caption, color }]);
     return { ...track, traces: [...track.traces, { ...title, textposition: "bottom right" }], open };
   };
 }

@@ -84,7 +84,7 @@ function rangeOf(points, levels) {
   return [low - (high - low) / 12, high + (high - low) / 12];
 }
 
-const highest = ({ levels }) => largest(Object.values(levels).flat());
+const highest = ({ levels }) => largest(Object.values(levels).flat().filter(Number.isFinite));
 
 // A segment's `levels` give, for each of ALLELES that it has, the copies in its two states.
 export function copiesTrack(title, segments, view) {
@@ -101,7 +101,7 @@ export function copiesTrack(title, segments, view) {
   };
 }
 
-// A line at the mean over the tumour cells, and pale ones at the two states of a subclone.
+// A line at the mean over the tumour cells, and pale ones at the two states of a subclone. NaN draws nothing.
 function alleleTraces(segments, allele, top, pixel) {
   const drawn = segments.filter(({ levels }) => levels[allele]);
   const mixed = drawn.filter(({ levels }) => levels[allele][0] !== levels[allele][1]);
