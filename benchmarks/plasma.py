@@ -1,7 +1,7 @@
 """How faint a tumour `joint` finds, on real reads and on simulated genomes. Prints docs/benchmarks.md's tables.
 
-    python benchmarks/plasma.py exome COUNTS [--splits 20]      a real tumour and its normal, as snp-pileup counts
-    python benchmarks/plasma.py genome [--splits 5]
+    python benchmarks/plasma.py exome COUNTS      a real tumour and its normal, as snp-pileup counts
+    python benchmarks/plasma.py genome --splits 5   simulated, as is `exome` without COUNTS
 
 The real pair's reads are split at random. Half of the tumour's are the tissue, half of the normal's the matched normal,
 and the plasma is the normal's other half with some of the tumour's other half.
@@ -16,8 +16,14 @@ from hsegcli.api import Options, fit, read_samples
 from hsegcli.data import Reads
 from hsegcli.patients import fit_patient
 from hsegcli.signal.logr import to_logr
+from hsegcli.simulate.patient import simulate_patient
+from hsegcli.simulate.study import Study
 
 OPTIONS = Options(threads=1)
+DESIGNS = {  # the size of each, and the share of its heterozygous SNPs at which the phase switches
+    "exome": ({"loci": 100_000, "depth": 150}, 0.03),
+    "genome": ({"loci": 3_000_000, "depth": 60, "normal_depth": 35}, 0.005),
+}
 CHROMOSOME_BIAS = 0.05  # of log2 depth, in the runs that have one
 
 
@@ -66,7 +72,7 @@ def print_row(label, share, summaries):
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def exome(path, splits, shares, seed):
+def real(path, splits, shares, seed):
     counts = next(read_samples(path, OPTIONS))
     whole = fit(counts, OPTIONS).summary
     for bias in (0, CHROMOSOME_BIAS):
@@ -76,9 +82,23 @@ def exome(path, splits, shares, seed):
             print_row(f"Real exome, bias {bias:g}", share, summaries)
 
 
+def simulated(design, splits, shares, seed):
+    """Each run has another karyotype. The plasma is fitted with its tissue, and then alone with a phased VCF."""
+    size, switch_rate = DESIGNS[design]
+    for share in shares or (0, 0.005, 0.01, 0.02, 0.04):
+        jointly, phased = [], []
+        for run in range(splits):
+            studies = [Study(purity=purity, depth_bias=CHROMOSOME_BIAS / 2, **size) for purity in (0.7, share)]
+            tissue, plasma = (one.annotated() for one in simulate_patient(studies, 100 * seed + run, switch_rate))
+            jointly.append(plasma_summary(replace(tissue, phase=None), replace(plasma, phase=None)))
+            phased.append(fit(plasma, OPTIONS).summary)
+        print_row(f"Simulated {design}, with its tissue", share, jointly)
+        print_row(f"Simulated {design}, alone and phased", share, phased)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("design", choices=["exome", "genome"])
+    parser.add_argument("design", choices=DESIGNS)
     parser.add_argument("counts", nargs="?")
     parser.add_argument("--splits", type=int, default=20)
     parser.add_argument("--shares", type=float, nargs="+")
@@ -86,7 +106,10 @@ def main():
     args = parser.parse_args()
     print("| Input | Tumour share | Found | Estimates | Median upper bound | Interval holds the share |")
     print("|---|--:|--:|--:|--:|--:|")
-    exome(args.counts, args.splits, args.shares, args.seed)
+    if args.counts:
+        real(args.counts, args.splits, args.shares, args.seed)
+    else:
+        simulated(args.design, args.splits, args.shares, args.seed)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def fit_patient(name: str, samples: Sequence[tuple[Loci | Probes, Options]]) -> 
     together = fit_together(list(own.values()), threads)
     joint = dict(zip(_names(together), together.profiles, strict=True)) if together else {}
 
-    roles = [_role(sample, joint.get(sample.name), sample.name in own) for sample in lone]
+    roles = [_role(sample, joint, sample.name in own) for sample in lone]
     profiles = [_finished(sample, joint.get(sample.name), role) for sample, role in zip(lone, roles, strict=True)]
     patient = Patient(patient=name, samples=[_entry(*pair) for pair in zip(profiles, roles, strict=True)])
     return _with_history(patient, together) if together else patient, profiles
@@ -77,14 +77,14 @@ def _names(together: Together) -> list[str]:
     return [str(member.alone.sample.options.sample) for member in together.shared.members]
 
 
-def _role(sample: _Sample, joint: Profile | None, is_the_patient: bool) -> Role:
+def _role(sample: _Sample, joint: dict[str, Profile], is_the_patient: bool) -> Role:
     if sample.alone is None:
         return "refused"
     if not is_the_patient:
         return "other_person"
-    if (joint or sample.alone.profile).summary.purity is None:
-        return "no_tumour_seen"
-    return "tumour" if joint else "unrelated_tumour"
+    if joint and sample.name not in joint:
+        return "unrelated_tumour"
+    return "tumour" if joint and joint[sample.name].summary.purity else "no_tumour_seen"
 
 
 def _finished(sample: _Sample, joint: Profile | None, role: Role) -> Profile:

@@ -16,6 +16,7 @@ from hsegcli.model.score import Score
 from hsegcli.options import Given
 from hsegcli.results.profile import Landscape
 
+FULL_BEND = 1 / 8  # moves every band that is near balance onto it
 FAINT_EVIDENCE = 4.0  # a log-likelihood ratio: about 2.8 standard errors
 
 
@@ -49,12 +50,11 @@ def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
 
 
 def _is_clear(score: Score, best: Hypothesis) -> bool:
-    """Depth's own biases can pass for a faint tumour. So the SNPs must show one, with depth given no weight."""
+    """Depth's own biases can pass for a faint tumour. So its bands must fit the SNPs better than balance does."""
     if not score.least_purity <= best.purity < CONSTANTS.least_purity:
         return bool(best.purity >= score.least_purity)
-    without_depth = best._replace(purity=np.array([best.purity, 1e-4]), depth_error=1.0)
-    with_tumour, without = score(Hypothesis._make(np.broadcast_arrays(*without_depth)))
-    return bool(with_tumour - without > FAINT_EVIDENCE)
+    with_bands, balanced = (score.by_chromosome(own).sum() for own in (best, best._replace(bend=FULL_BEND)))
+    return bool(with_bands - balanced > FAINT_EVIDENCE)
 
 
 def _best_peak(score: Score, purity: Given, ploidy: Given) -> Peak:

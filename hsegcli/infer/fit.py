@@ -13,7 +13,7 @@ from hsegcli.infer.choose import Choice, choose
 from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.junctions import read_junctions
 from hsegcli.infer.naming import Named, name_segments
-from hsegcli.infer.phased import phased_likelihood, with_phased_breaks
+from hsegcli.infer.phased import is_credible, phased_likelihood, with_phased_breaks
 from hsegcli.infer.segment import Segmentation, centre_breaks, coarse, segment, with_junctions
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import tumour_lattice
@@ -61,8 +61,9 @@ def segment_sample(
         junctions = read_junctions(options.breakpoints, options, source.sites, observations)
         found = with_junctions(found, junctions, model, options.threads)
     haplotypes = haplotypes_of(source, observations.loci) if isinstance(source, Loci) else None
-    if haplotypes:
-        found = found._replace(edges=with_phased_breaks(haplotypes, found.track, found.edges))
+    if not haplotypes or not is_credible(haplotypes, summarise(found.track, found.edges), found.edges):
+        return Segmented(source, found, model, options)
+    found = found._replace(edges=with_phased_breaks(haplotypes, found.track, found.edges))
     return Segmented(source, found, model, options, haplotypes)
 
 

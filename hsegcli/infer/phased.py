@@ -6,12 +6,16 @@ from hsegcli.data import Floats, Ints
 from hsegcli.infer.merge import cheapest
 from hsegcli.infer.segment import LIKELY_BREAK
 from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.segments import Summaries
 from hsegcli.model.terms import MINORS
 from hsegcli.runs import even_edges
+from hsegcli.signal.alleles import minor_of
 from hsegcli.signal.haplotypes import Haplotypes
 from hsegcli.signal.track import Track
 
 BLOCKS = 600  # of about 5 Mb
+PLAIN_IMBALANCE = 0.05  # that a sample shows without any phase
+AGREEMENT = 0.6  # of such an imbalance, that a phase must recover
 
 
 def bell(residual: Floats, variance: Floats) -> Floats:
@@ -31,6 +35,14 @@ def _squares(haplotypes: Haplotypes, edges: Ints) -> tuple[Floats, Floats]:
     square, variance = haplotypes.squares(edges)
     seen = square.clip(min=CONSTANTS.lean_error**2)
     return square, variance + 4 * seen * (CONSTANTS.lean_error**2 + CONSTANTS.lean_scale_error**2 * seen)
+
+
+def is_credible(haplotypes: Haplotypes, segments: Summaries, edges: Ints) -> bool:
+    """Whether the phase recovers the imbalance that single SNPs show plainly. Another person's phase does not."""
+    square, variance = haplotypes.squares(edges)
+    plain = (0.5 - minor_of(segments.angle)) ** 2
+    telling = (plain > PLAIN_IMBALANCE**2) & (segments.length > CONSTANTS.full_length) & (variance < plain**2)
+    return bool(square[telling].sum() >= AGREEMENT**2 * plain[telling].sum())
 
 
 def with_phased_breaks(haplotypes: Haplotypes, track: Track, edges: Ints) -> Ints:

@@ -11,12 +11,14 @@ from hsegcli.data import Floats, Ints
 from hsegcli.infer.call import Support, support, with_baselines
 from hsegcli.infer.choose import Choice
 from hsegcli.infer.chosen import Chosen
-from hsegcli.infer.fit import Segmented
+from hsegcli.infer.fit import Segmented, make_score
 from hsegcli.joint import phase
 from hsegcli.joint.breaks import Axis, Pieces, pieces_of, shared_starts
 from hsegcli.joint.trunk import Relation, Trunk, kin_of
 from hsegcli.model.constants import CONSTANTS
+from hsegcli.model.score import Score
 from hsegcli.model.segments import Summaries
+from hsegcli.options import Options
 from hsegcli.results.profile import Profile
 
 
@@ -34,6 +36,10 @@ class Member:
     pieces: Pieces
     leans: phase.Leans  # of its own pieces
 
+    @property
+    def options(self) -> Options:
+        return self.alone.sample.options
+
     @cached_property
     def plain(self) -> Summaries:
         return self.alone.sample.summaries(self.pieces.edges)
@@ -47,6 +53,9 @@ class Member:
             return self.plain
         own = 1 if self.plain.phased is None else self.plain.phased
         return replace(self.plain, phased=own * self.leans.likelihood(mirrored_share))
+
+    def score(self, pieces: Summaries) -> Score:
+        return make_score(self.alone.sample, pieces)
 
     def support(self, chosen: Chosen, count: int) -> Support:
         """On all `count` shared pieces. Those in which the sample has no observation support every state alike."""
@@ -65,6 +74,13 @@ class Shared(NamedTuple):
     axis: Axis
     starts: Ints  # of the pieces
     members: list[Member]  # the lead first
+
+    def germlines(self) -> Ints:
+        """Each piece's inherited copies, by the first member that has observations in it."""
+        germlines = np.full(len(self.starts), 2)
+        for member in reversed(self.members):
+            germlines[member.pieces.shared] = member.alone.choice.chosen.germlines(member.plain)
+        return germlines
 
 
 def share(samples: Sequence[Alone]) -> Shared:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
-from hsegcli.infer.phased import bell
+from hsegcli.infer.phased import AGREEMENT, PLAIN_IMBALANCE, bell
 from hsegcli.joint.breaks import Axis
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.terms import MINORS
@@ -31,8 +31,6 @@ from hsegcli.signal.snps import probe_snps, ratio_snps, read_snps
 OUTLYING = 4.0  # standard deviations beyond the sample's own band, from which a site is no heterozygote
 USUAL_SITE_BIAS = 0.015  # τ, before any is measured
 SITE_BIAS_SITES = 200  # that this counts for
-PLAIN_IMBALANCE = 0.05  # that a sample shows without any phase
-AGREEMENT = 0.6  # of such an imbalance, that the lean must recover
 
 
 class Bands(NamedTuple):
