@@ -70,12 +70,13 @@ def call_jointly(
     names = [profile.summary.sample for profile in profiles]
     shared = {"command": joint_command(tumours, name), "patient": {"name": name, "samples": names}}
     counts = {tumours[row].options.sample: {"counts": own.record} for row, own in kept.items()}
-    summaries = []
+    amended = []
     for profile, (_, options) in zip(profiles, samples, strict=True):
         run = _with_name(runs.get(options.sample) or runs[None], options.sample) | counts.get(options.sample, {})
-        profile = amend(profile.with_summary(provenance=profile.summary.provenance | run | shared))
+        amended.append((amend(profile.with_summary(provenance=profile.summary.provenance | run | shared)), options))
+    for profile, options in amended:  # only now, as `amend` may refuse any of them
         write_result(profile, out, options)
-        summaries.append(profile.summary)
+    summaries = [profile.summary for profile, _ in amended]
     for entry, summary in zip(patient.samples, summaries, strict=True):
         entry.verdict = summary.verdict
     commit(out, f"{safe_name(name)}.{JOINT}", _writers(patient, summaries, tumours[0].options.plot), ["png"])

@@ -50,6 +50,8 @@ def refit(
 
     def reviewed(profile: Profile) -> Profile:
         run = next(run for run in runs if run.summary.sample == profile.summary.sample)
+        if fit == 1:
+            _require_same_calls(run.path, profile)
         if out.resolve() == path.parent.resolve() and not any(run.summary.reviews for run in runs):
             _keep_original(run.path)
         reviews = run.summary.reviews + [review] * (run.path == path)
@@ -148,6 +150,13 @@ def _check_inputs(path: Path, summary: Summary, skipped: tuple[str, ...]) -> Non
         if name not in skipped and not (file.exists() and file.stat().st_size == stamp["size"]):
             problem = "has changed" if file.exists() else "is gone"
             raise HsegError(f"{file}: {problem} since {path.name} was made from it; restore it, or run hsegcli call")
+
+
+def _require_same_calls(path: Path, profile: Profile) -> None:
+    """A reviewer confirms the calls that they saw, which a new version or added mutations may not give."""
+    seen, found = ([segment[:5] for segment in fit.segments] for fit in (read_result(path), profile))
+    if seen != found:
+        raise HsegError(f"{path}: fitting it again gives other copy numbers; run hsegcli call, and review those")
 
 
 def _user() -> str:

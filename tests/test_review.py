@@ -77,6 +77,14 @@ def test_a_refit_has_the_genes_that_annotate_added_and_refuses_a_changed_input(m
         refit(path, fit=1)
 
 
+def test_only_the_calls_that_were_seen_can_be_confirmed(counts, tmp_path):
+    call(counts, tmp_path, Options(**QUICK))
+    table = tmp_path / "T.segments.tsv"
+    table.write_text(table.read_text().replace("\tAB\t2\t1\t1\t", "\tAAB\t3\t2\t1\t", 1))  # as if by another version
+    with pytest.raises(HsegError, match="gives other copy numbers"):
+        refit(tmp_path / "T.summary.json", fit=1)
+
+
 def test_a_cohort_never_reverts_a_refit(counts, tmp_path):
     sheet, out, said = tmp_path / "sheet.tsv", tmp_path / "out", []
     sheet.write_text(f"sample\tinput\nT\t{counts}\n")
