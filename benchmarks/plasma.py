@@ -22,7 +22,7 @@ from hsegcli.simulate.study import Study
 OPTIONS = Options(threads=1)
 DESIGNS = {  # the size of each, and the share of its heterozygous SNPs at which the phase switches
     "exome": ({"loci": 100_000, "depth": 150}, 0.03),
-    "genome": ({"loci": 3_000_000, "depth": 60, "normal_depth": 35}, 0.005),
+    "genome": ({"loci": 5_000_000, "depth": 60, "normal_depth": 35}, 0.005),
 }
 CHROMOSOME_BIAS = 0.05  # of log2 depth, in the runs that have one
 

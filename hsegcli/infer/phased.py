@@ -4,7 +4,6 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints
 from hsegcli.infer.merge import cheapest
-from hsegcli.infer.segment import LIKELY_BREAK
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.segments import Summaries
 from hsegcli.model.terms import MINORS
@@ -13,7 +12,8 @@ from hsegcli.signal.alleles import minor_of
 from hsegcli.signal.haplotypes import Haplotypes
 from hsegcli.signal.track import Track
 
-BLOCKS = 600  # of about 5 Mb
+BLOCKS = 300  # of about 10 Mb
+FAINT_BREAK = 3.5  # a low log-likelihood ratio, as a missed break lowers the purity and a false one costs little
 PLAIN_IMBALANCE = 0.05  # that a sample shows without any phase
 AGREEMENT = 0.6  # of such an imbalance, that a phase must recover
 
@@ -25,16 +25,11 @@ def bell(residual: Floats, variance: Floats) -> Floats:
 
 
 def phased_likelihood(haplotypes: Haplotypes, edges: Ints) -> Floats:
-    """Segments by MINORS."""
-    square, variance = _squares(haplotypes, edges)
-    return bell(square[:, None] - (0.5 - MINORS) ** 2, variance[:, None])
-
-
-def _squares(haplotypes: Haplotypes, edges: Ints) -> tuple[Floats, Floats]:
-    """With the errors of δ, carried over to δ²."""
+    """Segments by MINORS. The errors of δ are carried over to δ²."""
     square, variance = haplotypes.squares(edges)
     seen = square.clip(min=CONSTANTS.lean_error**2)
-    return square, variance + 4 * seen * (CONSTANTS.lean_error**2 + CONSTANTS.lean_scale_error**2 * seen)
+    variance += 4 * seen * (CONSTANTS.lean_error**2 + CONSTANTS.lean_scale_error**2 * seen)
+    return bell(square[:, None] - (0.5 - MINORS) ** 2, variance[:, None])
 
 
 def is_credible(haplotypes: Haplotypes, segments: Summaries, edges: Ints) -> bool:
@@ -50,9 +45,10 @@ def with_phased_breaks(haplotypes: Haplotypes, track: Track, edges: Ints) -> Int
     bounds = track.observations.bounds
     found = np.union1d(edges, even_edges(bounds, max(3, int(bounds[-1]) // BLOCKS)))
     while True:
-        square, variance = _squares(haplotypes, found)
+        square, variance = haplotypes.squares(found)
+        variance += (CONSTANTS.lean_scale_error * square) ** 2
         costs = np.diff(square) ** 2 / (2 * (variance[1:] + variance[:-1]))
-        left = cheapest(np.where(np.isin(found[1:-1], edges), np.inf, costs), LIKELY_BREAK)
+        left = cheapest(np.where(np.isin(found[1:-1], edges), np.inf, costs), FAINT_BREAK)
         if not len(left):
             return found
         found = np.delete(found, left + 1)
