@@ -50,9 +50,7 @@ class Track:
 
 def depth_bias(observations: Observations, trends: list[Floats], edges: Ints) -> Floats:
     weights, assay = 1 / observations.counting.clip(min=0.01), observations.assay
-    if assay is None:
-        return fit_bias(trends, observations.logr, weights, edges)
-    return fit_bias(trends, observations.logr, weights / assay.variance, edges, assay.directions)
+    return fit_bias(trends, observations.logr, weights, edges, assay.directions if assay else None)
 
 
 def measure(observations: Observations, alleles: Alleles, bias: Floats, edges: Ints) -> Track:
