@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from made_results import MB, make_profile, make_result, read_rows, segment, whole_genome
 
 from hsegcli.api import HsegError, Options, annotate, export, read_result, run_cohort
+from hsegcli.cli.fitting import report
 from hsegcli.genome.builds import SHIPPED, Build, load_build
 from hsegcli.genome.genes import Gene, shipped_genes
 from hsegcli.outputs.advice import named_genes
@@ -130,6 +131,12 @@ def test_a_default_run_names_its_genes_and_annotate_needs_no_refit(hsegcli, tmp_
     (tmp_path / "a.loci.npy").write_bytes(b"")
     with pytest.raises(HsegError, match="not the loci of this result"):
         annotate(path, genes=tmp_path / "own.bed")
+
+
+def test_the_terminal_says_when_no_gene_could_be_called(tmp_path, capsys):
+    for segments, words in (ERBB2, "give --genome"), (whole_genome(*ERBB2), "Amplified: ERBB2"):
+        report(read_result(make_result(tmp_path, "a", segments)).summary)
+        assert words in capsys.readouterr().out.splitlines()[-1]
 
 
 def test_a_result_of_format_1_gets_genes_from_its_segments(tmp_path):

@@ -123,7 +123,7 @@ def test_a_forced_fit_has_the_probability_that_the_free_search_gives_it(loci):
 
 def test_a_purity_forced_on_a_sample_without_tumour_is_improbable():
     flat = simulate_exome(Study(loci=12_000, karyotype=FLAT), 1).sample
-    assert fit(flat, Options(purity=0.5)).summary.probability < 0.2
+    assert fit(flat, Options(purity=0.05)).summary.probability < 0.2
 
 
 def test_a_range_confines_the_search(loci):

@@ -13,6 +13,8 @@ from hsegcli.options import Given, Options
 if TYPE_CHECKING:
     from hsegcli.results.profile import Summary
 
+_NO_GENES = "No gene is called, as the positions do not settle the build: give --genome or --genes."
+
 select = ruled("--select", "aic|bic", "Choose hsegHMM's emission and smallest adequate state space.")
 refusal = click.option("--allow-refusal", is_flag=True, help="Exit with 0 even if sample QC refuses a sample.")
 mixhmm = together(
@@ -64,4 +66,5 @@ def _report(summary: "Summary") -> list[str]:
     if summary.refused:
         return [f"{summary.sample}: {summary.verdict}. {' '.join(advice(summary))}"]
     first = f"{summary.sample}: {', '.join(estimates(summary))}, verdict {summary.verdict}"
-    return [first, *(f"  {note}" for note in [*advice(summary), *named_genes(summary)])]
+    genes = named_genes(summary) if summary.genes or summary.genome else [_NO_GENES]
+    return [first, *(f"  {note}" for note in [*advice(summary), *genes])]
