@@ -49,7 +49,7 @@ class Member:
         return self.phased_with(CONSTANTS.mirrored)
 
     def phased_with(self, mirrored_share: float) -> Summaries:
-        if np.isinf(self.leans.variance).all():
+        if not self.leans.sized or np.isinf(self.leans.variance).all():
             return self.plain
         own = 1 if self.plain.phased is None else self.plain.phased
         return replace(self.plain, phased=own * self.leans.likelihood(mirrored_share))

@@ -28,9 +28,11 @@ from hsegcli.signal.observations import FRAGMENT_GAP
 from hsegcli.signal.read_alleles import Snps
 from hsegcli.signal.snps import probe_snps, ratio_snps, read_snps
 
+EM_ROUNDS = 3
 OUTLYING = 4.0  # standard deviations beyond the sample's own band, from which a site is no heterozygote
-USUAL_SITE_BIAS = 0.015  # τ, before any is measured
+USUAL_SITE_BIAS = 0.5  # τ as a share of the least spread, before any is measured
 SITE_BIAS_SITES = 200  # that this counts for
+MOST_SITE_BIAS = 0.04  # τ is under 0.025 in sequencing and on Illumina arrays, and 0.08 or more on raw Affymetrix ones
 
 
 class Bands(NamedTuple):
@@ -52,9 +54,10 @@ class Leans(NamedTuple):
     lean: Floats  # its δ, measured along the phase of the other samples
     variance: Floats  # infinite where they give no phase
     others: Floats  # +1 or -1: whether they favour A or B
+    sized: bool  # whether a lean gives an imbalance's size; with much site bias it gives only the side
 
     def take(self, rows: Ints) -> "Leans":
-        return Leans._make(column[rows] for column in self)
+        return Leans(self.lean[rows], self.variance[rows], self.others[rows], self.sized)
 
     def sides(self, imbalance: Floats) -> tuple[Floats, Floats]:
         """Pieces by these imbalances: the likelihood if it favours the same parent as the others, and if the other."""
@@ -146,9 +149,20 @@ class _File:
         self.rows, self.piece = np.searchsorted(keys, bands.keys), run_of(bands.keys, starts)
         self.variance = bands.counting + max(bands.spread**2 - site_variance, bands.spread**2 / 4)
         self.towards_a = np.ones(len(starts))
+        self.imbalance = self._measured_imbalance(site_variance)
+
+    def _measured_imbalance(self, site_variance: float) -> Floats:
+        """Each site's |δ|, by EM from the fit's. What the fit's misses would be taken for site bias, and leak."""
+        imbalance, deviation = self.bands.imbalance, self.bands.deviation
+        precision = 1 / (self.variance + site_variance)
+        total = self.by_piece(precision).clip(min=1)
+        for _ in range(EM_ROUNDS):
+            phased = np.tanh(precision * imbalance * deviation) * deviation
+            imbalance = (self.by_piece(precision * phased) / total)[self.piece]
+        return imbalance
 
     def terms(self) -> Floats:
-        imbalance, deviation = self.bands.imbalance * self.towards_a[self.piece], self.bands.deviation
+        imbalance, deviation = self.imbalance * self.towards_a[self.piece], self.bands.deviation
         terms: Floats = np.array([np.ones_like(deviation), deviation, imbalance, imbalance * deviation]) / self.variance
         return terms
 
@@ -165,7 +179,8 @@ class _File:
         precision = self.by_piece(weights * w)
         variance = np.divide(1, precision, out=np.full(self.pieces, np.inf), where=precision > 1)
         lean = self.by_piece(weights * (self.bands.deviation - bias)) / precision.clip(min=1)
-        return Leans(lean, variance, np.where(self.by_piece(others[2]) < 0, -1.0, 1.0))
+        favoured = np.where(self.by_piece(others[2]) < 0, -1.0, 1.0)
+        return Leans(lean, variance, favoured, sums.site_variance < MOST_SITE_BIAS**2)
 
 
 def _leans(inputs: Sequence[Heterozygotes], starts: Ints) -> list[Leans]:
@@ -200,7 +215,8 @@ def _site_variance(normals: list[Bands], tumors: list[Bands]) -> float:
         products += float(weights @ (first.deviation[mine] * second.deviation[theirs]))
         total, count = total + float(weights.sum()), count + len(mine)
     measured = max(products / total, 0) if count else 0
-    return (count * measured + SITE_BIAS_SITES * USUAL_SITE_BIAS**2) / (count + SITE_BIAS_SITES)
+    usual = (USUAL_SITE_BIAS * min(bands.spread for bands in tumors)) ** 2
+    return (count * measured + SITE_BIAS_SITES * usual) / (count + SITE_BIAS_SITES)
 
 
 def _mean_square(bands: Bands) -> Floats:
