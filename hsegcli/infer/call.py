@@ -208,8 +208,7 @@ def _first_odds(table: _Table) -> Floats:
     """Of each artefact among the shortest segments, before any is seen."""
     artefacts = CONSTANTS.prior_artefacts
     if len(table.chosen.lattice.links) and not table.chosen.track.alleles.genotyped:
-        assay = table.chosen.track.observations.assay  # no normal cancels them, but a panel knows the common ones
-        artefacts += CONSTANTS.own_cnvs * (assay.fragility if assay else 1)
+        artefacts += CONSTANTS.own_cnvs  # no normal cancels them, and they are not the tumour's
     return np.full(len(table.exposure), artefacts / CONSTANTS.artefact_draws)
 
 
