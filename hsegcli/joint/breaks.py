@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.chromosomes import canonical, natural_key
-from hsegcli.data import Floats, Ints, Sites
+from hsegcli.data import Floats, Ints, Mask, Sites
 from hsegcli.infer.merge import Runs, cheapest
 from hsegcli.infer.segment import LIKELY_BREAK, WAVE_DRIFT
 from hsegcli.results.profile import Segment
@@ -51,7 +51,7 @@ def pieces_of(keys: Ints, starts: Ints) -> Pieces:
     return Pieces(np.append(edges[shared], len(keys)), shared)
 
 
-def shared_starts(axis: Axis, tracks: Sequence[Track], called: Sequence[Ints]) -> Ints:
+def shared_starts(axis: Axis, tracks: Sequence[Track], called: Ints) -> Ints:
     """Where the shared pieces start.
 
     The candidates are the breaks that each sample called alone, and the long events that the samples show only
@@ -62,7 +62,13 @@ def shared_starts(axis: Axis, tracks: Sequence[Track], called: Sequence[Ints]) -
     bounds = tracks[0].observations.bounds
     blocks = keys[0][even_edges(bounds, max(3, len(keys[0]) // BLOCKS))[:-1]]
     together = _merged(tracks, keys, np.union1d(fixed, blocks), fixed, WAVE_DRIFT)
-    return _merged(tracks, keys, np.unique(np.concatenate([together, *called])), fixed, 0.0)
+    return _merged(tracks, keys, np.union1d(together, called), fixed, 0.0)
+
+
+def nearest_starts(starts: Ints, keys: Ints) -> Mask:
+    """Which of the starts are the nearest to one of these keys."""
+    middles = (starts[1:] + starts[:-1]) // 2
+    return np.bincount(np.searchsorted(middles, keys), minlength=len(starts)) > 0
 
 
 def _fixed_starts(axis: Axis, tracks: Sequence[Track], keys: Sequence[Ints]) -> Ints:

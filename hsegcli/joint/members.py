@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints
+from hsegcli.data import Floats, Ints, Mask
 from hsegcli.infer.call import Support, support, with_baselines
 from hsegcli.infer.choose import Choice
 from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.fit import Segmented, make_score
 from hsegcli.joint import phase
-from hsegcli.joint.breaks import Axis, Pieces, pieces_of, shared_starts
+from hsegcli.joint.breaks import Axis, Pieces, nearest_starts, pieces_of, shared_starts
 from hsegcli.joint.trunk import Relation, Trunk, kin_of
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.score import Score
@@ -73,6 +73,7 @@ class Member:
 class Shared(NamedTuple):
     axis: Axis
     starts: Ints  # of the pieces
+    called: Mask  # whether some sample, fitted alone, changed its state there
     members: list[Member]  # the lead first
 
     def germlines(self) -> Ints:
@@ -86,10 +87,11 @@ class Shared(NamedTuple):
 def share(samples: Sequence[Alone]) -> Shared:
     tracks = [alone.sample.track for alone in samples]
     axis = Axis([alone.sample.source.sites for alone in samples])
-    starts = shared_starts(axis, tracks, [axis.starts(alone.profile.segments) for alone in samples])
+    called = np.concatenate([axis.starts(alone.profile.segments) for alone in samples])
+    starts = shared_starts(axis, tracks, called)
     inputs = [phase.heterozygotes(axis, alone.sample.source, alone.profile) for alone in samples]
     members = []
     for alone, track, leans in zip(samples, tracks, phase.leans(inputs, starts), strict=True):
         pieces = pieces_of(axis.keys(track.observations.sites), starts)
         members.append(Member(alone, pieces, leans.take(pieces.shared)))
-    return Shared(axis, starts, members)
+    return Shared(axis, starts, nearest_starts(starts, called), members)

@@ -52,7 +52,10 @@ def _rivals(lead: Alone) -> list[Fit]:
 def _scenario(shared: Shared, fit: Fit, threads: int) -> Scenario:
     lead, *others = shared.members
     chosen = Chosen(lead.alone.choice.chosen.score, fit.peak.hypothesis)
-    trunk, support = Trunk(chosen, shared.starts, shared.germlines()), lead.support(chosen, len(shared.starts))
+    trunk, support = (
+        Trunk(chosen, shared.starts, shared.called, shared.germlines()),
+        lead.support(chosen, len(shared.starts)),
+    )
     beliefs = trunk.beliefs(support.states)
 
     def guided(member: Member) -> Guided:

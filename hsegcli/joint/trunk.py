@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints
+from hsegcli.data import Floats, Ints, Mask
 from hsegcli.infer.chosen import NEVER, Chosen
 from hsegcli.model.chain import Chain, Emission, Redraw
 from hsegcli.model.constants import CONSTANTS
@@ -43,9 +43,10 @@ class Relation(NamedTuple):
 class Trunk:
     """On the scale of the first sample's fit. Its states are the lattice's clonal ones, and last being amplified."""
 
-    def __init__(self, first: Chosen, starts: Ints, germlines: Ints) -> None:
+    def __init__(self, first: Chosen, starts: Ints, called: Mask, germlines: Ints) -> None:
         self.first, self.germlines = first, germlines
-        self.chromosome_starts = np.diff(starts >> 32, prepend=-1) != 0
+        self.redraws = np.where(called, CONSTANTS.trunk_breaks, first.score.model.break_probability)
+        self.redraws[np.diff(starts >> 32, prepend=-1) != 0] = 1
 
     @cached_property
     def descents(self) -> Floats:
@@ -60,9 +61,8 @@ class Trunk:
         for germline in set(self.germlines.tolist()):
             rows = np.flatnonzero(self.germlines == germline)
             prior = np.append(self.first.clonal_prior(germline), CONSTANTS.amplified)
-            chance = np.where(self.chromosome_starts[rows], 1, CONSTANTS.trunk_breaks)
             steps = np.arange(len(rows), dtype=np.int32)
-            redraw = Redraw(np.repeat(chance[:, None], len(prior), axis=1), steps)
+            redraw = Redraw(np.repeat(self.redraws[rows, None], len(prior), axis=1), steps)
             nothing = Emission.from_log(np.zeros((1, len(prior))), np.zeros_like(steps))
             chain = Chain(Emission.from_log(np.log(likelihood[rows] + NEVER)), nothing, prior / prior.sum(), redraw)
             beliefs[rows] = chain.posteriors().states
