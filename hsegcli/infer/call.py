@@ -180,15 +180,19 @@ class _Table:
 
         A state is kept either because the break is spurious, or because only the bias changes there. So a break
         that the noise cannot explain costs little, and one that it can costs the model's `break_probability`, p.
-        It is drawn anew at least as often as the patient's other samples change there. A structural variant's
-        chance is added to the first two p, as it explains a change of state and not one of bias.
+        A structural variant's chance is added to the first two p, as it explains a change of state and not one of bias.
+        Where the patient's other samples keep their state, only a private event can change it; where they change, it
+        is drawn anew at least as often as they do.
         """
         change = self.chosen.score.model.break_probability
         likely = change if self.segments.junction is None else change + self.segments.junction[1:]
+        kin = self.segments.kin
+        if kin:
+            likely = likely * (1 - (1 - CONSTANTS.private_share) * kin.kept[1:])
         chance = likely / (likely + self.spurious + bias_breaks * change)
         chance = np.append(1, np.nan_to_num(chance, nan=1))
-        if self.segments.kin:
-            chance = np.maximum(chance, self.segments.kin.changed)
+        if kin:
+            chance = np.maximum(chance, kin.changed)
         steps = np.arange(len(chance), dtype=np.int32)
         redraw = Redraw(np.repeat(chance[:, None], len(self.prior), axis=1), steps)
         emission = Emission.from_log(np.log(self.likelihood(terms.depth, terms.allelic)))

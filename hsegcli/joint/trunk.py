@@ -111,7 +111,7 @@ def measure_relation(expected: Floats, support: Floats, length: Floats) -> Relat
 
 def kin_of(beliefs: Floats, expected: Floats, relation: Relation, subclonal: Floats, rows: Ints) -> Kin:
     """Each array has a row for each of a sample's pieces, and `rows` is their number of observations."""
-    kept = np.minimum(beliefs[1:], beliefs[:-1]).sum(axis=1)
+    overlap = np.minimum(beliefs[1:], beliefs[:-1]).sum(axis=1)
     runs = run_edges(beliefs.argmax(axis=1), np.zeros(1, int))
     return Kin(
         states=expected,
@@ -119,5 +119,6 @@ def kin_of(beliefs: Floats, expected: Floats, relation: Relation, subclonal: Flo
         private_shares=tuple(relation.private_share.tolist()),
         subclonal=subclonal,
         share=rows / to_rows(run_sums(rows, runs), runs),
-        changed=np.append(1, 1 - kept).clip(0, 1),
+        changed=np.append(1, 1 - overlap).clip(0, 1),
+        kept=np.append(0, (beliefs[1:] * beliefs[:-1]).sum(axis=1)),
     )

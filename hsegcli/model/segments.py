@@ -28,7 +28,8 @@ class Kin(Columns):
     private_shares: tuple[float, ...]  # under each, of the genome with such an event
     subclonal: Floats  # the chance that they have a subclone there
     share: Floats  # its part of the run over which they keep one state
-    changed: Floats  # the chance that such a run starts with it
+    changed: Floats  # how surely such a run starts with it
+    kept: Floats  # and how surely none does; both are near 0 where they say little
 
     @property
     def prior(self) -> Floats:
