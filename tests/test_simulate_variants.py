@@ -68,3 +68,10 @@ def test_variants_lie_at_the_changes_of_the_total(tmp_path):
     steps = {(a.chrom, a.end, np.sign(b.mean_total - a.mean_total)) for a, b in pairwise(simulated.truth)}
     ends = [end for variant in variants for end in variant]
     assert len(ends) == len(set(ends)) > 15 and set(ends) <= {step for step in steps if step[0] != "X"}
+
+
+def test_an_evaluation_fits_with_the_variants(tmp_path):
+    flat = Study(purity=0.5, loci=10_000, karyotype=[Region("1", 1, 2, 1, 1)], mutations=300, model="hseg")
+    report = Simulation(design="exome", study=flat, seed=1, out=tmp_path, evaluate=True).run()
+    purity = next(row for row in report.accuracy if row.parameter == "purity")
+    assert purity.mean == pytest.approx(0.5, abs=0.06)  # only the mutations tell it

@@ -60,9 +60,9 @@ class Accuracy(NamedTuple):
     standard_error: float  # the mean of those that the fits report
 
 
-def fit_simulated(simulated: Simulated[Any], design: Design, study: Study) -> Profile:
+def fit_simulated(simulated: Simulated[Any], design: Design, study: Study, **files: Any) -> Profile:
     purity = simulated.purity if design.true_purity else None
-    options = Options(model=study.model, purity=purity, threads=1)
+    options = Options(model=study.model, purity=purity, threads=1, **files)
     if design.true_states and isinstance(load_model(str(study.model), options), HsegHMM):
         states = sorted({State(segment.major, segment.minor) for segment in simulated.truth})
         options = replace(options, states=tuple(state.name for state in states))
@@ -101,10 +101,10 @@ def compare(simulated: Simulated[Any], segments: Sequence[Segment | Region]) -> 
     return Outcome(confusion, {}, np.packbits((true == called).all(axis=1)))
 
 
-def evaluate(simulated: Simulated[Any], design: Design, study: Study) -> Outcome:
-    """A sample too poor to fit is a result of a study, so it does not stop one."""
+def evaluate(simulated: Simulated[Any], design: Design, study: Study, **files: Any) -> Outcome:
+    """`files` are options of the fit. A sample too poor to fit is a result of a study, so it does not stop one."""
     try:
-        profile = fit_simulated(simulated, design, study)
+        profile = fit_simulated(simulated, design, study, **files)
     except HsegError as error:
         return compare(simulated, [])._replace(failure=str(error))
     if not profile.segments:

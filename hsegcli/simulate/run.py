@@ -65,7 +65,8 @@ class Simulation:
             files = write_inputs(simulated, self.out, name)
         variants = write_variants(simulated, self.study, self.seed, replicate, self.out, name)
         write_truth(simulated, self.study.sex, self.out, name)
-        return files | variants, evaluate(simulated, DESIGNS[self.design], self.study) if self.evaluate else None
+        outcome = evaluate(simulated, DESIGNS[self.design], self.study, **variants) if self.evaluate else None
+        return files | variants, outcome
 
     def _report(self, files: dict[str, Path], outcomes: Sequence[Outcome]) -> Report:
         from hsegcli.simulate.picture import draw_evaluation
