@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from hsegcli.chromosomes import is_autosome
-from hsegcli.data import Floats, Ints, Loci, Probes, reference_depth
+from hsegcli.data import Floats, Ints, Loci, Probes, tumor_depth
 from hsegcli.genome.builds import SHIPPED, SLACK, Build, load_build
 from hsegcli.inputs.mutations import Mutations
 from hsegcli.model.constants import CONSTANTS
@@ -22,7 +22,12 @@ OVERRUNNING = 0.001  # of the calls, past the ends of their chromosomes
 SAME_READS = 100  # bases, within which a locus has about a call's depth
 PURITIES = np.geomspace(0.08, 1, 60)
 OTHER_PURITY = 1.15  # times the fit's, or as much under it
-DEPTH_BIAS, OTHER_COPIES = 0.15, 0.35  # of a segment's logR: between two assays of one tumour, and in another tumour
+FEWEST_REPEATS = 10  # calls beyond one a segment, to measure the noise of their depths
+DEPTH_BIASES = 0.03, 0.08, 0.15  # of a segment's log2 depth: in one library, between two, and between two assays
+OTHER_COPIES = 0.4  # the scale of another tumour's logR, where it has an event
+LEVELS = np.linspace(-0.4, 0.4, 81)  # of log2 depth, about the mean
+FOLLOWING = {0: 0.05, 0.5: 0.1, 1: 0.85}  # how far the depths of a tumour's own calls follow its logR, with the priors
+CHANGED = {0: 0.2, 0.3: 0.4, 0.9: 0.4}  # the share of another tumour's genome that is off its usual level, likewise
 
 
 def on_other_build(calls: Mutations, loci: Mapping[str, Ints], build: Build | None) -> bool:
@@ -70,48 +75,58 @@ def _nearest(ordered: Ints, pos: Ints) -> Ints:
     return np.interp(pos, ordered, np.arange(len(ordered))).round().astype(int)
 
 
-def capture_at(calls: Mutations, sample: Loci | Probes) -> Floats:
-    """For each call, log2 of the normal's depth at a locus beside it; NaN without one."""
-    capture, chromosomes = np.full(len(calls), np.nan), sample.sites.by_name()
-    depth = reference_depth(sample.reads) if isinstance(sample, Loci) and sample.reads else None
+def depth_beside(calls: Mutations, sample: Loci | Probes) -> Floats:
+    """For each call, log2 of the sample's own depth at a locus beside it; NaN without one."""
+    found, chromosomes = np.full(len(calls), np.nan), sample.sites.by_name()
+    depth = tumor_depth(sample.reads) if isinstance(sample, Loci) and sample.reads else None
     for chrom, rows in calls.by_chromosome():
         if depth is not None and chrom in chromosomes:
             own = chromosomes[chrom]
             nearest = own.start + _nearest(sample.sites.pos[own], calls.pos[rows])
             beside = np.abs(sample.sites.pos[nearest] - calls.pos[rows]) <= SAME_READS
-            capture[rows[beside]] = np.log2(depth[nearest[beside]] + 1)
-    return capture
+            found[rows[beside]] = np.log2(depth[nearest[beside]] + 1)
+    return found
 
 
-def other_depths(calls: Mutations, segment: Ints, logr: Floats, capture: Floats | None = None) -> float:
+def other_depths(calls: Mutations, segment: Ints, logr: Floats, beside: Floats | None = None) -> float:
     """The log odds that the calls' depths show another tumour's copy numbers, and not these segments' logR.
 
-    A caller may cap or thin its reads, so depths that show nothing are no sign either way.
+    The sample's depth `beside` the calls takes out how well each is captured, where most have one. A caller may cap
+    or thin its reads, so depths that show nothing are no sign either way.
     """
-    placed = segment >= 0
-    if capture is None or 2 * np.isfinite(capture[placed]).sum() < placed.sum():
-        capture = np.zeros(len(calls))
-    placed &= np.isfinite(capture)
-    segments, group, sizes = np.unique(segment[placed], return_inverse=True, return_counts=True)
-    freedom = len(group) - len(sizes) - 1
-    if freedom < 10:
+    placed, capture, biases = segment >= 0, np.zeros(len(calls)), DEPTH_BIASES[2:]
+    if beside is not None and 2 * np.isfinite(beside[placed]).sum() > placed.sum():
+        placed, capture, biases = placed & np.isfinite(beside), beside - logr[segment], DEPTH_BIASES[:2]
+    segments, group = np.unique(segment[placed], return_inverse=True)
+    if len(group) < len(segments) + FEWEST_REPEATS:
         return 0.0
-    values = np.array([np.log2(calls.ref_reads[placed] + calls.alt_reads[placed]), capture[placed]])
-    means = np.array([np.bincount(group, row) for row in values]) / sizes
-    depth, captured = values - means[:, group]
-    slope = depth @ captured / (captured @ captured + 1e-9)
-    noise = ((depth - slope * captured) ** 2).sum() / freedom / sizes + DEPTH_BIAS**2
-    shown = means[0] - slope * means[1]
-    own = [_level_loglik(shown - share * logr[segments], noise) for share in (0, 0.5, 1)]
-    other = [own[0], _level_loglik(shown, noise + OTHER_COPIES**2)]
-    return float(np.logaddexp.reduce(other + np.log([0.2, 0.8])) - np.logaddexp.reduce(own + np.log([0.05, 0.1, 0.85])))
+    shown, noise = _levels(np.log2(calls.ref_reads[placed] + calls.alt_reads[placed]), capture[placed], group)
+
+    def loglik(following: float, changed: float) -> float:
+        values = shown - following * logr[segments]
+        return float(np.logaddexp.reduce([_level_loglik(values, noise + bias**2, changed) for bias in biases]))
+
+    own = [np.log(prior) + loglik(following, 0) for following, prior in FOLLOWING.items()]
+    other = [np.log(prior) + loglik(0, changed) for changed, prior in CHANGED.items()]
+    return float(np.logaddexp.reduce(other) - np.logaddexp.reduce(own))
 
 
-def _level_loglik(values: Floats, variances: Floats) -> float:
-    """That they are one level, whichever it is, plus t noise of 5 degrees of freedom."""
-    residuals = values - np.average(values, weights=1 / variances)
-    loglik = -3 * np.log1p(residuals**2 / variances / 5) - 0.5 * np.log(variances)
-    return float(loglik.sum() - 0.5 * np.log((1 / variances).sum()))
+def _levels(depth: Floats, capture: Floats, group: Ints) -> tuple[Floats, Floats]:
+    """Each group's mean depth, less what capture explains within groups; and that mean's variance."""
+    sizes = np.bincount(group)
+    mean_depth, mean_capture = (np.bincount(group, values) / sizes for values in (depth, capture))
+    depth, capture = depth - mean_depth[group], capture - mean_capture[group]
+    slope = depth @ capture / (capture @ capture + 1e-9)
+    variance = ((depth - slope * capture) ** 2).sum() / (len(group) - len(sizes) - 1)
+    return mean_depth - slope * mean_capture, variance / sizes
+
+
+def _level_loglik(values: Floats, variances: Floats, changed: float) -> float:
+    """That they are one level, whichever it is, plus t₅ noise; a share `changed` of them plus other copies too."""
+    squares = (values - np.average(values, weights=1 / variances) - LEVELS[:, None]) ** 2
+    scales = variances, variances + OTHER_COPIES**2
+    kept, moved = ((1 + squares / scale / 5) ** -3 / np.sqrt(scale) for scale in scales)
+    return float(np.logaddexp.reduce(np.log(kept + changed * (moved - kept)).sum(axis=1)))
 
 
 def objection(term: MutationTerm, genome: Genomes, loglik: float, depth_odds: float) -> list[str]:

@@ -8,7 +8,7 @@ from hsegcli.data import Floats, Ints
 from hsegcli.infer.choose import Choice, choose
 from hsegcli.infer.doubt import Fit
 from hsegcli.infer.fit import Segmented, call_segments, make_score
-from hsegcli.infer.foreign import capture_at, objection, other_depths
+from hsegcli.infer.foreign import depth_beside, objection, other_depths
 from hsegcli.infer.search import same_fit
 from hsegcli.infer.segment import coarse
 from hsegcli.infer.somatic import ReadErrors, locate, term_of
@@ -56,7 +56,7 @@ def _choose(sample: Segmented, calls: Mutations) -> tuple[Choice, list[str], dic
 
     genome = joint.chosen.score.genome(joint.chosen.hypothesis)
     loglik = joint.evidence - alone.evidence if alone.fits and not any(given) else term(genome).sum()
-    depth_odds = other_depths(calls, segment, score.segments.logr, capture_at(calls, sample.source))
+    depth_odds = other_depths(calls, segment, score.segments.logr, depth_beside(calls, sample.source))
     flags = objection(term, genome, loglik, depth_odds)
     if flags:
         return alone, flags, {}
