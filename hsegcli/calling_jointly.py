@@ -15,7 +15,7 @@ from hsegcli.inputs.tumours import Tumour, list_tumours, patient_name, read_tumo
 from hsegcli.options import Options
 from hsegcli.outputs.commit import Writer, commit
 from hsegcli.outputs.result import write_result
-from hsegcli.patients import fit_patient
+from hsegcli.patients import calls_by_sample, fit_patient
 from hsegcli.provenance import describe_run, joint_command
 from hsegcli.results.patient import JOINT, Patient, write_patient, write_shared_segments
 from hsegcli.results.profile import Profile, Summary
@@ -59,8 +59,9 @@ def call_jointly(
     """Each tumour has its own options. `tables` are read in their place, as counts kept from an earlier run are."""
     require_distinct(tumours)
     tables = tables or tumours
-    for table in tables:
-        check_files(*table)
+    for source, options in tables:
+        check_files(source, replace(options, mutations=None, mutations_sample=None))
+    calls_by_sample([options for source, options in tables if is_alignments(source)])  # a slip should not wait either
     runs = {table.options.sample: describe_run(*table) for table in tables}
     with ExitStack() as stack:
         kept = _count(stack, tables, out, name, tell)

@@ -10,6 +10,7 @@ from hsegcli.chromosomes import natural_key
 from hsegcli.data import Counts, Loci, Probes, Sites, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import SHIPPED, Build, infer_build, load_build, named_build
+from hsegcli.infer.choose import Choice
 from hsegcli.infer.fit import Segmented, fit_default, segment_sample
 from hsegcli.model.settings import SearchModel
 from hsegcli.model_files.load import Model, load_model
@@ -63,25 +64,35 @@ def fit_sample(sample: Loci | Probes, model: Model, options: Options, calls: "Mu
     if not isinstance(model, SearchModel):
         require_heterozygous(sample)
     checked = check(sample, options)
-    if calls is not None and not checked.refused:
-        return _fit_with_calls(checked, model, options, calls)
-    profile = refusal(checked) if checked.refused else _fit(checked, model, options)
-    return described(profile, checked, model, options)
+    profile = refusal(checked) if checked.refused else _fit(checked, model, options, calls)
+    return described(profile, checked, model, options, calls)
 
 
-def _fit_with_calls(checked: Checked, model: Model, options: Options, calls: "Mutations") -> Profile:
-    """A published model fits without them, and they are then only checked and annotated."""
-    from hsegcli.infer.foreign import on_other_build
-    from hsegcli.infer.multiplicity import check_calls, mutation_table
+def fit_alone(
+    checked: Checked, model: SearchModel, options: Options, calls: "Mutations | None"
+) -> tuple[Segmented, Profile, Choice]:
+    """A default model's fit, with what a patient's joint fit starts from."""
+    sample = segmented(checked, model, options)
+    if calls is None:
+        return sample, *fit_default(sample)
     from hsegcli.infer.with_mutations import fit_with_mutations
 
-    sites = checked.sample.sites
+    return fit_with_mutations(sample, calls, _on_other_build(calls, checked.sample.sites, options))
+
+
+def _on_other_build(calls: "Mutations", sites: Sites, options: Options) -> bool:
+    from hsegcli.infer.foreign import on_other_build
+
     loci = {chrom: sites.pos[rows] for chrom, rows in sites.by_name().items()}
-    other_build = on_other_build(calls, loci, named_build(options) or infer_build(sites.ends()))
-    if isinstance(model, SearchModel) and not other_build:
-        profile = described(fit_with_mutations(segmented(checked, model, options), calls), checked, model, options)
-    else:
-        profile = described(_fit(checked, model, options), checked, model, options)
+    return on_other_build(calls, loci, named_build(options) or infer_build(sites.ends()))
+
+
+def _with_table(profile: Profile, model: Model, options: Options, calls: "Mutations") -> Profile:
+    """A published model fits without the calls, so they are judged only now."""
+    from hsegcli.infer.multiplicity import check_calls, mutation_table
+
+    if not isinstance(model, SearchModel):
+        other_build = _on_other_build(calls, profile.signal.sites, options)
         flags = [OTHER_BUILD] if other_build else check_calls(Result(profile.summary, profile.segments), calls)
         profile = profile.with_summary(flags=profile.summary.flags + flags)
     return replace(profile, mutations=mutation_table(Result(profile.summary, profile.segments), calls))
@@ -106,8 +117,8 @@ def refusal(checked: Checked) -> Profile:
     return Profile(Summary(), raw_signal(checked.raw), [], np.empty((0, 2)), lambda: iter(()))
 
 
-def described(profile: Profile, checked: Checked, model: Model, options: Options) -> Profile:
-    """With what sample QC found, and what the fit was made from."""
+def described(profile: Profile, checked: Checked, model: Model, options: Options, calls: "Mutations | None") -> Profile:
+    """With what sample QC found, what the fit was made from, and the table of any somatic calls."""
     sample, findings = checked.raw, checked.findings
     used = len(profile.signal.sites)
     tally = sample.tally.plus("sex_chromosome_not_fitted", len(sample.sites) - used)
@@ -116,13 +127,14 @@ def described(profile: Profile, checked: Checked, model: Model, options: Options
     if checked.inherited and profile.germline is not None:
         events = sorted([*profile.germline, *checked.inherited], key=lambda one: (natural_key(one.chrom), one.start))
         profile = replace(profile, germline=events)
-    return profile.with_summary(
+    profile = profile.with_summary(
         sex=checked.sex.sex,
         flags=list(dict.fromkeys(findings.flags + profile.summary.flags + manual)),
         qc=findings.figures | profile.summary.qc | _depth_figure(sample) | {"hets": hets},
         loci={"read": tally.read, "used": used, "heterozygous": hets, "dropped": tally.dropped},
         provenance={"model": msgspec.to_builtins(model)},
     )
+    return _with_table(profile, model, options, calls) if calls is not None and profile.segments else profile
 
 
 def _on_one_scale(sample: Loci | Probes) -> Loci | Probes:
@@ -139,9 +151,9 @@ def _depth_figure(sample: Loci | Probes) -> dict[str, float]:
     return {"depth": float(depth.sum() / max(np.count_nonzero(depth), 1))}
 
 
-def _fit(checked: Checked, model: Model, options: Options) -> Profile:
+def _fit(checked: Checked, model: Model, options: Options, calls: "Mutations | None" = None) -> Profile:
     if isinstance(model, SearchModel):
-        profile, _ = fit_default(segmented(checked, model, options))
+        _, profile, _ = fit_alone(checked, model, options, calls)
         return profile
     options = replace(options, sex=checked.sex.sex)
     if isinstance(model, HsegHMM):

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from hsegcli.data import Loci, Probes
 from hsegcli.errors import HsegError
-from hsegcli.fitting import Checked, check, choose_model, described, refusal, segmented
-from hsegcli.infer.fit import fit_default
+from hsegcli.fitting import Checked, check, choose_model, described, fit_alone, refusal
 from hsegcli.joint.fit import Together, fit_together
 from hsegcli.joint.haplotypes import align
 from hsegcli.joint.history import History, newick
@@ -25,11 +25,15 @@ from hsegcli.results.profile import Profile
 from hsegcli.results.segments import is_doubled
 from hsegcli.results.store import SUMMARY, safe_name
 
+if TYPE_CHECKING:
+    from hsegcli.inputs.mutations import Mutations
+
 
 class _Sample(NamedTuple):
     checked: Checked
     model: SearchModel
     options: Options
+    calls: "Mutations | None"
     alone: Alone | None  # None if sample QC refuses it
 
     @property
@@ -45,7 +49,8 @@ def fits_jointly(options: Options) -> bool:
 def fit_patient(name: str, samples: Sequence[tuple[Loci | Probes, Options]]) -> tuple[Patient, list[Profile]]:
     """Each sample is named by its options. The profiles are in the samples' order."""
     threads = samples[0][1].threads
-    lone = thread_map(lambda pair: _fit_alone(*pair, max(threads // len(samples), 1)), samples, threads)
+    calls, each = calls_by_sample([options for _, options in samples]), max(threads // len(samples), 1)
+    lone = thread_map(lambda pair: _fit_alone(*pair, calls.get(str(pair[1].sample)), each), samples, threads)
     fitted = {sample.name: sample.alone for sample in lone if sample.alone}
     numbers = same_person([sample.checked.sample for sample in lone if sample.alone])
     own = {name: alone for number, (name, alone) in enumerate(fitted.items()) if number in numbers}
@@ -58,7 +63,21 @@ def fit_patient(name: str, samples: Sequence[tuple[Loci | Probes, Options]]) -> 
     return _with_history(patient, together) if together else patient, profiles
 
 
-def _fit_alone(sample: Loci | Probes, options: Options, threads: int) -> _Sample:
+def calls_by_sample(settings: Sequence[Options]) -> "dict[str, Mutations | None]":
+    """Samples that share a file are found in it by their names, so that one tumour's calls are not given to all."""
+    sharing: dict[tuple[Path, str | None], list[str]] = {}
+    for options in settings:
+        if options.mutations:
+            sharing.setdefault((options.mutations, options.mutations_sample), []).append(str(options.sample))
+    found: dict[str, Mutations | None] = {}
+    for (path, chosen), names in sharing.items():
+        from hsegcli.inputs.mutations import read_cohort_mutations
+
+        found |= dict(zip(names, read_cohort_mutations(path, names, chosen, alone=len(names) == 1), strict=True))
+    return found
+
+
+def _fit_alone(sample: Loci | Probes, options: Options, calls: "Mutations | None", threads: int) -> _Sample:
     options = replace(options, threads=threads)
     model = choose_model(sample, options)
     if not isinstance(model, SearchModel):
@@ -66,9 +85,8 @@ def _fit_alone(sample: Loci | Probes, options: Options, threads: int) -> _Sample
     try:
         checked = check(sample, options)
         if checked.refused:
-            return _Sample(checked, model, options, None)
-        ready = segmented(checked, model, options)
-        return _Sample(checked, model, options, Alone(ready, *fit_default(ready)))
+            return _Sample(checked, model, options, calls, None)
+        return _Sample(checked, model, options, calls, Alone(*fit_alone(checked, model, options, calls)))
     except HsegError as error:
         raise HsegError(f"sample {options.sample}: {error}") from None
 
@@ -89,7 +107,7 @@ def _role(sample: _Sample, joint: dict[str, Profile], is_the_patient: bool) -> R
 
 def _finished(sample: _Sample, joint: Profile | None, role: Role) -> Profile:
     profile = joint or (sample.alone.profile if sample.alone else refusal(sample.checked))
-    profile = described(profile, sample.checked, sample.model, sample.options)
+    profile = described(profile, sample.checked, sample.model, sample.options, sample.calls)
     flags = profile.summary.flags + [role] * (role in OUTSIDERS)
     profile = profile.with_summary(sample=sample.name, flags=flags)
     return annotate(profile, sample.options) if profile.segments else profile

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from tumours import ARMS, FLAT, on, segment_at, simulate
 
-from hsegcli.api import Options, annotate, call, fit, read_result, refit, write_result
+from hsegcli.api import Options, annotate, call, fit, read_result, refit, to_logr, write_result
 from hsegcli.infer.foreign import on_other_build, other_depths
 from hsegcli.inputs.mutations import read_mutations
 from hsegcli.outputs.advice import advice
+from hsegcli.patients import fit_patient
 from hsegcli.simulate.study import Region, Study
 from hsegcli.simulate.variants import draw_mutations, write_mutations
 
@@ -178,6 +179,18 @@ def test_annotate_gives_the_fits_own_table_and_judges_new_calls_anew(drawn, tmp_
     np.testing.assert_allclose(again.cell_fraction, fitted.cell_fraction, atol=0.011)
     assert annotate(path, mutations=drawn(300, seed=2)[0].mutations).summary.flags == ["mutations_mismatched"]
     assert annotate(path, mutations=drawn(200, doubled=True)[0].mutations).summary.flags == []
+
+
+def test_a_joint_fit_gives_each_sample_its_own_calls(drawn):
+    options, _ = drawn(200, doubled=True)
+    pure, thin = (to_logr(tumour(seed=1, doubled=True, **study).annotated()) for study in ({}, {"purity": 0.4}))
+    named = [replace(options, sample=name) for name in ("TUMOR", "second")]
+    alone, (_, (only,)) = fit(pure, options), fit_patient("P", [(pure, named[0])])
+    assert only.segments == alone.segments
+    np.testing.assert_equal(vars(only.mutations), vars(alone.mutations))
+    _, (first, second) = fit_patient("P", list(zip((pure, thin), named, strict=True)))
+    assert first.summary.qc["mutations"] > 150 and (first.mutations.reason == "").sum() > 150
+    assert second.mutations is None and second.summary.purity == pytest.approx(0.4, abs=0.03)
 
 
 def test_a_cohorts_maf_serves_the_sheet_annotate_and_refit(hsegcli, write, tmp_path):

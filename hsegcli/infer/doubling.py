@@ -1,7 +1,5 @@
 """A doubling with few events after it leaves little trace in copy number, but later mutations show it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hsegcli.infer.search import MARGIN, PLOIDY_RANGE, Peak, same_fit
@@ -44,13 +42,13 @@ def _is_flat(score: Score, hypothesis: Hypothesis) -> bool:
 def _odds_of_doubling(score: Score, half: Hypothesis, twin: Hypothesis) -> float:
     """The mutations' log odds for the twin.
 
-    A fit with a clone at exactly one half has paid for a coincidence that its twin does not need. That is given back, as
-    far as copy number and the mutations each put a clone there.
+    A fit with a clone at exactly one half has paid for a coincidence that its twin does not need. That is given back,
+    as far as copy number and the mutations each put a clone there.
     """
     assert score.mutations
     genome, even = score.genome(half), np.full((1, len(FRACTIONS)), 1 / len(FRACTIONS))
     at_half = np.isclose(FRACTIONS, 0.5)[None]
     of_twin, of_half = score.mutations(score.genome(twin)).sum(), score.mutations(genome).sum()
-    there, anywhere = (score.mutations(genome._replace(fractions=prior)).sum() for prior in (at_half, even))
+    there, anywhere = (score.mutations(genome._replace(fractions=prior)).sum() for prior in (1.0 * at_half, even))
     coincidence = min(there - anywhere, np.log(genome.fractions[at_half][0] * len(FRACTIONS)))
     return float(of_twin - of_half + max(coincidence, 0))

@@ -1,7 +1,7 @@
 """The default model from end to end: segment, choose a hypothesis, call, and check the result against the data."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,6 +28,9 @@ from hsegcli.signal.haplotypes import Haplotypes, haplotypes_of
 from hsegcli.signal.observations import Observations
 from hsegcli.signal.track import Track
 
+if TYPE_CHECKING:
+    from hsegcli.infer.evidence import SomaticEvidence
+
 
 @dataclass(frozen=True)
 class Segmented:
@@ -38,6 +41,7 @@ class Segmented:
     model: SearchModel
     options: Options
     haplotypes: Haplotypes | None = None
+    somatic: "SomaticEvidence | None" = None
 
     @property
     def track(self) -> Track:
@@ -81,7 +85,8 @@ def make_score(sample: Segmented, segments: Summaries) -> Score:
     amplifications = model.amplifications and not options.states
     lattice = tumour_lattice(parse_states(model.states), model.subclonal_share > 0, amplifications)
     baseline = None if options.lrr_baseline is None else options.lrr_baseline - track.observations.offset
-    return Score(track, segments.take(scored_rows(segments, track)), lattice, model, CONSTANTS.long_stray, baseline)
+    score = Score(track, segments.take(scored_rows(segments, track)), lattice, model, CONSTANTS.long_stray, baseline)
+    return sample.somatic.added_to(score, segments) if sample.somatic else score
 
 
 def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profile:
@@ -91,6 +96,8 @@ def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profi
     junctions = found.junctions
     if junctions:
         pieces = junctions.marking(found.edges, pieces, sample.model.break_probability)
+    if sample.somatic:
+        pieces = replace(pieces, deletion_odds=sample.somatic.deletion_odds(pieces))
     labels = label(pieces, chosen)
     events = inherited.of_the_normal(found.track.observations)
     if not found.track.alleles.genotyped:
@@ -111,6 +118,8 @@ def call_segments(sample: Segmented, choice: Choice, pieces: Summaries) -> Profi
     if sample.haplotypes:
         qc["switch_rate"] = sample.haplotypes.switch_rate
     flags = _flags(qc["misfit"], named, chosen) + ["purity_not_estimable"] * (not choice.fits)
+    if sample.somatic:
+        qc, flags = qc | sample.somatic.qc, flags + sample.somatic.flags
     manual = bool(options.purity or options.ploidy)
     estimates = _estimates(profile.summary, choice, manual)
     return profile.with_summary(qc=qc, flags=flags, rounds=found.rounds, converged=found.converged, **estimates)

@@ -4,65 +4,54 @@ from dataclasses import replace
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints
-from hsegcli.infer.choose import Choice, choose
+from hsegcli.infer.choose import Choice
 from hsegcli.infer.doubt import Fit
-from hsegcli.infer.fit import Segmented, call_segments, make_score
+from hsegcli.infer.evidence import SomaticEvidence
+from hsegcli.infer.fit import Segmented, call_segments, choose_fit
 from hsegcli.infer.foreign import depth_beside, objection, other_depths
 from hsegcli.infer.search import same_fit
-from hsegcli.infer.segment import coarse
-from hsegcli.infer.somatic import ReadErrors, locate, term_of
+from hsegcli.infer.somatic import ReadErrors
 from hsegcli.inputs.mutations import Mutations
 from hsegcli.model.constants import CONSTANTS
-from hsegcli.model.lattice import with_flat_tumours
-from hsegcli.model.mutations import SCORED_CALLS
-from hsegcli.model.score import scored_rows
-from hsegcli.model.segments import summarise
-from hsegcli.results.profile import DISAGREE, MISMATCHED, Profile
-from hsegcli.runs import run_of
-from hsegcli.signal.track import Track
-
-DELETION_CALLS = 2000  # that are weighed against deletions, from the segments with least depth
+from hsegcli.model.segments import Summaries
+from hsegcli.results.profile import DISAGREE, OTHER_BUILD, Profile
 
 
-def fit_with_mutations(sample: Segmented, calls: Mutations) -> Profile:
-    choice, flags, figures = _choose(sample, calls)
-    pieces = summarise(sample.track, sample.found.edges)
-    if MISMATCHED not in flags:
-        pieces = replace(pieces, deletion_odds=_deletion_odds(calls, sample, pieces.logr))
-    profile = call_segments(sample, choice, pieces)
-    return profile.with_summary(flags=profile.summary.flags + flags, qc=profile.summary.qc | figures)
+def fit_with_mutations(sample: Segmented, calls: Mutations, other_build: bool) -> tuple[Segmented, Profile, Choice]:
+    """The sample comes back with the calls as they were judged."""
+    segments = sample.summaries(sample.scored_edges())
+    choice = choose_fit(sample, segments)
+    evidence = SomaticEvidence(calls, sample.track, _read_errors(sample))
+    if other_build:
+        evidence = replace(evidence, scored=False, flags=[OTHER_BUILD])
+    else:
+        evidence, choice = _judged(sample, evidence, segments, choice)
+    sample = replace(sample, somatic=evidence)
+    return sample, call_segments(sample, choice, sample.summaries(sample.found.edges)), choice
 
 
-def _choose(sample: Segmented, calls: Mutations) -> tuple[Choice, list[str], dict[str, float]]:
-    """With the flag of calls that are kept out, or the figures of those that are not."""
-    track, given = sample.track, (sample.options.purity, sample.options.ploidy)
-    edges = coarse(track, sample.found.edges)
-    segments = summarise(track, edges)
-    score = make_score(sample, segments)
-    alone = choose(score, *given)
-
-    place = np.full(len(edges), -1)  # of each segment in the score; the last is that of no segment
-    place[scored_rows(segments, track)] = np.arange(len(score.segments.rows))
-    segment = place[_locate(calls, track, edges)]
-    term = term_of(calls, segment, _read_errors(sample), SCORED_CALLS)
-    if term is None:
-        return alone, [], {"mutations": 0}
-    joint = choose(replace(score, lattice=with_flat_tumours(score.lattice), mutations=term), *given)
+def _judged(
+    sample: Segmented, evidence: SomaticEvidence, segments: Summaries, alone: Choice
+) -> tuple[SomaticEvidence, Choice]:
+    """`alone` is the choice without the calls."""
+    joint = choose_fit(replace(sample, somatic=evidence), segments)
+    score, hypothesis = joint.chosen.score, joint.chosen.hypothesis
+    kept_out = replace(evidence, scored=False, qc={"mutations": 0})
     if alone.fits and not joint.fits:  # a caller may miss a tumour that copy number shows
-        return alone, [DISAGREE], {}
-    if not alone.fits and (not joint.fits or joint.chosen.hypothesis.purity < CONSTANTS.least_flat_purity):
-        return alone, [], {"mutations": 0}
+        return replace(kept_out, flags=[DISAGREE]), alone
+    faint = not alone.fits and hypothesis.purity < CONSTANTS.least_flat_purity
+    if score.mutations is None or not joint.fits or faint:
+        return kept_out, alone
 
-    genome = joint.chosen.score.genome(joint.chosen.hypothesis)
-    loglik = joint.evidence - alone.evidence if alone.fits and not any(given) else term(genome).sum()
-    depth_odds = other_depths(calls, segment, score.segments.logr, depth_beside(calls, sample.source))
-    flags = objection(term, genome, loglik, depth_odds)
-    if flags:
-        return alone, flags, {}
+    genome, searched = score.genome(hypothesis), not (sample.options.purity or sample.options.ploidy)
+    loglik = joint.evidence - alone.evidence if alone.fits and searched else score.mutations(genome).sum()
+    beside = depth_beside(evidence.calls, sample.source)
+    depth_odds = other_depths(evidence.calls, evidence.scored_segment(segments), score.segments.logr, beside)
+    if flags := objection(score.mutations, genome, loglik, depth_odds):
+        return replace(kept_out, flags=flags), alone
     if not alone.fits:
         joint = joint._replace(fits=[_with_bias_error(fit) for fit in joint.fits])
-    return joint, [], {"mutations": len(term.alt)} | _fit_without(alone, joint)
+    return replace(evidence, qc={"mutations": len(score.mutations.alt)} | _fit_without(alone, joint)), joint
 
 
 def _with_bias_error(fit: Fit) -> Fit:
@@ -71,12 +60,6 @@ def _with_bias_error(fit: Fit) -> Fit:
     if covariance[0, 0]:
         covariance[0, 0] += (CONSTANTS.call_bias * purity * (1 - purity / 2)) ** 2 / 2
     return fit._replace(peak=fit.peak._replace(covariance=covariance))
-
-
-def _locate(calls: Mutations, track: Track, edges: Ints) -> Ints:
-    sites = track.observations.sites
-    chroms = [sites.names[chrom] for chrom in run_of(edges[:-1], sites.bounds).tolist()]
-    return locate(calls, chroms, sites.pos[edges[:-1]], sites.pos[edges[1:] - 1])
 
 
 def _read_errors(sample: Segmented) -> ReadErrors:
@@ -94,15 +77,3 @@ def _fit_without(alone: Choice, joint: Choice) -> dict[str, float]:
     if same_fit(np.array(before), np.array(joint.chosen.hypothesis)):
         return {}
     return {"purity_without_mutations": before.purity, "ploidy_without_mutations": before.ploidy}
-
-
-def _deletion_odds(calls: Mutations, sample: Segmented, logr: Floats) -> Floats:
-    """For each piece, the likelihood of its calls if no tumour cell has a copy, over that if they have; at most 1."""
-    piece = _locate(calls, sample.track, sample.found.edges)
-    order = np.argsort(np.append(logr, np.inf)[piece], kind="stable")
-    piece[order[DELETION_CALLS:]] = -1
-    term = term_of(calls, piece, _read_errors(sample), DELETION_CALLS)
-    if term is None:
-        return np.ones(len(logr))
-    term = replace(term, reads=replace(term.reads, least_reads=1, least_share=0))  # no filter excuses many reads
-    return np.exp(np.bincount(term.segment, np.log(term.deletion_odds), len(logr)).clip(-60, 0))
