@@ -188,7 +188,7 @@ class _Table:
         likely = change if self.segments.junction is None else change + self.segments.junction[1:]
         kin = self.segments.kin
         if kin:
-            likely = likely * (1 - (1 - CONSTANTS.private_share) * kin.kept[1:])
+            likely = likely * (1 - (1 - CONSTANTS.private_breaks) * kin.kept[1:])
         chance = likely / (likely + self.spurious + bias_breaks * change)
         chance = np.append(1, np.nan_to_num(chance, nan=1))
         if kin:

@@ -9,6 +9,7 @@ from hsegcli.chromosomes import canonical, natural_key
 from hsegcli.data import Floats, Ints, Mask, Sites
 from hsegcli.infer.merge import Runs, cheapest
 from hsegcli.infer.segment import LIKELY_BREAK, WAVE_DRIFT
+from hsegcli.model.constants import CONSTANTS
 from hsegcli.results.profile import Segment
 from hsegcli.runs import even_edges, run_of
 from hsegcli.signal.track import Track
@@ -87,7 +88,7 @@ def _merged(tracks: Sequence[Track], keys: Sequence[Ints], starts: Ints, fixed: 
     while True:
         numbers = [_run_numbers(run, own) for run, own in zip(runs, edges, strict=True)]
         costs = np.array([np.append(run.costs(), 0)[own] for run, own in zip(runs, numbers, strict=True)])
-        left = cheapest(np.where(np.isin(starts[1:], fixed), np.inf, _joint_costs(costs)), LIKELY_BREAK)
+        left = cheapest(np.where(np.isin(starts[1:], fixed), np.inf, _joint_costs(costs, starts)), LIKELY_BREAK)
         if not len(left):
             return starts
         for run, own in zip(runs, numbers, strict=True):
@@ -101,7 +102,9 @@ def _run_numbers(runs: Runs, edges: Ints) -> Ints:
     return np.where(filled[:-1] & filled[1:], run_of(edges[:-2], runs.edges), -1)
 
 
-def _joint_costs(costs: Floats) -> Floats:
-    """From samples by edges."""
-    together: Floats = (costs - SAMPLE_COST).sum(axis=0) + SAMPLE_COST
-    return np.maximum(together, costs.max(axis=0))
+def _joint_costs(costs: Floats, starts: Ints) -> Floats:
+    """From samples by edges. Those of a short piece do not add up: it may be inherited, or the normal's own noise."""
+    long = np.diff(starts, append=np.iinfo(np.int64).max) > CONSTANTS.longest_cnv
+    together = (costs - SAMPLE_COST).sum(axis=0) + SAMPLE_COST
+    joint: Floats = np.maximum(together * (long[1:] & long[:-1]), costs.max(axis=0))
+    return joint

@@ -32,8 +32,9 @@ class Constants(NamedTuple):
     # A patient's samples
     private_share: float = 0.12  # of the genome, with an event that another sample lacks. Assumed: as for subclones.
     doubled_private_share: float = 0.3  # the same after a doubling, which many losses follow. Assumed.
+    private_breaks: float = 0.5  # how much rarer a break is where the other samples have none. Chosen.
     further_event: float = 0.2  # how much rarer a change of one more copy is. Assumed.
-    trunk_breaks: float = 0.3  # of the shared breaks, at which the trunk's state is drawn anew. Assumed.
+    trunk_breaks: float = 0.3  # of the breaks that some sample shows, at which the trunk is redrawn. Assumed.
     kin_evidence: float = 0.5  # the power with which other samples weigh the first one's fits. Assumed.
     doubled_alone: float = 0.08  # the prior of a doubling that another sample lacks; and of the reverse. Assumed.
     own_states: float = 0.03  # the part of a sample's prior that stays its own. Assumed.
