@@ -9,10 +9,12 @@ import pytest
 from tables import VCF
 from tumours import ARMS, FLAT, segment_at, simulate
 
-from hsegcli.api import Options, fit
+from hsegcli.api import Options, fit, to_logr
 from hsegcli.cohort.sheet import read_sheet
 from hsegcli.errors import HsegError
-from hsegcli.infer.junctions import Junctions
+from hsegcli.fitting import check, choose_model, segmented
+from hsegcli.infer.junctions import Junctions, locate
+from hsegcli.infer.merge import merge_blocks
 from hsegcli.inputs.breakpoints import FALL, RISE, UNKNOWN, End, read_breakpoints
 from hsegcli.simulate.study import Region, Study
 from hsegcli.simulate.variants import false_variants, true_variants, write_breakpoints
@@ -161,3 +163,38 @@ def test_breaks_that_meet_an_end_by_coincidence_do_not_count(made):
     edge = np.union1d(np.flatnonzero(rng.random(100_000) < 0.4), breaks[:made])
     ends = Junctions(locus=edge, edge=edge, coincidence=np.full(len(edge), 0.4), before=edge, step=0 * edge)
     assert ends.learnt(breaks).share == pytest.approx(made / 1000, abs=0.07)
+
+
+@pytest.fixture(scope="module")
+def track(tumour):
+    """With the loci that it was made from."""
+    loci, options = to_logr(tumour.sample), Options(threads=1)
+    return segmented(check(loci, options), choose_model(loci, options), options).track, loci.sites
+
+
+def test_a_coincidence_is_as_likely_as_random_ends_make_it(track):
+    (track, sites), study = track, Study(false_breakpoints=3000)
+    ends, others = (
+        locate(false_variants(study, np.random.default_rng(seed)), sites, track.observations) for seed in (1, 2)
+    )
+    for rows in np.array_split(np.argsort(ends.coincidence), 2):
+        met = np.isin(ends.edge[rows], others.edge).mean()
+        assert met < ends.coincidence[rows].mean() < met + 0.2  # it also allows for the doubt about a break's place
+
+
+def test_an_end_keeps_an_edge_that_would_be_merged(track):
+    track, sites = track
+    bounds = track.observations.bounds
+    ends = locate([(End("20", 40_000_000, FALL),)], sites, track.observations)
+    edges = np.union1d(bounds, ends.edge)
+    assert np.array_equal(merge_blocks(track, 6, edges), bounds)
+    assert np.array_equal(merge_blocks(track, 6, edges, support=ends.support(len(track.logr))), edges)
+
+
+def test_an_end_parts_loci_that_share_their_reads(tumour, tmp_path):
+    pos = tumour.sample.sites.pos[tumour.sample.sites.by_name()["1"]]
+    last = int(pos[pos <= ARMS[0].end][-1]) - 1
+    assert last - pos[pos <= last][-1] < 150
+    profile = fitted(tumour, [(End("1", last, RISE),)], tmp_path)
+    used = profile.signal.sites.pos[profile.signal.sites.by_name()["1"]]
+    assert (profile.segments[0].end, profile.segments[0].loci) == (last, (used <= last).sum())
