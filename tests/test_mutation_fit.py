@@ -61,6 +61,11 @@ def test_a_flat_genome_gets_its_purity(drawn, count, error):
     assert not summary.flags and "from the mutations" in advice(summary)[-1]
 
 
+def test_a_handful_of_clonal_calls_is_enough(placed):
+    sample = tumour(karyotype=FLAT).annotated()
+    assert fit(sample, placed(sample, [0.3] * 6)).summary.purity == pytest.approx(0.6, abs=0.1)
+
+
 @pytest.mark.parametrize("shares", [[0.04] * 60, [0.5] * 60, [0.03] * 40 + [0.5] * 10 + [1] * 5])
 def test_artefacts_and_germline_leaks_give_no_purity(placed, shares):
     sample = tumour(karyotype=FLAT).annotated()
@@ -76,17 +81,24 @@ def test_mutations_since_a_doubling_show_it_and_a_clone_does_not_pass_for_them(p
     assert cloned.purity == pytest.approx(0.7, abs=0.02) and cloned.probability > 0.9
 
 
+def test_a_doubling_shows_even_where_its_states_are_rare(placed):
+    rare = Region("11", 1, 135_000_000, 3, 1), Region("12", 1, 130_000_000, 3, 0), Region("14", 1, 107_000_000, 3, 2)
+    sample = tumour(karyotype=EVENTS + rare).annotated()
+    assert fit(sample, placed(sample, [0.35, 0.175] * 150)).summary.ploidy > 3.5
+
+
 def test_a_strangers_reads_are_allowed_for(drawn):
     study = {"karyotype": EVENTS, "contamination": 0.2}
     options, truth = drawn(400, **study)
     profile = fit(tumour(seed=1, **study).annotated(), options)
-    assert profile.summary.flags == ["contaminated"]
-    assert np.nanmean(profile.mutations.clonal_probability[truth.cell_fraction == 1]) > 0.85
+    assert profile.summary.flags == ["contaminated"] and profile.summary.purity == pytest.approx(0.7, abs=0.02)
+    assert np.nanmean(profile.mutations.clonal_probability[truth.cell_fraction == 1]) > 0.95
 
 
-def test_a_hypermutator_at_another_purity_does_not_outvote_copy_number(drawn):
-    sample = tumour(seed=1, doubled=True).annotated()
-    options, _ = drawn(20_000, doubled=True, purity=0.4)
+@pytest.mark.parametrize(("study", "purity"), [({"doubled": True}, 0.4), ({"karyotype": EVENTS}, 0.57)])
+def test_a_hypermutator_at_another_purity_does_not_outvote_copy_number(drawn, study, purity):
+    sample = tumour(seed=1, **study).annotated()
+    options, _ = drawn(20_000, purity=purity, **study)
     alone, both = fit(sample), fit(sample, options)
     assert [row[:6] for row in both.segments] == [row[:6] for row in alone.segments]
     assert both.summary.purity == alone.summary.purity
@@ -158,6 +170,12 @@ def test_mutated_reads_argue_against_a_deletion_and_keep_their_rows(placed):
     faint, plain = with_calls(3, 3), with_calls(12, 15)
     assert segment_at(faint, "10", inside[2]).total == 0 and faint.mutations.reason[-1] == "in_homozygous_deletion"
     assert segment_at(plain, "10", inside[2]).total > 0 and plain.mutations.multiplicity[-1] >= 1
+
+
+def test_a_mans_x_has_one_copy_in_normal_cells(placed):
+    sample = tumour(karyotype=EVENTS, sex="XY", purity=0.4).annotated()
+    table = fit(sample, placed(sample, [0.2] * 50, "X 50000000 C T 600 400", "X 60000000 C T 750 250")).mutations
+    assert table.cell_fraction[-2:] == pytest.approx([1, 0.625], abs=0.1)
 
 
 def test_every_call_has_its_row_and_none_at_all_changes_nothing(write):

@@ -8,13 +8,15 @@ from hsegcli.infer.choose import Choice
 from hsegcli.infer.doubt import Fit
 from hsegcli.infer.evidence import SomaticEvidence
 from hsegcli.infer.fit import Segmented, call_segments, choose_fit
-from hsegcli.infer.foreign import depth_beside, objection, other_depths
+from hsegcli.infer.foreign import SURE, depth_beside, objection, other_depths
 from hsegcli.infer.search import same_fit
 from hsegcli.infer.somatic import ReadErrors
 from hsegcli.inputs.mutations import Mutations
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.segments import Summaries
 from hsegcli.results.profile import DISAGREE, OTHER_BUILD, Profile
+
+TWIN = 0.9  # doublings of the ploidy, or halvings
 
 
 def fit_with_mutations(sample: Segmented, calls: Mutations, other_build: bool) -> tuple[Segmented, Profile, Choice]:
@@ -49,9 +51,18 @@ def _judged(
     depth_odds = other_depths(evidence.calls, evidence.scored_segment(segments), score.segments.logr, beside)
     if flags := objection(score.mutations, genome, loglik, depth_odds):
         return replace(kept_out, flags=flags), alone
+    if alone.fits and _outvotes(alone, joint):
+        return replace(kept_out, flags=[DISAGREE]), alone
     if not alone.fits:
         joint = joint._replace(fits=[_with_bias_error(fit) for fit in joint.fits])
     return replace(evidence, qc={"mutations": len(score.mutations.alt)} | _fit_without(alone, joint)), joint
+
+
+def _outvotes(alone: Choice, joint: Choice) -> bool:
+    """Whether the calls pull the fit to where copy number rules it out. Only its prior is against a twin."""
+    before, after, score = alone.chosen.hypothesis, joint.chosen.hypothesis, alone.chosen.score
+    is_twin = abs(np.log2(after.ploidy / before.ploidy)) > TWIN
+    return not is_twin and bool(score(before)[0] - score(after)[0] > SURE)
 
 
 def _with_bias_error(fit: Fit) -> Fit:
