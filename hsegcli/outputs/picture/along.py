@@ -85,5 +85,5 @@ def draw_key(axes: Axes, entries: list[Any], y: float, thickness: float) -> None
     x = axes.get_position().x0
     for label, color in entries:
         figure.add_artist(Rectangle((x, y - thickness / 2), 0.012, thickness, facecolor=color, linewidth=0))
-        text = figure.text(x + 0.016, y, label, size=8.5, va="center_baseline")
+        text = figure.text(x + 0.016, y, label, size=9, va="center_baseline")
         x += 0.03 + text.get_window_extent().width / figure.bbox.width

@@ -22,6 +22,8 @@ _STYLE = {
     "axes.spines.right": False,
     "ytick.major.width": 0.6,
     "xtick.major.width": 0.6,
+    "axes.titley": 1.0,  # these two spare measuring every axis for a title's place, and fitting letters to pixels
+    "text.hinting": "no_hinting",
     "text.parse_math": False,  # a sample may be called $x$
 }
 

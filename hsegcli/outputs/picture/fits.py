@@ -17,6 +17,8 @@ def draw_fits(figure: FigureBase, summary: Summary, top: float) -> None:
     assert summary.landscape is not None
     axes = figure.add_axes((_LEFT, 0.43, _WIDTH, top - 0.525), xlabel="Ploidy", ylabel="Purity")
     axes.spines[:].set_visible(True)
+    axes.xaxis.set_label_coords(_LEFT + _WIDTH / 2, 0.395, transform=figure.transSubfigure)
+    axes.yaxis.set_label_coords(-0.19, 0.5)
     axes.locator_params(nbins=5)
     axes.tick_params(labelsize=9)
     shading = shade_landscape(summary)

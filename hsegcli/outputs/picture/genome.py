@@ -94,7 +94,7 @@ def _mark_logr(
             placed.append(x)
             lines = [f"{segments[index].logr:.1f}".replace("-", "−"), arrow]
             text = "\n".join(lines if side == "bottom" else lines[::-1])
-            axes.text(x, y, text, size=7.5, color=_FIT, ha="center", va=side, transform=axes.transAxes)
+            axes.text(x, y, text, size=8, color=_FIT, ha="center", va=side, transform=axes.transAxes)
 
 
 def _draw_allelic(axes: Axes, genome: Genome, profile: Profile) -> None:
@@ -159,7 +159,7 @@ def _mark_copies(axes: Axes, genome: Genome, segments: list[Segment], highest: F
     for x, y, text in notes:
         if all(abs(x - other_x) > 0.032 or abs(y - other_y) > 0.22 * top for other_x, other_y in placed):
             placed.append((x, y))
-            axes.text(x, y, text, size=7.5, color="#333333", ha="center", va="bottom")
+            axes.text(x, y, text, size=8, color="#333333", ha="center", va="bottom")
 
 
 def _draw_inherited(axes: Axes, genome: Genome, profile: Profile) -> None:

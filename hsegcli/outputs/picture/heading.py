@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from hsegcli.outputs.verdict import Statement
 
-_LEFT, _LINE = 0.68, 0.165
-_LETTER = 0.072  # the mean width of one in a reason
+_LEFT, _LINE = 0.68, 0.17
+_LETTER = 0.076  # the mean width of one in a reason
 _MAX_TITLE, _MAX_LINES = 70, 7
 
 
@@ -27,7 +27,7 @@ def draw_heading(figure: Figure, title: str, statement: Statement, facts: str = 
     x = badge.get_window_extent().x1 / figure.dpi + 0.16
     reasons = printable(" ".join(statement.reasons))
     lines = textwrap.wrap(reasons, int((width - x - 0.2) / _LETTER), break_on_hyphens=False, max_lines=_MAX_LINES)
-    figure.text(x, y + 0.11, "\n".join(lines), size=9.5, va="top", transform=inches)
+    figure.text(x, y + 0.11, "\n".join(lines), size=10, va="top", transform=inches)
     return float((y - 0.1 - _LINE * max(len(lines), 1)) / height)
 
 

@@ -89,14 +89,12 @@ const highest = ({ levels }) => largest(Object.values(levels).flat().filter(Numb
 // A segment's `levels` give, for each of ALLELES that it has, the copies in its two states.
 export function copiesTrack(title, segments, view) {
   const visible = segments.filter((segment) => overlaps(segment, view));
-  const top = largest([
-    3,
-    ...visible.map((one) => (isWide(one, view) ? highest(one) : Math.min(highest(one), USUAL_COPIES))),
-  ]);
+  const held = visible.filter((segment) => isWide(segment, view) || highest(segment) <= USUAL_COPIES);
+  const top = largest([3, ...held.map(highest)]);
   const range = [-0.1 * top, 1.2 * top];
   const lines = Object.keys(ALLELES).flatMap((allele) => alleleTraces(visible, allele, top, view.pixel));
   return {
-    axis: axis(title, { range, tick0: 0, dtick: Math.ceil(top / 6) }),
+    axis: axis(title, { range, tick0: 0, dtick: Math.ceil(top / 4) }),
     traces: [...lines, offScale(visible, highest, range, view, [0, top])],
   };
 }
