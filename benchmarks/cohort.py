@@ -70,7 +70,7 @@ def multiply(results: Path, count: int, folder: Path) -> Path:
     rng, rows = random.Random(1), ["sample\tage\tstage\n"]
     for number, path in enumerate(islice(cycle(sorted(results.glob("*.summary.json"))), count)):
         summary = json.loads(path.read_text())
-        for table in "segments.tsv", "genes.tsv":
+        for table in "segments.tsv", "genes.tsv", "signal.tsv.gz", "loci.npy":
             os.link(results / f"{summary['sample']}.{table}", folder / f"R{number}.{table}")
         (folder / f"R{number}.summary.json").write_text(json.dumps(summary | {"sample": f"R{number}"}))
         rows.append(f"R{number}\t{rng.randint(30, 85)}\t{rng.choice(['I', 'II', 'III', 'IV'])}\n")

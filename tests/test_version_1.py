@@ -91,7 +91,7 @@ def test_a_cohort_of_both_formats_and_its_reports(hsegcli, tmp_path):
     hsegcli("report", folder, "-o", tmp_path / "cohort.html")
     hsegcli("report", folder / "subclonal.summary.json", "-o", tmp_path / "sample.html")
     assert "Cohort of 3 samples" in (tmp_path / "cohort.html").read_text()
-    assert '"verdict":"sound"' in (tmp_path / "sample.html").read_text()
+    assert "<p>sound: " in (tmp_path / "sample.html").read_text()
     make_result(folder, "new", whole_genome(), flags=["poor_fit"])
     old = folder / "subclonal.summary.json"
     old.write_text(old.read_text().replace('"hrd_sum": ', '"hrd_sum": 9'))  # as if by a definition of its day

@@ -15,9 +15,10 @@ _SCALE_STEPS = 64
 
 def draw_fits(figure: FigureBase, summary: Summary, top: float) -> None:
     assert summary.landscape is not None
-    axes = figure.add_axes((_LEFT, 0.43, _WIDTH, top - 0.525), xlabel="Ploidy", ylabel="Purity")
+    height = top - 0.525
+    axes = figure.add_axes((_LEFT, 0.43, _WIDTH, height), xlabel="Ploidy", ylabel="Purity")
     axes.spines[:].set_visible(True)
-    axes.xaxis.set_label_coords(_LEFT + _WIDTH / 2, 0.395, transform=figure.transSubfigure)
+    axes.xaxis.set_label_coords(0.5, -0.035 / height)
     axes.yaxis.set_label_coords(-0.19, 0.5)
     axes.locator_params(nbins=5)
     axes.tick_params(labelsize=9)

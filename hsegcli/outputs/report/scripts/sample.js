@@ -82,11 +82,13 @@ function withEvidence(span, logr, segments) {
   return { from: Math.min(span.from, near[0]), to: Math.max(span.to, near.at(-1)) };
 }
 
+// A gene fills the view. Any other place is marked on its whole chromosome.
 function openAt({ chrom, start, end, name }, profile, viewer) {
   const [place] = profile.genome.place([{ chrom, start, end, name }]);
   if (!place) return;
-  const shown = profile.genes.find((gene) => gene.gene === name && overlaps(gene, place)) ?? place;
-  return viewer.pick(shown, calls.describePlace(shown, profile));
+  const gene = profile.genes.find((one) => one.gene === name && overlaps(one, place));
+  if (gene) return viewer.pick(gene, calls.describePlace(gene, profile));
+  return viewer.pick(place, calls.describePlace(place, profile), profile.genome.chromosomeAt(place.to));
 }
 
 function addChoice(view, { landscape, fits }) {

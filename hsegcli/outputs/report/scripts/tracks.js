@@ -31,7 +31,7 @@ export function signalTrack(signal, segments, level, view) {
   const bands = signal.mirror == null ? [level] : [level, (segment) => signal.mirror - level(segment)];
   const scaling = points.length > FEW ? visible.filter((segment) => isWide(segment, view)) : visible;
   const range = signal.range ?? rangeOf(points, bands.flatMap((band) => scaling.map(band)).filter(Number.isFinite));
-  const marker = { size: points.length > FEW ? 2.5 : 5, opacity: 0.6 };
+  const marker = points.length > FEW ? { size: 2.5, opacity: 0.6 } : { size: 5, opacity: 0.9 };
   const clouds = [...Map.groupBy(points, ({ event }) => event)].map(([event, some]) => {
     const [x, y] = [some.map(({ x }) => x), some.map(({ y }) => y)];
     return { x, y, mode: "markers", hoverinfo: "skip", marker: { ...marker, color: pointColor(event) } };

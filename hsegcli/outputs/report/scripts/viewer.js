@@ -15,7 +15,7 @@ const MARK = {
   yref: "paper",
   y0: 0,
   y1: 1,
-  fillcolor: "#ffc83d22",
+  fillcolor: "#ffc83d10",
   line: { color: "#b8860b", width: 1.5 },
 };
 
@@ -56,12 +56,11 @@ export class Viewer {
     return this.draw();
   }
 
-  // Marks a span, and fills the view with it but for a little on each side.
-  pick(span, description) {
+  // Marks a span, and fills the view with it, or with `shown`, but for a little on each side.
+  pick(span, description, shown = this.widen(span)) {
     this.mark = span;
     this.onpick(span);
     this.status.textContent = description;
-    const shown = this.widen(span);
     const margin = widthOf(shown) / 6;
     const chromosome = this.genome.chromosomeAt(middleOf(span));
     return this.show(partWithin({ from: shown.from - margin, to: shown.to + margin }, chromosome));
