@@ -101,6 +101,7 @@ def main() -> None:
     given = parser.parse_args()
     given.scratch.mkdir(parents=True)
     results = time_cohort(given.inputs or simulate(given.scratch / "inputs"), given.samples, given.scratch)
+    time_summaries(multiply(results, given.samples, given.scratch / "few"), given.samples)
     time_summaries(multiply(results, given.results, given.scratch / "many"), given.results)
 
 

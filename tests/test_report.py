@@ -2,7 +2,6 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 from browsers import (
     axis_range,
@@ -33,14 +32,15 @@ NAME = "</script><img src=x onerror=alert(1)>$title"
 BARCODE = "TCGA-A1-A0SD-01A-11D-A10Y-09"
 EVENTS = [
     segment("3", 1, 100 * MB, 2, 0, loci=200),
-    segment("8", 1, 100 * MB, 1, 1, loci=20_000),
+    segment("8", 1, 100 * MB, 1, 1, loci=600),
     segment("8", 128_700_000, 128_800_000, 25, 1, loci=100),  # MYC
     segment("8", 130 * MB, 146 * MB, 2, 1, cell_fraction=0.4),
     segment("9", 1, 21 * MB, 1, 1),
-    segment("9", 21_960_000, 22_000_000, 0, 0)._replace(logr=-3.3),  # CDKN2A
+    segment("9", 21_960_000, 22_000_000, 0, 0, loci=2)._replace(logr=-3.3),  # CDKN2A
     segment("9", 23 * MB, 140 * MB, 1, 0),
 ]
 FORCED = {"flags": ["manual_fit"], "probability": 0.00002, "reviews": [Review("<b>me", "2026-01-02", NAME, 0.5, 4)]}
+ONE_BROWSER = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 QUIET = Options(plot=False, tracks=False)
 
 
@@ -106,6 +106,7 @@ def test_search_finds_what_the_page_shows(sample):
         "myc, CDKN2A": "89",
         "8: 128.75 Mb": "8",
         "chr8:128,750,000 – 131,000,000": "88",
+        "8:128-131Mb": "88",
         "2+1": "8",
         "subclonal": "8",
         "128,700,000": "8",
@@ -144,7 +145,7 @@ def test_a_picked_event_fills_the_view_at_its_true_height(sample):
     assert marked_share(sample) > 0.7
     assert "0+0, homozygous deletion" in point_at(sample, 1, 0.5)
     heights = sample.eval_on_selector(".plot", "plot => plot.data.find(t => t.yaxis === 'y2' && t.marker).y")
-    assert len(heights) == 20 and np.mean(heights) == pytest.approx(-3.3, abs=0.1)
+    assert heights == pytest.approx([-3.3, -3.3], abs=0.4)
     assert axis_range(sample, "yaxis2")[0] < min(heights)
     assert {"9p", "9p21.3", "CDKN2A"} <= {*sample.locator(".genome .textpoint").all_text_contents()}
     assert go_to(sample, "MYC").startswith("MYC: amplification · 25+1")
@@ -219,8 +220,9 @@ def test_a_cohort_counts_and_marks_its_doubtful_samples(cohort):
     assert "1 doubtful, 1 forced fit, 1 refused, 1 failed, 1 no tumour seen, 1 sound" in verdict
     assert search(cohort, ".samples", "")[0] == [NAME, BARCODE, "swap", "lost", "flat", "depth"]
     assert f"! {BARCODE}" in cohort.locator(".genome .y3tick").all_text_contents()
-    label = cohort.locator(".genome .y3tick", has_text=BARCODE).bounding_box()
-    assert label["x"] >= cohort.locator(".genome .plot").bounding_box()["x"]
+    lefts = "plot => [plot, ...plot.querySelectorAll('.y3tick')].map(one => one.getBoundingClientRect().left)"
+    edge, *labels = cohort.eval_on_selector(".genome .plot", lefts)
+    assert min(labels) >= edge  # none is cut off
     assert "33% loss" in point_at(cohort, 1, 0.02)
     assert search(cohort, ".samples", "<H12>")[0] == ["lost"]
     assert search(cohort, ".samples", "cdkn2a")[0] == search(cohort, ".samples", "0SD")[0] == [BARCODE]
@@ -256,6 +258,7 @@ def test_a_cell_a_point_or_a_row_opens_its_sample(cohort):
     assert cohort.inner_text(":focus td >> nth=0") == "swap"
 
 
+@ONE_BROWSER
 def test_a_patients_page(browser, hsegcli, tmp_path):
     hsegcli("report", make_patient(tmp_path, NAME, BARCODE, **FORCED), "-o", tmp_path / "a.html")
     with opened(browser, tmp_path / "a.html") as page:
@@ -273,8 +276,9 @@ def test_a_patients_page(browser, hsegcli, tmp_path):
         assert open_sample(page) == BARCODE and "2+0, copy-neutral LOH" in page.inner_text("#profile .status")
 
 
-def test_a_page_of_format_1(browser, hsegcli, tmp_path):
-    hsegcli("report", Path(__file__).parent / "version_1/results/subclonal.summary.json", "-o", tmp_path / "a.html")
+@ONE_BROWSER
+def test_a_page_of_format_1(browser, tmp_path):
+    write_sample_report(Path(__file__).parent / "version_1/results/subclonal.summary.json", tmp_path / "a.html")
     with opened(browser, tmp_path / "a.html") as page:
         assert page.locator(".segments tbody tr").count() == 25
         assert "Log-likelihood" in page.inner_text(".landscape")

@@ -13,7 +13,12 @@ export const middleOf = ({ from, to }) => (from + to) / 2;
 export const partWithin = (span, view) => ({ from: Math.max(span.from, view.from), to: Math.min(span.to, view.to) });
 
 const keyOf = (chrom) => shortName(chrom).toLowerCase();
-const bases = (text) => Math.round(parseFloat(text) * (UNITS[text.at(-1)] ?? 1));
+
+// A short number with no unit takes that of the range's `other` end, as in 120-135Mb.
+function bases(text, other) {
+  const unit = UNITS[text.at(-1)] ?? (parseFloat(text) < parseFloat(other) ? UNITS[other.at(-1)] : 1);
+  return Math.round(parseFloat(text) * (unit ?? 1));
+}
 
 export class Genome {
   // Each chromosome is a span with a `name`, and its `canonical` one. `build` is missing where it is not known.
@@ -60,7 +65,7 @@ export class Genome {
   #locatePositions(chrom, first, last = first) {
     const chromosome = this.byKey.get(keyOf(chrom));
     if (!chromosome) return absent(chrom);
-    const [start, end] = [bases(first), bases(last)].sort((a, b) => a - b);
+    const [start, end] = [bases(first, last), bases(last, first)].sort((a, b) => a - b);
     const length = widthOf(chromosome);
     if (!(start <= length && end > 0)) {
       return { problem: `Chromosome ${shortName(chromosome.name)} has ${counted(length, "base")} here.` };

@@ -2,7 +2,7 @@
 
 import { page } from "data";
 import { middleOf, overlaps, partWithin, widthOf } from "genome";
-import { spacedOut } from "lists";
+import { clamp, spacedOut } from "lists";
 import { LETTER, axis, boxTrace, plain, textTrace } from "plot";
 import { shortName } from "text";
 
@@ -46,7 +46,7 @@ function geneTraces(genes, view) {
   const labels = genes.map((gene) => {
     const label = { text: gene.gene, y: GENES + 0.65, color: gene.notable ? page.calls[gene.call].color : null };
     const x = middleOf(partWithin(gene, view));
-    return { ...label, x: Math.min(Math.max(x, view.from + width(label) / 2), view.to - width(label) / 2) };
+    return { ...label, x: clamp(x, view.from + width(label) / 2, view.to - width(label) / 2) };
   });
   const boxes = genes.map(({ from, to }) => ({
     from,
@@ -84,8 +84,9 @@ export function positionAxis(genome, view) {
     tickangle: 0,
     anchor: "free",
   };
-  if (inside)
+  if (inside) {
     return axis(`Mb of chromosome ${plain(shortName(inside.name))}`, { ...settings, ...megabases(inside, view) });
+  }
   const shown = genome.large.filter((chromosome) => overlaps(chromosome, view));
   const tickvals = shown.map((chromosome) => middleOf(partWithin(chromosome, view)));
   const ticktext = shown.map(({ name }) => plain(shortName(name)));

@@ -77,7 +77,7 @@ export function search(list, { places, words, problem }) {
 function whyNoWord({ noun, genome }, word) {
   if (!genome || STATE.test(word) || wordTest(word)(VOCABULARY)) return `No ${noun} has “${word}”.`;
   if (/^\d{1,2}$/.test(word)) return genome.locate(`chr${word}`).problem;
-  if (/^[\d-]+$|:/.test(word)) return "Write a position with its chromosome, as 8:128,748,315 or 8:120Mb-135Mb.";
+  if (/^[\d-]+$|:/.test(word)) return "Write a position with its chromosome, as 8:128,748,315 or 8:120-135Mb.";
   const genes = counted(genome.genes.length, "gene");
   return `“${word}” is in no ${noun}'s row, and is no place. The page knows ${genes}; annotate --genes adds others.`;
 }

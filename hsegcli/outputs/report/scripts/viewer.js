@@ -9,6 +9,12 @@ import { shortName } from "text";
 
 const GAP = 10; // pixels between tracks
 const LEAST_VIEW = 200; // bases
+const MOVES = [
+  { label: "←", name: "Pan left", keys: ["ArrowLeft"], shift: -0.25 },
+  { label: "→", name: "Pan right", keys: ["ArrowRight"], shift: 0.25 },
+  { label: "+", name: "Zoom in", keys: ["+", "="], scale: 0.5 },
+  { label: "−", name: "Zoom out", keys: ["-"], scale: 2 },
+];
 const BLANK = { xref: "paper", yref: "paper", x0: 0, x1: 1, layer: "below", fillcolor: "white", line: { width: 0 } };
 const MARK = {
   type: "rect",
@@ -21,8 +27,8 @@ const MARK = {
 
 export class Viewer {
   // `tracks(view)` lists them from the top. A view is a span, with the width of a `pixel`.
-  // A track has a `height` in pixels, an `axis`, `traces`, `describe(pointer)` for the tip, and may have `open(pointer)`.
-  // A pointer has `x`, `y` in the track's own units, and `pixel`.
+  // A track has a `height` in pixels, an `axis`, `traces`, `describe(pointer)` for the tip, and may have
+  // `open(pointer)`. A pointer has `x`, `y` in the track's own units, and `pixel`.
   // Optional: `left()` gives the margin for labels, `widen(span)` what to show of a picked span, and `onpick(span)`.
   constructor(section, genome, { tracks, left = () => MARGIN.l, widen = (span) => span, onpick = () => {} }) {
     Object.assign(this, { genome, makeTracks: tracks, left, widen, onpick, view: genome.whole, dragmode: "zoom" });
@@ -97,7 +103,7 @@ export class Viewer {
     return drawPlot(this.plot, traces, { ...layout, ...settings });
   }
 
-  #move(shift, scale) {
+  #move({ shift = 0, scale = 1 }) {
     const [middle, half] = [middleOf(this.view) + shift * widthOf(this.view), (scale * widthOf(this.view)) / 2];
     this.show({ from: middle - half, to: middle + half });
   }
@@ -112,29 +118,19 @@ export class Viewer {
       this.draw();
     });
     pan.ariaPressed = false;
-    const moves = [
-      button("←", () => this.#move(-0.25, 1), { ariaLabel: "Pan left" }),
-      button("→", () => this.#move(0.25, 1), { ariaLabel: "Pan right" }),
-      button("+", () => this.#move(0, 0.5), { ariaLabel: "Zoom in" }),
-      button("−", () => this.#move(0, 2), { ariaLabel: "Zoom out" }),
-    ];
+    const moves = MOVES.map((move) => button(move.label, () => this.#move(move), { ariaLabel: move.name }));
     this.section.querySelector(".places").append(jump("All", this.genome.whole), ...chromosomes);
     this.section.querySelector(".moves").append(...moves, pan);
   }
 
   #onKey(event) {
-    const actions = {
-      ArrowLeft: () => this.#move(-0.25, 1),
-      ArrowRight: () => this.#move(0.25, 1),
-      "+": () => this.#move(0, 0.5),
-      "=": () => this.#move(0, 0.5),
-      "-": () => this.#move(0, 2),
-      0: () => this.show(this.genome.whole),
-      Escape: this.cameFrom && (() => this.cameFrom.focus()),
-    };
-    if (!actions[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const move = MOVES.find(({ keys }) => keys.includes(event.key));
+    if (move) this.#move(move);
+    else if (event.key === "0") this.show(this.genome.whole);
+    else if (event.key === "Escape" && this.cameFrom) this.cameFrom.focus();
+    else return;
     event.preventDefault();
-    actions[event.key]();
   }
 
   // The track under the mouse, and the pointer in its units.
