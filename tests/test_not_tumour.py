@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from patients import TRUNK
 from tumours import (
     ARMS,
     DESIGNS,
@@ -249,3 +250,12 @@ def test_loh_bands_are_not_taken_for_compressed_homozygotes():
     probes = simulate("array", karyotype=lost, purity=0.8, normal_array=True).annotated()
     heterozygous = replace(probes, normal_baf=None, normal_lrr=None).take(np.abs(probes.normal_baf - 0.5) < 0.2)
     assert fit(heterozygous).summary.purity == pytest.approx(0.8, abs=0.03)
+
+
+def test_a_swap_is_seen_in_a_panel_with_few_snps():
+    counts = simulate(loci=8000, depth=60, karyotype=TRUNK).sample
+    reads = counts.reads
+    tumor = {"tumor_ref": reads.normal_ref, "tumor_alt": reads.normal_alt}
+    swapped = with_reads(counts, normal_ref=reads.tumor_ref, normal_alt=reads.tumor_alt, **tumor)
+    assert fit(swapped).summary.flags == ["swapped"]
+    assert not fit(counts).summary.refused

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from patients import fit_jointly, patient
 from scipy import integrate, stats
 from tumours import ARMS, as_table, on, segment_at, simulate, with_reads, wrong_share
 
@@ -14,6 +15,7 @@ from hsegcli.genome.gc import gc_around
 from hsegcli.infer import fit as default_fit
 from hsegcli.infer.doubt import rank
 from hsegcli.infer.search import Peak
+from hsegcli.joint.members import Member
 from hsegcli.model._score import depth_density
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Hypothesis
@@ -41,6 +43,7 @@ def plain_loglik(score, hypothesis):
     table = scored.tables[score.allelic_choices.tolist().index([hypothesis.allelic_error, hypothesis.long_runs])]
     belief, counts, clones, total = lattice.kind_weights, np.zeros(clonal), np.zeros(len(FRACTIONS)), 0
     local = {chromosome: (np.zeros(clonal), 0) for chromosome in scored.chromosome}
+    scale_belief, private = scored.scales, dict.fromkeys(scored.chromosome, 0)
     for s, chromosome in enumerate(scored.chromosome):
         own, own_subclonal = local[chromosome]
         by_kind = lattice.kind_counts + counts
@@ -49,6 +52,17 @@ def plain_loglik(score, hypothesis):
         by_kind = (1 - scored.shortness[s]) * by_kind + scored.shortness[s] * lattice.short_shares
         rate = (c.subclone_draws * score.model.subclonal_share + clones.sum()) / (c.subclone_draws + counts.sum())
         rate = (c.chromosome_subclone_draws * rate + own_subclonal) / (c.chromosome_subclone_draws + own.sum())
+        if score.segments.kin:
+            share = (c.subclone_draws * scored.private_shares + sum(private.values())) / (
+                c.subclone_draws + counts.sum()
+            )
+            share = (c.chromosome_subclone_draws * share + private[chromosome]) / (
+                c.chromosome_subclone_draws + own.sum()
+            )
+            kept, changed = (1 - c.own_states) * scored.kin[s, :, :, :clonal].transpose(1, 0, 2)
+            by_scale = (1 - share[:, None]) * kept + share[:, None] * changed
+            by_kind = c.own_states * by_kind + scale_belief @ by_scale
+            rate += scored.kin_subclonal[s] * (c.kept_subclones - rate)
         fractions = (c.new_clone / len(FRACTIONS) + clones) / (c.new_clone + clones.sum())
 
         likelihood = depth[s] * np.interp(minors, MINORS, table[s])
@@ -63,6 +77,11 @@ def plain_loglik(score, hypothesis):
         prior, density = belief @ by_kind, belief @ predicted
         total += scored.weight[s] * np.log(density)
 
+        if score.segments.kin:
+            given_state = (as_clonal + as_subclone.sum(axis=1)) / density
+            private[chromosome] += scored.draw[s] * (scale_belief * share) @ changed @ given_state
+            gains = by_scale @ given_state
+            scale_belief = scale_belief * (1 + scored.weight[s] * (gains - scale_belief @ gains))
         drawn = scored.draw[s] * prior * (as_clonal + as_subclone.sum(axis=1)) / density
         subclonal = scored.draw[s] * prior @ as_subclone / density
         belief = belief * (1 + scored.weight[s] * (predicted / density - 1))
@@ -78,6 +97,16 @@ def test_the_kernel_gives_the_plain_sum(design, monkeypatch):
     for purity, ploidy in [(0.7, 2.1), (0.54, 4.2), *rng.uniform([0.1, 1.5], [1, 6], (6, 2))]:
         allelic = score.allelic_choices[rng.integers(len(score.allelic_choices))].tolist()
         hypothesis = Hypothesis(purity, ploidy, score.model.compression, 0.0, 0.0, 0.02, *allelic)
+        assert score.by_chromosome(hypothesis).sum() == pytest.approx(plain_loglik(score, hypothesis), abs=0.1)
+
+
+def test_the_kernel_gives_the_plain_sum_with_another_samples_prior(monkeypatch):
+    scores, member_score = [], Member.score
+    monkeypatch.setattr(Member, "score", lambda *given: scores.append(member_score(*given)) or scores[-1])
+    fit_jointly(patient(0.7, (0.3, [Region("2", 1, 90_000_000, 2, 1), Region("3", 1, 60_000_000, 3, 1)])))
+    score = next(score for score in scores if score.segments.kin)
+    for purity, ploidy in ((0.3, 1.95), (0.18, 3.9), (0.5, 2.4)):
+        hypothesis = Hypothesis(purity, ploidy, 1, 0, 0, 0.02, *score.allelic_choices[1])
         assert score.by_chromosome(hypothesis).sum() == pytest.approx(plain_loglik(score, hypothesis), abs=0.1)
 
 

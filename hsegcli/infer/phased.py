@@ -24,12 +24,16 @@ def bell(residual: Floats, variance: Floats) -> Floats:
     return (1 + residual**2 / (variance * freedom)) ** (-(freedom + 1) / 2)
 
 
+def lean_variance(lean: Floats) -> Floats:
+    """What is left of an imbalance's error along known haplotypes, however many SNPs measure it."""
+    return CONSTANTS.lean_error**2 + (CONSTANTS.lean_scale_error * lean) ** 2
+
+
 def phased_likelihood(haplotypes: Haplotypes, edges: Ints) -> Floats:
-    """Segments by MINORS. The errors of δ are carried over to δ²."""
-    square, variance = haplotypes.squares(edges)
-    seen = square.clip(min=CONSTANTS.lean_error**2)
-    variance += 4 * seen * (CONSTANTS.lean_error**2 + CONSTANTS.lean_scale_error**2 * seen)
-    return bell(square[:, None] - (0.5 - MINORS) ** 2, variance[:, None])
+    """Segments by MINORS. An error e in the δ that is seen puts its square (seen + true) e from the true one's."""
+    square, variance = (column[:, None] for column in haplotypes.squares(edges))
+    seen, true = np.sqrt(square.clip(min=0)), 0.5 - MINORS
+    return bell(square - true**2, variance + (seen + true) ** 2 * lean_variance(seen))
 
 
 def is_credible(haplotypes: Haplotypes, segments: Summaries, edges: Ints) -> bool:

@@ -37,7 +37,7 @@ def list_tumours(sources: Sequence[Path], names: Sequence[str], options: Options
     if len(sources) > 1 or kind_of(sources[0]) == "alignments":
         if options.depth and len(sources) > 1:
             raise HsegError("--depth is one sample's; give each its own in a cohort's sheet, with a patient column")
-        found = [Tumour(source, replace(options, sample=default_name(source))) for source in sources]
+        found = [_only_tumour(source, options) for source in sources]
     elif kind_of(sources[0]) == "array":
         chosen = [Tumour(sources[0], replace(options, sample=name)) for name in names]
         return chosen or [Tumour(sources[0], options)]
@@ -47,6 +47,15 @@ def list_tumours(sources: Sequence[Path], names: Sequence[str], options: Options
         raise HsegError(f"{len(names)} --sample for {len(found)} tumour(s); give one for each in their order, or none")
     named = (Tumour(source, replace(own, sample=name)) for (source, own), name in zip(found, names, strict=False))
     return list(named) or found
+
+
+def _only_tumour(source: Path, options: Options) -> Tumour:
+    if kind_of(source) != "counts":
+        return Tumour(source, replace(options, sample=default_name(source)))
+    tumour, *more = _in_columns(source, options)
+    if more:
+        raise HsegError(f"{source}: holds {len(more) + 1} tumours; give it alone, or choose one with --tumor-column")
+    return tumour
 
 
 def _in_columns(source: Path, options: Options) -> list[Tumour]:

@@ -10,7 +10,7 @@ from hsegcli.joint.breaks import Axis
 from hsegcli.joint.members import Member
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.results.profile import Profile
-from hsegcli.runs import edges_at, run_of, run_sums
+from hsegcli.runs import edges_at, nearest, run_of, run_sums
 
 MISSING = -1
 
@@ -28,29 +28,43 @@ class Aligned(NamedTuple):
 
 def align(axis: Axis, starts: Ints, members: Sequence[Member], profiles: Sequence[Profile]) -> Aligned:
     """A is the major haplotype of the first sample that is imbalanced."""
+    samples = list(zip(members, profiles, strict=True))
     first, last = _spans(axis, len(starts), members)
     filled = np.flatnonzero(last > 0)
-    numbers = np.array([_segment_numbers(axis, starts, profile)[filled] for profile in profiles]).T
-    edges = edges_at(np.count_nonzero(np.diff(numbers, axis=0), axis=1) > 0, np.zeros(1, int))
-    rows = len(edges) - 1
+    numbers = np.array([_segment_numbers(*sample, len(starts))[filled] for sample in samples])  # samples by pieces
+    edges = edges_at(np.count_nonzero(np.diff(numbers), axis=0) > 0, np.zeros(1, int))
+    first, last = first[filled[edges[:-1]]], last[filled[edges[1:] - 1]]
 
-    copies, cell_fraction = np.full((rows, len(members), 2), MISSING), np.ones((rows, len(members)))
-    germline, informed = np.ones((rows, 2), int), np.zeros(rows, int)
-    for column, (member, profile) in enumerate(zip(members, profiles, strict=True)):
-        own = numbers[edges[:-1], column]
-        states = np.array([(segment.major, segment.minor) for segment in profile.segments])[own]
-        odds, measured = _odds_of_a(member, profile, numbers[:, column], filled)
-        states = np.where((run_sums(odds, edges) >= 0)[:, None], states, states[:, ::-1])
-        copies[own != MISSING, column] = states[own != MISSING]
-        cell_fraction[:, column] = np.array([segment.cell_fraction for segment in profile.segments])[own]
-        germline[np.isnan(profile.fitted[own, 1]) & (own != MISSING), 1] = 0
-        informed += run_sums(measured, edges) > 0
+    columns = []
+    for (member, profile), own in zip(samples, numbers, strict=True):
+        odds, measured = (run_sums(values, edges) for values in _odds_of_a(member, profile, own, filled))
+        columns.append(_column(profile, own[edges[:-1]], odds >= 0, measured > 0))
+        _take_exact_ends(axis, profile, own[edges[:-1]], first, last)
+    copies, cell_fraction, haploid, measured = (np.stack(own, axis=1) for own in zip(*columns, strict=True))
 
     imbalance = copies[:, :, 0] - copies[:, :, 1]
-    b_is_major = imbalance[np.arange(rows), (imbalance != 0).argmax(axis=1)] < 0
+    b_is_major = imbalance[np.arange(len(copies)), (imbalance != 0).argmax(axis=1)] < 0
     copies[b_is_major] = copies[b_is_major, :, ::-1]
-    phased = (informed > 0) | (germline[:, 1] == 0)
-    return Aligned(first[filled[edges[:-1]]], last[filled[edges[1:] - 1]], germline, copies, cell_fraction, phased)
+    germline = np.where(haploid.any(axis=1, keepdims=True), (1, 0), (1, 1))
+    return Aligned(first, last, germline, copies, cell_fraction, (measured | haploid).any(axis=1))
+
+
+def _column(profile: Profile, numbers: Ints, major_is_a: Mask, measured: Mask) -> tuple[Ints, Floats, Mask, Mask]:
+    """One sample's copies, cell fractions, haploid rows and measured rows, given its segment in each row."""
+    states = np.array([(segment.major, segment.minor) for segment in profile.segments])[numbers]
+    copies = np.where(major_is_a[:, None], states, states[:, ::-1])
+    copies[numbers == MISSING] = MISSING
+    cell_fraction = np.array([segment.cell_fraction for segment in profile.segments])[numbers]
+    return copies, cell_fraction, np.isnan(profile.fitted[numbers, 1]) & (numbers != MISSING), measured
+
+
+def _take_exact_ends(axis: Axis, profile: Profile, numbers: Ints, first: Ints, last: Ints) -> None:
+    """Where two of the sample's segments meet base to base, as at a structural variant, so do the rows."""
+    starts = axis.starts(profile.segments)
+    for row in np.flatnonzero((np.diff(numbers) == 1) & (numbers[:-1] != MISSING)).tolist():
+        left, right = profile.segments[numbers[row]], profile.segments[numbers[row + 1]]
+        if (left.chrom, left.end + 1) == (right.chrom, right.start):
+            last[row], first[row + 1] = starts[numbers[row + 1]] - 1, starts[numbers[row + 1]]
 
 
 def _spans(axis: Axis, count: int, members: Sequence[Member]) -> tuple[Ints, Ints]:
@@ -64,14 +78,14 @@ def _spans(axis: Axis, count: int, members: Sequence[Member]) -> tuple[Ints, Int
     return first, last
 
 
-def _segment_numbers(axis: Axis, starts: Ints, profile: Profile) -> Ints:
-    """For each shared piece, the sample's segment that covers it."""
-    loci = np.cumsum([0, *(segment.loci for segment in profile.segments)])
-    observed = axis.keys(profile.signal.sites)
-    first, last = run_of(observed[loci[:-1]], starts), run_of(observed[loci[1:] - 1], starts)
-    pieces = np.arange(len(starts))
-    numbers = run_of(pieces, first)
-    return np.where((numbers >= 0) & (pieces <= last[numbers]), numbers, MISSING)
+def _segment_numbers(member: Member, profile: Profile, count: int) -> Ints:
+    """For each shared piece, the sample's segment that covers it, with or without a locus in it."""
+    loci = member.alone.sample.track.observations.loci[member.pieces.edges]
+    segment_edges = np.cumsum([0, *(segment.loci for segment in profile.segments)])
+    numbers = np.full(count, MISSING)
+    numbers[member.pieces.shared] = run_of((loci[:-1] + loci[1:]) // 2, segment_edges)
+    before, after = nearest(numbers != MISSING, np.zeros(count, int))
+    return np.where((before >= 0) & (after >= 0) & (numbers[before] == numbers[after]), numbers[before], MISSING)
 
 
 def _odds_of_a(member: Member, profile: Profile, numbers: Ints, filled: Ints) -> tuple[Floats, Floats]:

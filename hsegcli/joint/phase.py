@@ -17,9 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
-from hsegcli.infer.phased import AGREEMENT, PLAIN_IMBALANCE, bell
+from hsegcli.infer.phased import AGREEMENT, PLAIN_IMBALANCE, bell, lean_variance
 from hsegcli.joint.breaks import Axis
-from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.terms import MINORS
 from hsegcli.odds import shows_two_alleles
 from hsegcli.results.profile import Profile
@@ -62,7 +61,7 @@ class Leans(NamedTuple):
     def sides(self, imbalance: Floats) -> tuple[Floats, Floats]:
         """Pieces by these imbalances: the likelihood if it favours the same parent as the others, and if the other."""
         along = (self.lean * self.others)[:, None]
-        scale = self.variance[:, None] + CONSTANTS.lean_error**2 + (CONSTANTS.lean_scale_error * along) ** 2
+        scale = self.variance[:, None] + lean_variance(along)
         return bell(along - imbalance, scale), bell(along + imbalance, scale)
 
     def likelihood(self, mirrored_share: float) -> Floats:

@@ -11,6 +11,7 @@ from hsegcli.signal.genotypes import Fractions
 WINDOW = 25  # heterozygous sites
 SHARED_READS = 300  # bases within which two sites repeat one another
 FAINTEST = 0.03  # the angle of an imbalance that is worth a flag
+PLAIN = 0.15  # and of one that a single window shows
 ALLOWANCE = 0.6  # standard errors that a window must stand out by, to add to a run
 CLEAR_RUN = 9.0  # and what a run must add up to
 SHORTEST_EVENT = 1e7  # bases
@@ -32,6 +33,7 @@ class _Imbalance(NamedTuple):
     deviation: Floats  # of each site's angle from balance
     excess: Floats  # of each window: the mean squared deviation, beyond that of a quiet window
     error: float  # of that
+    counting_error: float  # the same from counting alone
 
 
 def compare_imbalance(sites: Sites, rows: Ints, tumor: Fractions, normal: Fractions) -> tuple[bool, list[NormalEvent]]:
@@ -62,7 +64,15 @@ def compare_imbalance(sites: Sites, rows: Ints, tumor: Fractions, normal: Fracti
         for run in _runs(in_tumor, chromosomes)
         if in_tumor.excess[run].mean() > LEAK * in_normal.excess[run].mean()
     )
-    return bool(normal_alone > max(SWAPPED_SHARE * len(in_normal.excess), 4 * tumor_alone)), events
+    normal_alone = max(normal_alone, _plain_windows(in_normal, in_tumor))
+    tumor_alone = max(tumor_alone, _plain_windows(in_tumor, in_normal))
+    return bool(normal_alone > max(SWAPPED_SHARE * len(in_normal.excess), 4 * tumor_alone, 2)), events
+
+
+def _plain_windows(file: _Imbalance, other: _Imbalance) -> int:
+    """Those that show by themselves an imbalance which the other file lacks. A small panel has too few for a run."""
+    plain = file.excess > max(PLAIN**2, 6 * file.counting_error)
+    return int(np.count_nonzero(plain & (file.excess > 2 * LEAK * other.excess)))
 
 
 def _imbalance(file: Fractions, edges: Ints) -> _Imbalance:
@@ -71,9 +81,10 @@ def _imbalance(file: Fractions, edges: Ints) -> _Imbalance:
     counting = 0.25 / file.depth
     squares = np.minimum(deviation**2, 9 * counting + 0.03)  # a paralogue's few sites must not carry a window
     excess = run_means(squares - counting, edges)
-    error = max(quantile(np.abs(np.diff(excess))), quantile(counting) * np.sqrt(2 / WINDOW))
+    counting_error = quantile(counting) * float(np.sqrt(2 / WINDOW))
+    error = max(quantile(np.abs(np.diff(excess))), counting_error)
     quiet = min(quantile(excess, 0.2) + error, MOST_OVERDISPERSION)
-    return _Imbalance(deviation, excess - quiet, float(error))
+    return _Imbalance(deviation, excess - quiet, error, counting_error)
 
 
 def _runs(imbalance: _Imbalance, chromosomes: Ints) -> list[slice]:
