@@ -16,7 +16,7 @@ import mutations
 import numpy as np
 from process import score
 
-SUITES = "array,batch,clones,crl2324,dilution,exome,ffpe,genome,mutated,panel,pon,qc,unmatched,unusual"
+SUITES = "array,batch,clones,crl2324,dilution,exome,ffpe,genome,mutated,panel,patient,plasma,pon,qc,unmatched,unusual"
 COLUMNS = "wrong_genome sure_and_wrong purity_error false_breaks break_recall focal_recall false_focal"
 DOUBT = "subclone_recall false_subclone fraction_error purity_covered interval_width flagged"
 BANDS = (0, 0.8, 0.95, 0.99, 1.01)

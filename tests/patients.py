@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from hsegcli.options import Options
 from hsegcli.patients import fit_patient
 from hsegcli.signal.logr import filtered
@@ -60,19 +58,6 @@ def fit_jointly(samples, **settings):
     samples = [getattr(sample, "sample", sample) for sample in samples]
     named = zip("abcdef", samples, strict=False)
     return fit_patient("p", [(filtered(one, options), replace(options, sample=name)) for name, one in named])
-
-
-def write_counts(path, samples):
-    """snp-pileup's table: the normal, and then each tumour."""
-    first = samples[0].sample
-    files = [(first.reads.normal_ref, first.reads.normal_alt)]
-    files += [(one.sample.reads.tumor_ref, one.sample.reads.tumor_alt) for one in samples]
-    header = "Chromosome,Position,Ref,Alt" + "".join(f",File{n + 1}{k}" for n in range(len(files)) for k in "RAED")
-    counts = np.column_stack([column for pair in files for column in pair]).tolist()
-    row = "{},{},A,G" + ",{},{},0,0" * len(files) + "\n"
-    places = zip(first.sites.spread(first.sites.names), first.sites.pos.tolist(), counts, strict=True)
-    path.write_text(header + "\n" + "".join(row.format(chrom, pos, *own) for chrom, pos, own in places))
-    return path
 
 
 def row_at(found, chrom, pos):

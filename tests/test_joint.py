@@ -105,8 +105,8 @@ def test_made_up_sides_are_no_phase():
         sided = with_reads(counts, tumor_ref=np.where(odd, fewer, more), tumor_alt=np.where(odd, more, fewer))
         return replace(sided, folded=True)
 
-    found, profiles = fit_jointly([folded(one.sample) for one in patient(0.7, 0)])
-    assert profiles[1].summary.purity is None
+    found, profiles = fit_jointly([folded(one.sample) for one in patient(0.7, 0.4, 0)])
+    assert profiles[2].summary.purity is None
     assert not any(row.phased for row in found.segments)
 
 
@@ -191,6 +191,12 @@ def test_a_phased_vcf_shows_a_lone_tumour_under_five_percent():
     assert summary.purity_interval[0] < 0.04 < summary.purity_interval[1] < 0.06
     assert summary.qc["switch_rate"] == pytest.approx(0.01, rel=0.6)
     assert fit(replace(faint.sample, phase=None)).summary.purity is None
+    assert fit(healthy.sample).summary.purity is None
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_phase_makes_no_tumour_of_biased_depth(seed):
+    (healthy,) = patient(0, switch_rate=0.01, depth_bias=0.05, seed=seed)
     assert fit(healthy.sample).summary.purity is None
 
 

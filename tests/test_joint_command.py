@@ -5,10 +5,11 @@ import shlex
 
 import numpy as np
 import pytest
-from patients import patient, write_counts
+from patients import patient
 from test_pileup_call import Patient as Sequenced
 
 from hsegcli.api import HsegError, Options, call, joint, read_patient, read_result, read_samples, refit, run_cohort
+from hsegcli.simulate.files import write_counts
 
 QUICK = Options(plot=False, tracks=False, threads=1)
 NAMES = ("--sample", "tissue", "--sample", "plasma")
@@ -23,7 +24,9 @@ def samples():
 def inputs(samples, tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     tables = {"P1": samples, "P1_tissue": samples[:1], "P1_plasma": samples[1:]}
-    return {name: write_counts(folder / f"{name}.csv", own) for name, own in tables.items()}
+    for name, own in tables.items():
+        write_counts([one.sample for one in own], folder / f"{name}.csv")
+    return {name: folder / f"{name}.csv" for name in tables}
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,6 @@ from hsegcli.results.tables import write_germline, write_segments
 from hsegcli.simulate.study import Simulated
 from hsegcli.text import write_bytes
 
-_PILEUP_HEADER = "Chromosome,Position,Ref,Alt,File1R,File1A,File1E,File1D,File2R,File2A,File2E,File2D\n"
 _REPORT_HEADER = """[Header]
 BSGT Version\tsimulated by hsegcli
 Num SNPs\t{}
@@ -45,7 +44,7 @@ def write_inputs(simulated: Simulated[Any], out: Path, name: str) -> dict[str, P
     if isinstance(sample, Loci):
         write_logr(sample, files.setdefault("input", out / f"{name}.logr.tsv"))
     elif isinstance(sample, Counts):
-        _write_counts(sample, files.setdefault("input", out / f"{name}.csv.gz"))
+        write_counts([sample], files.setdefault("input", out / f"{name}.csv.gz"))
     elif isinstance(sample, Probes):
         _write_report(sample.sites, name, sample.lrr, sample.baf, files.setdefault("input", out / f"{name}.txt"))
         if sample.normal_lrr is not None and sample.normal_baf is not None:
@@ -74,12 +73,17 @@ def _text(sites: Sites, rows: slice, column: str) -> Labels:
     return chromosome_labels(sites, rows) if column == "{chrom}" else Labels([column], np.zeros(size, np.int32))
 
 
-def _write_counts(counts: Counts, path: Path) -> None:
-    reads = counts.reads
-    assert reads.normal_ref is not None and reads.normal_alt is not None
-    files = reads.normal_ref, reads.normal_alt, "0", "0", reads.tumor_ref, reads.tumor_alt, "0", "0"
-    rows = _rows(counts.sites, ["{chrom}", counts.sites.pos, "A", "G", *files])
-    write_bytes(path, chain([_PILEUP_HEADER.encode()], (chunk.replace(b"\t", b",") for chunk in rows)))
+def write_counts(tumours: Sequence[Counts], path: Path) -> None:
+    """snp-pileup's table: the first one's normal, and then each tumour."""
+    sites, first = tumours[0].sites, tumours[0].reads
+    assert first.normal_ref is not None and first.normal_alt is not None
+    files = [(first.normal_ref, first.normal_alt), *((one.reads.tumor_ref, one.reads.tumor_alt) for one in tumours)]
+    names = [f"File{number + 1}{kind}" for number in range(len(files)) for kind in "RAED"]
+    header = ",".join(["Chromosome,Position,Ref,Alt", *names]) + "\n"
+    columns: list[str | NDArray[Any]] = ["{chrom}", sites.pos, "A", "G"]
+    for ref, alt in files:
+        columns += [ref, alt, "0", "0"]
+    write_bytes(path, chain([header.encode()], (chunk.replace(b"\t", b",") for chunk in _rows(sites, columns))))
 
 
 def _write_report(sites: Sites, name: str, lrr: Floats, baf: Floats, path: Path) -> None:
