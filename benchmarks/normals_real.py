@@ -24,7 +24,7 @@ from hsegcli.genome.builds import load_build
 from hsegcli.genome.gc import gc_around
 from hsegcli.signal.noise import spread
 
-PURITY, FOLDS, WIDTH = 0.5, 3, 100  # the files give no target's width
+PURITY, FOLDS, WIDTH = 0.5, 3, 50  # the files give no target's width
 EVENTS = [("10", 0, 2e8, 1), ("7", 0, 2e8, 3), ("9", 21.9e6, 22.1e6, 0), ("17", 37.8e6, 37.9e6, 12)]
 QUIET = Options(plot=False, threads=1)
 
@@ -32,6 +32,7 @@ QUIET = Options(plot=False, threads=1)
 class Called(NamedTuple):
     logr: dict[tuple[str, int], float]  # by chromosome and position
     segments: list[tuple[str, int, int, int]]  # with the total
+    inherited: int = 0  # events that it lists apart, as the person's own
 
 
 def loci_of(sites: Sites) -> list[tuple[str, int]]:
@@ -50,7 +51,8 @@ def write_inputs(source: Path, stem: Path, spiked: bool = False) -> None:
     for chrom, start, end, total in EVENTS * spiked:
         inside = (sites.spread(sites.names) == f"chr{chrom}") & (sites.pos > start) & (sites.pos < end)
         depth[inside] *= 1 + PURITY * (total / 2 - 1)
-    gc = np.nan_to_num(gc_around(load_build("hg19"), sites, (0,))[0], nan=0.41).round(3)
+    gc = np.nan_to_num(gc_around(load_build("hg19"), sites, (0,))[0], nan=0.41)
+    gc = (gc + np.random.default_rng(0).uniform(-0.002, 0.002, len(gc))).round(5)  # ties stop PureCN's loess
     rows = [(*locus, round(d), g) for locus, d, g in zip(loci_of(sites), depth, gc, strict=True)]
     targets = [f"{chrom}:{pos + 1}-{pos + WIDTH}" for chrom, pos, *_ in rows]
     write_rows(stem.with_suffix(".counts"), "Chromosome Position File1R File1A", ((*row[:3], 0) for row in rows))
@@ -86,7 +88,8 @@ def by_hsegcli(folder: Path, stems: list[Path]) -> Iterator[Called]:
         options = Options(pon=folder / "assay.pon", purity=PURITY, threads=1)
         profile = fit(next(read_samples(stem.with_suffix(".counts"))), options)
         logr = dict(zip(loci_of(profile.signal.sites), profile.signal.logr.tolist(), strict=True))
-        yield Called(logr, [(canonical(row.chrom), row.start, row.end, row.total) for row in profile.segments])
+        segments = [(canonical(row.chrom), row.start, row.end, row.total) for row in profile.segments]
+        yield Called(logr, segments, len(profile.germline))
 
 
 def by_purecn(folder: Path, stems: list[Path]) -> Iterator[Called]:
@@ -106,7 +109,7 @@ def by_cnvkit(folder: Path, stems: list[Path]) -> Iterator[Called]:
 
 
 def figures(plain: Called, spiked: Called, shared: list[tuple[str, int]]) -> list[float]:
-    """The noise; the worst chromosome; false events over 5 Mb, and under; and the events that were put in and found."""
+    """The noise; the worst chromosome; events over 5 Mb, shorter and inherited; and true ones found."""
     chroms, logr = np.array([chrom for chrom, _ in shared]), np.array([plain.logr[locus] for locus in shared])
     logr -= np.median(logr)
     worst = max(abs(np.median(logr[chroms == chrom])) for chrom in set(chroms))
@@ -116,7 +119,7 @@ def figures(plain: Called, spiked: Called, shared: list[tuple[str, int]]) -> lis
         place = min((start + end) / 2, 6e7)
         totals = [row[3] for row in spiked.segments if row[0] == chrom and row[1] <= place <= row[2]]
         found += any(abs(total - true) <= true / 4 for total in totals)
-    return [spread(logr), worst, np.sum(lengths > 5e6), np.sum(lengths <= 5e6), found]
+    return [spread(logr), worst, np.sum(lengths > 5e6), np.sum(lengths <= 5e6), plain.inherited, found]
 
 
 def captures(real: Path, scratch: Path) -> None:
@@ -138,10 +141,12 @@ def captures(real: Path, scratch: Path) -> None:
             autosomal = sorted(locus for locus in shared if canonical(locus[0]).isdecimal())
             for name, called in results.items():
                 rows[name].append(figures(*called[first : first + 2], autosomal))
-    print(f"| {len(libraries)} normals | Noise | Worst chromosome | False, over 5 Mb | False, shorter | Events found |")
+    print(
+        f"| | Noise | Worst chromosome | Over 5 Mb | Shorter | Inherited | Of {len(libraries) * len(EVENTS)} put in |"
+    )
     for name, table in rows.items():
-        (noise, worst), (long, short, found) = np.mean(table, axis=0)[:2], np.sum(table, axis=0)[2:].astype(int)
-        print(f"| {name} | {noise:.3f} | {worst:.3f} | {long} | {short} | {found} of {len(table) * len(EVENTS)} |")
+        (noise, worst), counts = np.mean(table, axis=0)[:2], np.sum(table, axis=0)[2:].astype(int)
+        print(f"| {name} | {noise:.3f} | {worst:.3f} | {' | '.join(map(str, counts))} |")
 
 
 def arrays(real: Path, scratch: Path) -> None:

@@ -125,6 +125,26 @@ def test_the_patients_own_cnvs_are_not_the_tumours(called):
     assert state_of(profile, second_hit) == (0, 0)
 
 
+def test_a_mans_own_duplication_on_x_is_not_the_tumours(called):
+    man = ASSAY.person(100, male=True)
+    man.copies[0, at("X", 70, 80)] = 2
+    profile = called(ASSAY.reads(man, 61), ASSAY.reads(man, 56, EVENTS, 0.6))
+    assert [(row.chrom, row.total, row.kind) for row in profile.germline] == [("X", 2, "duplication")]
+    assert state_of(profile, at("X")) == (1, 0)
+
+
+def test_a_patients_samples_are_fitted_together_against_a_panel(hsegcli, pon, tmp_path):
+    person = ASSAY.person(101)  # whose common CNV stands out in the faint sample alone
+    events = [*EVENTS, (COMMON_CNV, (0, 2))]
+    tumours = ASSAY.reads(person, 50, events, 0.9), ASSAY.reads(person, 51, events, 0.3)
+    files = [write_counts(tmp_path / f"{name}.csv", reads) for name, reads in zip("ab", tumours, strict=True)]
+    hsegcli("joint", *files, "--pon", pon, "-o", tmp_path, "--no-plot", "--no-tracks")
+    for name, purity in (("a", 0.9), ("b", 0.3)):
+        summary = read_result(tmp_path / f"{name}.summary.json").summary
+        assert summary.purity == pytest.approx(purity, abs=0.03)
+        assert summary.qc["logr_noise"] < 0.13
+
+
 def test_without_a_normal_a_common_cnv_is_listed_but_an_amplicon_there_is_called(called):
     carrier = called(ASSAY.reads(ASSAY.person(101), 57, EVENTS, 0.5))
     assert state_of(carrier, COMMON_CNV) == (1, 1)

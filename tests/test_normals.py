@@ -108,6 +108,20 @@ def test_normals_need_not_share_every_locus(path, tmp_path):
     assert np.std(patchy.level[AUTOSOMES] - whole.level[AUTOSOMES]) < 0.05
 
 
+def test_files_that_list_only_carriers_make_no_paralogues(tmp_path):
+    reads = [normal(number) for number in range(24)]
+    listed = [(alt > 10) | (np.arange(LOCI) % 2 == 0) for _, alt in reads]
+    files = [write_counts(tmp_path / f"{n}.csv", reads[n], keep=listed[n]) for n in range(24)]
+    assert build_panel(files, tmp_path / "p.pon", QUIET).paralogous.sum() < 55
+
+
+def test_an_empty_array_does_not_cost_its_plate(tmp_path):
+    plate = {f"a{n}": ASSAY.probes(ASSAY.person(n), n) for n in range(4)} | {"empty": np.full((2, LOCI), np.nan)}
+    panel = build_panel([write_export(tmp_path / "plate.csv", plate)], tmp_path / "p.pon", QUIET)
+    assert len(panel.used) == 4
+    assert "'empty'" in left_out(panel)["part of plate.csv"]
+
+
 def test_the_file_is_the_same_at_any_thread_count_and_nearly_so_in_small_blocks(normals, path, tmp_path, monkeypatch):
     assert build_panel(normals, tmp_path / "a.pon", replace(QUIET, threads=2))
     assert (tmp_path / "a.pon").read_bytes() == path.read_bytes()

@@ -48,7 +48,18 @@ def learn_panel(sources: Sequence[Path], options: Options, scratch: Path) -> Pan
 
 
 def _shelve(path: Path, shelf: Shelf, options: Options) -> None:
-    for sample in samples_in(path, options, shelf.folder):
+    """An export names its empty arrays after it has given the others."""
+    samples, count = samples_in(path, options, shelf.folder), len(shelf.records)
+    while True:
+        try:
+            sample = next(samples)
+        except StopIteration:
+            return
+        except HsegError as error:
+            if len(shelf.records) == count:
+                raise
+            shelf.records.append(Normal(name=f"part of {path.name}", file=str(path), left_out=f"failed: {error}"))
+            return
         name = sample.name if isinstance(sample, Probes) else None
         shelf.add(sample, Normal(name=name or default_name(path), file=str(path)))
 
@@ -68,7 +79,7 @@ def _learn(normals: list[Shelved], sites: Sites, libraries: Libraries) -> Panel:
     parts = [_learn_block(block, normals, libraries) for block in blocks(normals, sites, libraries.kind)]
     learnt = _Learnt._make(np.concatenate(column, axis=-1) for column in zip(*(part[0] for part in parts), strict=True))
     snps = SnpSums._make(np.concatenate(column) for column in zip(*(part[1] for part in parts), strict=True))
-    bias, paralogous = snps.mapping()
+    bias, paralogous = snps.mapping(len(normals))
     keep = learnt.measured
     sites = sites.take(keep)
     marked, marks = _marks(normals, sites, libraries)

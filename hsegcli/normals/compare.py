@@ -79,7 +79,8 @@ def _listed(region: Region, targets: Targets) -> Inherited:
     first, stop = targets.edges[[region.rows.start, region.rows.stop]].tolist()
     chrom = sites.names[int(run_of(np.array([first]), sites.bounds)[0])]
     start, end = sites.pos[[first, stop - 1]].tolist()
-    return Inherited(chrom, start, end, region.total, "deletion" if region.total < 2 else "duplication", stop - first)
+    total = region.total // 2 if region.haploid else region.total
+    return Inherited(chrom, start, end, total, "deletion" if region.total < 2 else "duplication", stop - first)
 
 
 def _with_fair_snps(sample: Loci | Probes, panel: Panel, rows: Ints, exact: Mask, uneven: Mask) -> Loci | Probes:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from hsegcli.chromosomes import canonical
-from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, normal_depth, tumor_depth
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.inputs.sites import match_sites, pick
 from hsegcli.normals.likeness import follows_assay, same_library
@@ -37,8 +37,8 @@ def matched_rows(sample: Loci | Probes, panel: Panel, path: Path, options: Optio
     lender = _lenders(sample, exact)
     known = lender >= 0
     _require_same_loci(sample.reads, sample.sites.autosomal(), panel, exact, known, path)
-    if not exact.all():
-        sample = replace(sample, reads=_with_lent_depth(sample.reads, lender))
+    if not exact.all():  # a patient's rare SNP keeps its alleles, and takes its depth from a neighbour
+        sample = replace(sample, reads=replace(sample.reads, tumor_depth=tumor_depth(sample.reads)[lender]))
     sample, rows, exact = sample.drop(~known, "not_in_panel"), rows[lender[known]], exact[known]
     usual = np.exp2(panel.level[rows]) * np.float32(quantile(np.array([normal.depth for normal in panel.used])))
     low, high = depth_limits(usual.astype(np.int32), options)
@@ -77,15 +77,6 @@ def _lenders(loci: Loci, exact: Mask) -> Ints:
     distance = np.where(sides >= 0, np.abs(loci.sites.pos[sides] - loci.sites.pos), FRAGMENT_GAP)
     lender = np.where(distance[0] <= distance[1], *sides)
     return np.where(distance.min(axis=0) < FRAGMENT_GAP, lender, -1)
-
-
-def _with_lent_depth(reads: Reads, lender: Ints) -> Reads:
-    """A patient's rare SNP keeps its alleles, and takes its depth from a neighbour."""
-    return replace(reads, tumor_depth=tumor_depth(reads)[lender], reference_depth=_lent(normal_depth(reads), lender))
-
-
-def _lent(depth: Ints | None, lender: Ints) -> Ints | None:
-    return None if depth is None else depth[lender]
 
 
 def _require_same_loci(reads: Reads, autosomal: Mask, panel: Panel, exact: Mask, known: Mask, path: Path) -> None:

@@ -11,7 +11,7 @@ from hsegcli.normals.targets import Denoised, Targets
 from hsegcli.runs import quantile, run_edges
 from hsegcli.signal.noise import total_variance
 from hsegcli.signal.normal import SHORTEST_EVENT
-from hsegcli.signal.sex import SexChromosomes, rows_of
+from hsegcli.signal.sex import PSEUDOAUTOSOMAL_REACH, SexChromosomes, rows_of
 
 FLANK = 15  # targets on either side
 STANDS_OUT = 0.2  # logR from both flanks
@@ -20,9 +20,10 @@ AMPLIFIED = 1.4  # logR above both: more than a duplication of each parent's cop
 
 class Region(NamedTuple):
     rows: slice  # of the targets
-    total: int  # inherited copies
+    total: int  # inherited copies, for every two that are usual
     unsure: bool  # whether its depth says nothing of the tumour
     listed: bool = True  # sample QC lists the long ones, from their alleles
+    haploid: bool = False
 
 
 def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> list[Region]:
@@ -33,7 +34,11 @@ def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> lis
     assert targets.normal is not None
     normal, kind = targets.denoised(targets.normal), targets.panel.kind
     variance = total_variance(normal.logr, normal.counting) * targets.variance
-    totals = inherited_copies(normal.logr * _diploid(targets, sex), variance, kind)
+    logr, haploid = normal.logr * _diploid(targets, sex), _haploid(targets, sex)
+    if haploid.any():
+        logr[haploid] = normal.logr[haploid] - quantile(normal.logr[haploid])
+    totals = inherited_copies(logr, variance, kind)
+    totals[haploid & (totals % 2 == 1)] = 2
     regions = []
     for rows in _runs(totals, totals != 2, targets):
         total, step = int(totals[rows.start]), _step(tumor.logr, rows, targets)
@@ -41,7 +46,8 @@ def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> lis
         common = bool(targets.common_cnv[rows].mean() > 0.5)
         confirmed = common or step * np.sign(total - 2) > STANDS_OUT  # if not, the normal's library is at fault
         if step < AMPLIFIED and (confirmed if short else total == 3):  # an amplicon in the normal has leaked there
-            regions.append(Region(rows, total, unsure=short and (common or total == 0), listed=short))
+            unsure = short and (common or total == 0)
+            regions.append(Region(rows, total, unsure, listed=short, haploid=bool(haploid[rows.start])))
     return regions
 
 
@@ -61,6 +67,14 @@ def _diploid(targets: Targets, sex: SexChromosomes) -> Mask:
     diploid = targets.sites.autosomal()
     diploid[rows_of(targets.sites, "X")] = sex.x_copies == 2 and targets.panel.kind == "sequencing"
     return diploid
+
+
+def _haploid(targets: Targets, sex: SexChromosomes) -> Mask:
+    """A man's X, well clear of its pseudoautosomal ends."""
+    haploid, rows = np.zeros(len(targets.sites), bool), rows_of(targets.sites, "X")
+    if sex.x_copies == 1 and len(pos := targets.sites.pos[rows]):
+        haploid[rows] = (pos > PSEUDOAUTOSOMAL_REACH) & (pos < pos[-1] - PSEUDOAUTOSOMAL_REACH)
+    return haploid
 
 
 def _runs(values: Ints | Mask, wanted: Mask, targets: Targets) -> list[slice]:

@@ -47,7 +47,7 @@ class SnpSums(NamedTuple):
         alt = (self.hets + 2 * self.alt_homozygotes).clip(FEWEST_CARRIERS, alleles - FEWEST_CARRIERS)
         return np.where(self.typed >= FEWEST_TYPED, alt / alleles, np.nan).astype(np.float32)
 
-    def mapping(self) -> tuple[Floats, Mask]:
+    def mapping(self, normals: int) -> tuple[Floats, Mask]:
         """Each SNP's bias, shrunk by how much the assay's SNPs differ; and whether it is a paralogue's."""
         bias, paralogous = np.zeros(len(self.hets), np.float32), np.zeros(len(self.hets), bool)
         rows = np.flatnonzero(self.hets >= FEWEST_CARRIERS)
@@ -59,7 +59,7 @@ class SnpSums(NamedTuple):
         between = max(quantile(odds**2) / MEDIAN_OF_SQUARE - quantile(error), 0)
         bias[rows] = odds * between / (between + error)
         skewed = (np.abs(odds) > PARALOGUE) & (odds**2 > 9 * (between + error))
-        excess = (2 * self.hets[rows] - self.typed[rows]) / np.sqrt(self.typed[rows])
+        excess = (2 * self.hets[rows] - normals) / np.sqrt(normals)  # of all, as a VCF may list only carriers
         crowded = excess > TOO_MANY_HETS
         paralogous[rows] = skewed | (crowded & (crowded.mean() < 0.5))  # in a cross of two strains, all are crowded
         return bias, paralogous
