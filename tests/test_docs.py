@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from made_results import read_rows
 
@@ -80,7 +81,19 @@ def inputs(hsegcli, tmp_path_factory):
     (folder / "snps.vcf.gz").write_bytes(gzip.compress((made / "exome.snps.vcf").read_bytes()))
     (folder / "genes.bed").write_text(GENES.replace(" ", "\t"))
     (folder / "pairs.txt").write_text("T1 normal.bam tumor.bam\n")
+    write_normals(folder / "normals")
     return folder
+
+
+def write_normals(folder):
+    """Other libraries of the example's assay."""
+    folder.mkdir()
+    counts = next(api.read_samples(ROOT / "examples" / "tumour.csv.gz"))
+    sites, depth = counts.sites, counts.reads.normal_ref + counts.reads.normal_alt
+    for seed in range(3):
+        rows = zip(sites.spread(sites.names), sites.pos, np.random.default_rng(seed).poisson(depth), strict=True)
+        text = "".join(f"{chrom},{pos},{reads},0\n" for chrom, pos, reads in rows)
+        (folder / f"{seed}.csv.gz").write_bytes(gzip.compress(f"Chromosome,Position,File1R,File1A\n{text}".encode(), 1))
 
 
 @pytest.mark.parametrize(("language", "code"), list(blocks()))

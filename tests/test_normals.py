@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from assays import CHROM, COMMON_CNV, LOCI, PARALOGUE, POS, Assay, at, write_counts, write_export
+from test_pileup_call import PURITY, Patient
 
-from hsegcli.api import HsegError, Options, build_panel
+from hsegcli.api import HsegError, Options, build_panel, call
 from hsegcli.normals import blocks
 from hsegcli.normals.panel import read_panel, write_panel
 
@@ -192,3 +193,14 @@ def test_the_command_gives_an_account_and_a_picture_and_spares_an_input(hsegcli,
     assert (tmp_path / "new/assay.pon.png").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(HsegError, match="not a panel of normals; change -o"):
         build_panel(normals[1:], pair)
+
+
+def test_alignments_are_counted_at_listed_snps(tmp_path):
+    patient = Patient(tmp_path)
+    bams = [patient.normal, *(patient.sequence(name, patient.draw_person(), 0, 30) for name in "ab")]
+    with pytest.raises(HsegError, match="give the tumours' catalogue as --vcf"):
+        build_panel(bams, tmp_path / "p.pon", QUIET)
+    options = replace(QUIET, vcf=patient.vcf, tracks=False)
+    assert len(build_panel(bams, tmp_path / "p.pon", options).used) == 3
+    (summary,) = call(patient.tumor, tmp_path, replace(options, pon=tmp_path / "p.pon"))
+    assert summary.purity == pytest.approx(PURITY, abs=0.05)
