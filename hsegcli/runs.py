@@ -72,7 +72,7 @@ def thinned(values: NDArray[Any], most: int = 20_000) -> NDArray[Any]:
     return values[:: len(values) // most + 1]
 
 
-def quantile(values: NDArray[Any], share: float = 0.5) -> float:
-    """np.quantile imports numpy.ma, which takes longer than most of the fit's steps."""
+def sampled_quantile(values: NDArray[Any], share: float = 0.5) -> float:
+    """Of the `thinned` values. np.quantile would read all of a genome's, and import numpy.ma, which is slow."""
     ordered = np.sort(thinned(values))
     return float(ordered[int(share * len(ordered))])

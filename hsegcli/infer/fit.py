@@ -23,7 +23,7 @@ from hsegcli.model.settings import SearchModel
 from hsegcli.model.states import parse_states
 from hsegcli.options import Options
 from hsegcli.results.profile import Profile, Summary
-from hsegcli.runs import quantile
+from hsegcli.runs import sampled_quantile
 from hsegcli.signal.haplotypes import Haplotypes, haplotypes_of
 from hsegcli.signal.observations import Observations
 from hsegcli.signal.track import Track
@@ -136,7 +136,7 @@ def _qc(pieces: Summaries, labels: Labels, chosen: Chosen) -> dict[str, float]:
 def _flags(misfit: float, named: Named, chosen: Chosen) -> list[str]:
     deleted = (named.calls.state.sum(axis=1) == 0) & (named.germlines == 2)
     lethal = (named.summaries.length[deleted] > CONSTANTS.lethal_length).any()
-    beyond_counting = chosen.track.logr_noise**2 - quantile(chosen.track.observations.counting)
+    beyond_counting = chosen.track.logr_noise**2 - sampled_quantile(chosen.track.observations.counting)
     found = {"poor_fit": misfit > CONSTANTS.poor_share or lethal, "noisy": beyond_counting > CONSTANTS.noisy**2}
     return [flag for flag, applies in found.items() if applies]
 

@@ -8,7 +8,7 @@ from hsegcli.data import Floats, Ints
 from hsegcli.infer.junctions import Junctions
 from hsegcli.model.chain import Chain, Emission, Redraw
 from hsegcli.parallel import thread_map
-from hsegcli.runs import quantile, run_edges
+from hsegcli.runs import run_edges, sampled_quantile
 from hsegcli.signal.alleles import ANGLES, minor_of, share_rows
 from hsegcli.signal.track import Track
 
@@ -90,7 +90,7 @@ def _depth_emission(track: Track, logr: Floats, states: Signals) -> Emission:
     """Observations of like value and variance share a row."""
     low, high = LOGR_LIMITS
     logr, variance = logr.clip(low, high), 1 / track.weights
-    least = quantile(variance, 0.02)
+    least = sampled_quantile(variance, 0.02)
     noise_class = (np.log2(variance / np.float32(least)) * np.float32(1.5)).clip(0, 7).astype(np.int32)
     step = np.exp2(np.arange(8) / 3) * max(np.sqrt(least) / 2.5, 0.01)
     cell = ((logr - np.float32(low)) * (1 / step).astype(np.float32)[noise_class]).astype(np.int32)

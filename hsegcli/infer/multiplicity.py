@@ -17,7 +17,7 @@ from hsegcli.results.mutations import MutationTable
 from hsegcli.results.peaks import read_bias
 from hsegcli.results.profile import MISMATCHED, OTHER_BUILD, Result, Segment, Summary
 from hsegcli.results.segments import in_most_cells, is_single_copy
-from hsegcli.runs import quantile
+from hsegcli.runs import sampled_quantile
 
 REACH = 0.05  # of a segment's length, that it speaks for beyond its last locus
 LEARNT_CALLS = 2000  # from which the shares of the kinds are learnt
@@ -122,7 +122,7 @@ def _answers(result: Result, calls: Mutations, segment: Ints) -> Floats:
     if term is None:
         return answers
     genome = _genome(result)
-    mix, called = term.mix(genome), term.reads.called(np.array([int(quantile(term.depth))]))[0]
+    mix, called = term.mix(genome), term.reads.called(np.array([int(sampled_quantile(term.depth))]))[0]
     placed = np.flatnonzero(segment >= 0)
     alt, depth = reads_of(calls.take(placed))
     alike = np.c_[genome.copies[0], genome.subclonal[0], genome.germline]

@@ -11,7 +11,7 @@ from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.clones import find_clones
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.segments import Summaries, summarise
-from hsegcli.model.states import is_doubled
+from hsegcli.model.states import comes_first, is_doubled
 from hsegcli.results.assembly import Calls
 from hsegcli.results.profile import Clone
 from hsegcli.runs import edges_at, run_sums
@@ -76,8 +76,7 @@ def _joins(pieces: Summaries, labels: Labels) -> Ints:
 def _further_first(pairs: Ints, germlines: Ints, doubled: bool) -> tuple[Ints, Ints]:
     """Of each segment's two states, the one further from the genome's balanced base; and the other."""
     base = np.c_[np.ones_like(germlines), germlines - 1] * (1 + doubled)
-    distance = np.abs(pairs - base[:, None]).sum(axis=2)
-    further = (distance[:, 1] >= distance[:, 0]).astype(int)
+    further = comes_first(pairs[:, 1], pairs[:, 0], base).astype(int)
     rows = np.arange(len(pairs))
     return pairs[rows, further], pairs[rows, 1 - further]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask, Reads, Sites, reference_depth, tumor_depth
-from hsegcli.runs import quantile, thinned
+from hsegcli.runs import sampled_quantile, thinned
 
 NO_READS_IN_REGION = "no_reads_in_region"
 LONG_RUN = 30_000_000  # bases; cell lines have deletions of over 10 Mb around CDKN2A
@@ -27,7 +27,7 @@ def without_reads(sites: Sites, reads: Reads) -> Mask:
 
 def without_depth(sites: Sites, logr: Floats) -> Mask:
     """The same for a table of logR, where a region without reads lies far below the typical locus."""
-    typical = quantile(thinned(logr, 10_000), 0.75)
+    typical = sampled_quantile(thinned(logr, 10_000), 0.75)
     ratio = np.exp2((logr - typical).clip(max=10))
     return _uncovered(sites, READS_A_BIN * ratio, np.full(len(logr), READS_A_BIN, np.float32))
 

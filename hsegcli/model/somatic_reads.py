@@ -7,7 +7,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.model.constants import CONSTANTS
-from hsegcli.runs import quantile
+from hsegcli.runs import sampled_quantile
 from hsegcli.signal.alleles import tilt
 
 SHARES = np.linspace(0, 1, 256) ** 2  # of the DNA, at which likelihoods are tabulated: finest where reads are fewest
@@ -40,8 +40,8 @@ class ReadModel:
     @classmethod
     def of(cls, alt: Ints, depth: Ints, bias: float, spread: float, contamination: float = 0.0) -> "ReadModel":
         """The threshold is where the calls stop. Mutations are mapped as SNPs are, and no more evenly."""
-        least_reads = min(int(quantile(alt, ODD_CALLS)), HIGHEST_THRESHOLD[0])
-        least_share = min(quantile(alt / depth, ODD_CALLS), HIGHEST_THRESHOLD[1])
+        least_reads = min(int(sampled_quantile(alt, ODD_CALLS)), HIGHEST_THRESHOLD[0])
+        least_share = min(sampled_quantile(alt / depth, ODD_CALLS), HIGHEST_THRESHOLD[1])
         return cls(bias, max(spread, CONSTANTS.call_spread), least_reads, least_share, contamination)
 
     def threshold(self, depth: Ints) -> Ints:

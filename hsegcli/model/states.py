@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from hsegcli.data import Floats, Ints
+import numpy as np
+
+from hsegcli.data import Floats, Ints, Mask
 from hsegcli.errors import HsegError
 
 MAX_STATES = 200  # the kernel's back-pointers are bytes, and the default models add some states of their own
@@ -53,6 +55,12 @@ def parse_states(names: list[str] | tuple[str, ...]) -> list[State]:
 def is_doubled(major: Ints | Floats, lengths: Ints | Floats) -> bool:
     """Whether the major copies are 2 or more over more than half of the length. Give the autosomes only."""
     return bool(2 * lengths[major >= 2].sum() > lengths.sum())
+
+
+def comes_first(states: Ints, others: Ints, base: Ints) -> Mask:
+    """Whether each of `states` names its mixture with one of `others`: it is at least as far from the genome's base."""
+    first: Mask = np.abs(states - base).sum(axis=1) >= np.abs(others - base).sum(axis=1)
+    return first
 
 
 def mixed_copies(copies: Any, purity: Any, germline: Any = 2) -> Any:

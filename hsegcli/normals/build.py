@@ -20,7 +20,7 @@ from hsegcli.normals.sexes import settle_sexes
 from hsegcli.normals.shelf import Shelf, Shelved, samples_in
 from hsegcli.normals.snps import SnpSums
 from hsegcli.options import Options
-from hsegcli.runs import quantile, thinned, to_rows
+from hsegcli.runs import sampled_quantile, thinned, to_rows
 
 LEAST_SHARE = 0.25  # of the normals, that must have a locus
 PRIOR_NORMALS = 8  # that the usual variance counts for, against a target's own
@@ -93,7 +93,7 @@ def _learn(normals: list[Shelved], sites: Sites, libraries: Libraries) -> Panel:
         frequency=snps.frequency()[keep],
         bias=bias[keep],
         paralogous=paralogous[keep],
-        variance=learnt.variance[numbers] / quantile(learnt.variance[numbers]),
+        variance=learnt.variance[numbers] / sampled_quantile(learnt.variance[numbers]),
         common_cnv=learnt.common_cnv[numbers],
         directions=np.ascontiguousarray(learnt.directions.T[numbers]),
         marked=marked,

@@ -16,7 +16,7 @@ from hsegcli.normals.targets import Denoised, Targets
 from hsegcli.odds import log_odds_ratio, reciprocal_count
 from hsegcli.options import Options
 from hsegcli.results.profile import Inherited
-from hsegcli.runs import quantile, run_of
+from hsegcli.runs import run_of, sampled_quantile
 from hsegcli.signal.alleles import tilt
 from hsegcli.signal.logr import LOG2_VARIANCE, log_ratio
 from hsegcli.signal.noise import total_variance
@@ -60,8 +60,8 @@ def _sex_by_depth(targets: Targets, logr: Floats) -> SexChromosomes:
     """Against a panel even a few targets tell."""
     on_x, on_y = (logr[rows_of(targets.sites, name)] for name in "XY")
     if len(on_y) >= 3:
-        return SexChromosomes.of("XY" if quantile(on_y) > HAS_Y else "XX")
-    return SexChromosomes.of(("XY" if quantile(on_x) < ONE_X else "XX") if len(on_x) else None)
+        return SexChromosomes.of("XY" if sampled_quantile(on_y) > HAS_Y else "XX")
+    return SexChromosomes.of(("XY" if sampled_quantile(on_x) < ONE_X else "XX") if len(on_x) else None)
 
 
 def _marked(regions: list[Region], targets: Targets) -> tuple[Floats, Mask, Mask]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsegcli.data import Floats
-from hsegcli.runs import quantile, thinned
+from hsegcli.runs import sampled_quantile, thinned
 from hsegcli.signal.logr import LOG2_VARIANCE
 from hsegcli.signal.noise import spread
 
@@ -32,5 +32,5 @@ def follows_assay(logr: Floats, level: Floats, error: float) -> bool:
     own, assay = own[np.isfinite(own)], assay[np.isfinite(own)]
     if len(own) < 30 or spread(assay) / np.sqrt(2) < max(CAPTURED, 2.5 * error):
         return True
-    large = np.abs(assay) > quantile(np.abs(assay))
-    return quantile(1 + own[large] / assay[large]) > FOLLOWS
+    large = np.abs(assay) > sampled_quantile(np.abs(assay))
+    return sampled_quantile(1 + own[large] / assay[large]) > FOLLOWS

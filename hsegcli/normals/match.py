@@ -14,7 +14,7 @@ from hsegcli.normals.panel import Panel
 from hsegcli.normals.targets import Denoised, Targets
 from hsegcli.odds import heterozygous
 from hsegcli.options import Options
-from hsegcli.runs import nearest, quantile, thinned
+from hsegcli.runs import nearest, sampled_quantile, thinned
 from hsegcli.signal.logr import depth_limits
 from hsegcli.signal.noise import spread
 from hsegcli.signal.observations import FRAGMENT_GAP
@@ -40,7 +40,7 @@ def matched_rows(sample: Loci | Probes, panel: Panel, path: Path, options: Optio
     if not exact.all():  # a patient's rare SNP keeps its alleles, and takes its depth from a neighbour
         sample = replace(sample, reads=replace(sample.reads, tumor_depth=tumor_depth(sample.reads)[lender]))
     sample, rows, exact = sample.drop(~known, "not_in_panel"), rows[lender[known]], exact[known]
-    usual = np.exp2(panel.level[rows]) * np.float32(quantile(np.array([normal.depth for normal in panel.used])))
+    usual = np.exp2(panel.level[rows]) * np.float32(sampled_quantile(np.array([normal.depth for normal in panel.used])))
     low, high = depth_limits(usual.astype(np.int32), options)
     keep = (usual >= low) & (usual <= high)
     if not keep.any():
@@ -99,7 +99,7 @@ def require_same_assay(targets: Targets, tumor: Denoised, path: Path) -> None:
         return
     raw = tumor.logr + tumor.bias + targets.level
     before, after = (_beyond_counting(logr, tumor.counting) for logr in (raw, tumor.logr))
-    usual = quantile(np.array([normal.noise_after for normal in targets.panel.used]))
+    usual = sampled_quantile(np.array([normal.noise_after for normal in targets.panel.used]))
     follows = follows_assay(tumor.logr, targets.level, usual / np.sqrt(len(targets.panel.used)))
     if not follows or after > max(NOISIER * usual, 0.8 * before):
         raise HsegError(f"{path}: the sample is not deep and shallow where these normals are; {_REMEDY}")
@@ -107,7 +107,9 @@ def require_same_assay(targets: Targets, tumor: Denoised, path: Path) -> None:
 
 def _beyond_counting(logr: Floats, counting: Floats) -> float:
     """The noise between neighbouring targets."""
-    return float(np.sqrt(max(spread(thinned(np.diff(logr, prepend=np.float32(0)))) ** 2 / 2 - quantile(counting), 0)))
+    return float(
+        np.sqrt(max(spread(thinned(np.diff(logr, prepend=np.float32(0)))) ** 2 / 2 - sampled_quantile(counting), 0))
+    )
 
 
 def _own_name(targets: Targets) -> str | None:

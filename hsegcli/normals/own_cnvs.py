@@ -8,7 +8,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.normals.copies import COMPRESSION, inherited_copies
 from hsegcli.normals.targets import Denoised, Targets
-from hsegcli.runs import quantile, run_edges
+from hsegcli.runs import run_edges, sampled_quantile
 from hsegcli.signal.noise import total_variance
 from hsegcli.signal.normal import SHORTEST_EVENT
 from hsegcli.signal.sex import PSEUDOAUTOSOMAL_REACH, SexChromosomes, rows_of
@@ -36,7 +36,7 @@ def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> lis
     variance = total_variance(normal.logr, normal.counting) * targets.variance
     logr, haploid = normal.logr * _diploid(targets, sex), _haploid(targets, sex)
     if haploid.any():
-        logr[haploid] = normal.logr[haploid] - quantile(normal.logr[haploid])
+        logr[haploid] = normal.logr[haploid] - sampled_quantile(normal.logr[haploid])
     totals = inherited_copies(logr, variance, kind)
     totals[haploid & (totals % 2 == 1)] = 2
     regions = []
@@ -88,6 +88,6 @@ def _step(logr: Floats, rows: slice, targets: Targets) -> float:
     chromosome = np.searchsorted(bounds, rows.start, "right")
     before = logr[max(rows.start - FLANK, bounds[chromosome - 1]) : rows.start]
     after = logr[rows.stop : min(rows.stop + FLANK, bounds[chromosome])]
-    flanks = [quantile(flank) for flank in (before, after) if len(flank)] or [0.0]
-    level = quantile(logr[rows])
+    flanks = [sampled_quantile(flank) for flank in (before, after) if len(flank)] or [0.0]
+    level = sampled_quantile(logr[rows])
     return float(level - np.clip(level, min(flanks), max(flanks))) / COMPRESSION[targets.panel.kind]

@@ -17,7 +17,7 @@ from hsegcli.normals.likeness import MARKS, follows_assay, same_library
 from hsegcli.normals.panel import Kind, Normal
 from hsegcli.normals.shelf import FEWEST_LOCI, Shelved
 from hsegcli.normals.snps import heterozygotes
-from hsegcli.runs import even_edges, quantile, thinned
+from hsegcli.runs import even_edges, sampled_quantile, thinned
 from hsegcli.signal.genotypes import ARRAY_DEPTH
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE, spread
 
@@ -95,7 +95,9 @@ class Survey:
         """For each chromosome: the variance of its offset, beyond its targets' noise and the usual chromosome's."""
         white = MEDIAN_ERROR**2 * np.mean(libraries.noise**2) / np.diff(self.bounds)
         variances = np.mean(self.offsets(libraries, self.bounds) ** 2, axis=0) - white
-        return dict(zip(self.names, (variances - max(quantile(variances), 0)).clip(min=0).tolist(), strict=True))
+        return dict(
+            zip(self.names, (variances - max(sampled_quantile(variances), 0)).clip(min=0).tolist(), strict=True)
+        )
 
     def libraries(self) -> Libraries:
         depths = np.array([normal.record.depth or np.inf for normal in self.normals])
@@ -163,7 +165,7 @@ def _one_person(het: Floats) -> Mask:
 
 
 def _unlike_the_others(survey: Survey, libraries: Libraries) -> Iterator[tuple[int, str]]:
-    usual = quantile(libraries.noise)
+    usual = sampled_quantile(libraries.noise)
     error = usual / np.sqrt(len(survey.normals))
     for number, residual in enumerate(libraries.unexplained(survey.logr)):
         if np.sqrt(libraries.capture[number]) > min(NOISIER * usual, CONSTANTS.noisy):

@@ -5,7 +5,7 @@ import numpy as np
 from hsegcli.data import Floats, Sites
 from hsegcli.normals.blocks import blocks, median, some_targets
 from hsegcli.normals.shelf import Shelved
-from hsegcli.runs import quantile
+from hsegcli.runs import sampled_quantile
 
 LOOKED_AT = 2000  # targets
 ONE_X = -0.5  # the log2 depth of X under which it is one copy
@@ -37,5 +37,5 @@ def _x_levels(normals: list[Shelved], sites: Sites) -> Floats:
     if not len(on_x):
         return np.full(len(normals), np.nan)
     parts = list(blocks(normals, some_targets(on_x, "sequencing", LOOKED_AT), "sequencing"))
-    usual = quantile(np.concatenate([block.level for block in parts]))
+    usual = sampled_quantile(np.concatenate([block.level for block in parts]))
     return usual + median(np.concatenate([block.logr for block in parts], axis=1).T)

@@ -13,7 +13,7 @@ from hsegcli.inputs.sites import match_sites
 from hsegcli.normals.panel import Kind, Normal
 from hsegcli.odds import heterozygous, shows_two_alleles
 from hsegcli.options import Options
-from hsegcli.runs import quantile
+from hsegcli.runs import sampled_quantile
 from hsegcli.signal.genotypes import genotypes_of
 from hsegcli.signal.logr import depth_limits
 from hsegcli.signal.normal import compare_imbalance
@@ -73,7 +73,7 @@ class Shelf:
         if np.count_nonzero(usable) < FEWEST_LOCI:
             record.left_out = f"failed: under {FEWEST_LOCI} loci of the autosomes have a signal"
             return
-        centre = quantile(signal[usable])
+        centre = sampled_quantile(signal[usable])
         record.sex, record.left_out = infer_sex(own).sex, _fault_of_alleles(own)
         record.depth = None if isinstance(own, Probes) else round(2**centre - 0.5, 1)
         path = self.folder / str(len(self.records))
@@ -177,5 +177,5 @@ def _haploid_x(own: Loci | Probes) -> tuple[int, int]:
 def _array_lifts(probes: Probes, centre: float, record: Normal) -> dict[str, float]:
     """An array's X and Y lie where its maker's reference puts them, so only each probe's own effect is learnt."""
     chromosomes = probes.sites.by_name()
-    lifts = {name: centre - quantile(probes.lrr[chromosomes[name]]) for name in "XY" if name in chromosomes}
+    lifts = {name: centre - sampled_quantile(probes.lrr[chromosomes[name]]) for name in "XY" if name in chromosomes}
     return lifts if record.sex == "XY" else lifts | {"Y": np.nan}

@@ -6,7 +6,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.normals.blocks import filled
-from hsegcli.runs import quantile
+from hsegcli.runs import sampled_quantile
 from hsegcli.signal.genotypes import MIN_DEPTH
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
 
@@ -55,8 +55,8 @@ class SnpSums(NamedTuple):
             return bias, paralogous
         fraction = self.moment[rows] / self.precision[rows]
         odds, error = np.log(fraction / (1 - fraction)), 16 / self.precision[rows]
-        odds -= quantile(odds)
-        between = max(quantile(odds**2) / MEDIAN_OF_SQUARE - quantile(error), 0)
+        odds -= sampled_quantile(odds)
+        between = max(sampled_quantile(odds**2) / MEDIAN_OF_SQUARE - sampled_quantile(error), 0)
         bias[rows] = odds * between / (between + error)
         skewed = (np.abs(odds) > PARALOGUE) & (odds**2 > 9 * (between + error))
         excess = (2 * self.hets[rows] - normals) / np.sqrt(normals)  # of all, as a VCF may list only carriers

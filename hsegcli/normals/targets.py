@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hsegcli.data import Directions, Floats, Ints, Loci, Probes, Sites, normal_depth, tumor_depth
 from hsegcli.normals.panel import Panel
-from hsegcli.runs import even_edges, quantile, run_edges, run_sums, thinned, to_rows
+from hsegcli.runs import even_edges, run_edges, run_sums, sampled_quantile, thinned, to_rows
 from hsegcli.signal.bias import fit_bias, gc_trends
 from hsegcli.signal.logr import LOG2_VARIANCE
 
@@ -53,7 +53,7 @@ class Targets:
         """The directions are fitted to differences within short windows, so that a longer event is left whole."""
         if isinstance(self.sample, Loci):
             logr = np.log2(self._means(values) + np.float32(0.5)) - self.level
-            counting = LOG2_VARIANCE * np.exp2(-self.level - np.float32(quantile(logr)))
+            counting = LOG2_VARIANCE * np.exp2(-self.level - np.float32(sampled_quantile(logr)))
         else:
             logr = np.nan_to_num(self._means(values)) - self.level
             counting = np.zeros_like(logr)
@@ -61,7 +61,7 @@ class Targets:
         windows = even_edges(self.sites.bounds, max(WINDOW, len(logr) // WINDOWS))
         bias = fit_bias(self._gc_trends(), logr, weights, windows, self.directions)
         logr -= bias
-        logr -= np.float32(quantile(thinned(logr)[thinned(self.sites.autosomal())]))
+        logr -= np.float32(sampled_quantile(thinned(logr)[thinned(self.sites.autosomal())]))
         return Denoised(logr, bias, counting)
 
     def _means(self, values: Floats | Ints) -> Floats:

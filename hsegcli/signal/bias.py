@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsegcli.data import Directions, Floats, Ints, Sites
-from hsegcli.runs import edges_at, quantile, run_edges, run_of, run_sums, thinned, to_rows, weighted_means
+from hsegcli.runs import edges_at, run_edges, run_of, run_sums, sampled_quantile, thinned, to_rows, weighted_means
 
 REGION = 1_000_000  # waves follow GC at about this scale, as well as the GC of the locus itself
 
@@ -12,7 +12,7 @@ def centred(gc: Floats) -> Floats:
     """In tenths from the median, without extremes; 0 where unknown."""
     known = np.isfinite(gc)
     values = gc[known] if known.any() else np.zeros(1)
-    low, middle, high = (quantile(values, share) for share in (0.002, 0.5, 0.998))
+    low, middle, high = (sampled_quantile(values, share) for share in (0.002, 0.5, 0.998))
     return np.where(known, (gc.clip(low, high) - middle) * 10, 0).astype(np.float32)
 
 
@@ -55,7 +55,7 @@ def _slopes(columns: list[Floats], logr: Floats, weights: Floats, edges: Ints, r
     slopes = np.zeros(len(basis))
     for _ in range(rounds):
         left = residual - slopes @ basis
-        limit = 5 * quantile(np.abs(left))
+        limit = 5 * sampled_quantile(np.abs(left))
         slopes += np.linalg.solve(products, weighted @ left.clip(-limit, limit))
     return slopes
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask
 from hsegcli.odds import heterozygous
-from hsegcli.runs import even_edges, quantile, run_edges, run_of, run_sums
+from hsegcli.runs import even_edges, run_edges, run_of, run_sums, sampled_quantile
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
 
 WINDOWS = (4, 10, 25, 60, 150, 400)  # SNPs
@@ -94,7 +94,7 @@ def _pairs(deviation: Floats, precision: Floats, sets: Ints, size: int) -> Pairs
     if len(left) < MIN_PAIRS:
         return None
     steps = (mean[left + 1] - mean[left]) ** 2 / (1 / weight[left + 1] + 1 / weight[left])
-    scale = max(quantile(steps) / MEDIAN_OF_SQUARE, 0.5)
+    scale = max(sampled_quantile(steps) / MEDIAN_OF_SQUARE, 0.5)
     noise = scale / np.sqrt(weight[left] * weight[left + 2])
     spans = np.array([sizes[left], sizes[left + 1], sizes[left + 2]], float)
     return Pairs(edges[left], edges[left + 3] - 1, mean[left] * mean[left + 2], noise, spans)

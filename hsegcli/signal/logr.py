@@ -8,7 +8,7 @@ from hsegcli.data import Counts, Floats, Ints, Loci, Mask, Probes, Reads, Sample
 from hsegcli.errors import HsegError
 from hsegcli.odds import heterozygous, log_odds_ratio, reciprocal_count
 from hsegcli.options import Options
-from hsegcli.runs import best_rows, edges_at, even_edges, quantile, thinned, to_rows
+from hsegcli.runs import best_rows, edges_at, even_edges, sampled_quantile, thinned, to_rows
 from hsegcli.signal.bias import fit_bias, gc_trends
 
 Filtered = TypeVar("Filtered", bound=Sample)
@@ -58,7 +58,7 @@ def depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
         ordered = np.sort(thinned(depth))
         total = np.cumsum(ordered)
         low = int(np.clip(ordered[np.searchsorted(total, total[-1] / 2)] // 10, 3, 20))
-        high = 5 * max(low, int(quantile(ordered[ordered >= min(low, ordered[-1])], 0.99)))
+        high = 5 * max(low, int(sampled_quantile(ordered[ordered >= min(low, ordered[-1])], 0.99)))
     return options.min_depth or low, options.max_depth or high
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from hsegcli._runs import smooth
 from hsegcli.data import Floats, Ints
-from hsegcli.runs import quantile, thinned, to_rows
+from hsegcli.runs import sampled_quantile, thinned, to_rows
 
 MEDIAN_OF_SQUARE = 0.455  # of a standard normal
 MIN_VARIANCE = 1e-5
@@ -14,7 +14,7 @@ MIN_VARIANCE = 1e-5
 
 def spread(values: Floats) -> float:
     """The standard deviation about 0 of the finite values, which outliers do not move."""
-    return float(np.sqrt(quantile(values[np.isfinite(values)] ** 2) / MEDIAN_OF_SQUARE))
+    return float(np.sqrt(sampled_quantile(values[np.isfinite(values)] ** 2) / MEDIAN_OF_SQUARE))
 
 
 def total_variance(logr: Floats, counting: Floats) -> Floats:
@@ -32,8 +32,8 @@ def noise_line(logr: Floats, counting: Floats) -> tuple[float, float]:
         thinned(counting[2:] + counting[:-2]) / 2,
     )
     groups = np.array_split(np.argsort(expected), 8)
-    x = np.array([quantile(expected[group]) for group in groups])
-    y = np.array([quantile(squares[group]) / MEDIAN_OF_SQUARE + MIN_VARIANCE for group in groups])
+    x = np.array([sampled_quantile(expected[group]) for group in groups])
+    y = np.array([sampled_quantile(squares[group]) / MEDIAN_OF_SQUARE + MIN_VARIANCE for group in groups])
     slope, capture = 0.0, float(y.mean())
     if x[-1] > 1.3 * x[0]:
         slope = float(np.clip(np.polyfit(x, y, 1, w=1 / y)[0], 0, 0.95 * (y / x).min()))
@@ -87,8 +87,10 @@ def measure_waves(logr: Floats, weights: Floats, edges: Ints) -> Waves:
         )
         if size > 1 and len(inside) >= 30:
             white = 1 / left_weight + 1 / right_weight
-            ratio = quantile((left_sum / left_weight - right_sum / right_weight) ** 2 / white) / MEDIAN_OF_SQUARE
-            scales.append((size, quantile(white), max(ratio, 1e-3), min(len(inside), 2000)))
+            ratio = (
+                sampled_quantile((left_sum / left_weight - right_sum / right_weight) ** 2 / white) / MEDIAN_OF_SQUARE
+            )
+            scales.append((size, sampled_quantile(white), max(ratio, 1e-3), min(len(inside), 2000)))
         sums, weights = sums[left] + sums[right], weights[left] + weights[right]
         first, last, size = first[left], last[right], 2 * size
     return _fit_waves(*np.array(scales).T) if len(scales) >= 3 else Waves(1, MIN_VARIANCE, 1)

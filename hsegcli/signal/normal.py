@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask, Sites
-from hsegcli.runs import even_edges, quantile, run_means
+from hsegcli.runs import even_edges, run_means, sampled_quantile
 from hsegcli.signal.genotypes import Fractions
 
 WINDOW = 25  # heterozygous sites
@@ -81,9 +81,9 @@ def _imbalance(file: Fractions, edges: Ints) -> _Imbalance:
     counting = 0.25 / file.depth
     squares = np.minimum(deviation**2, 9 * counting + 0.03)  # a paralogue's few sites must not carry a window
     excess = run_means(squares - counting, edges)
-    counting_error = quantile(counting) * float(np.sqrt(2 / WINDOW))
-    error = max(quantile(np.abs(np.diff(excess))), counting_error)
-    quiet = min(quantile(excess, 0.2) + error, MOST_OVERDISPERSION)
+    counting_error = sampled_quantile(counting) * float(np.sqrt(2 / WINDOW))
+    error = max(sampled_quantile(np.abs(np.diff(excess))), counting_error)
+    quiet = min(sampled_quantile(excess, 0.2) + error, MOST_OVERDISPERSION)
     return _Imbalance(deviation, excess - quiet, error, counting_error)
 
 

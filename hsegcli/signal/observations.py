@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hsegcli.data import Assay, Floats, Ints, Loci, Mask, Probes, Reads, Sites, reference_depth, tumor_depth
-from hsegcli.runs import edges_at, even_edges, quantile, run_of, run_sums, thinned, to_rows
+from hsegcli.runs import edges_at, even_edges, run_of, run_sums, sampled_quantile, thinned, to_rows
 from hsegcli.signal.alleles import Alleles
 from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio
 from hsegcli.signal.probe_alleles import ProbeAlleles
@@ -83,7 +83,7 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
         observations = replace(observations, assay=sample.assay.take(middles))
     logr = observations.logr - to_rows(observations.shifts.astype(np.float32), observations.bounds)
     weights = thinned(1 / observations.counting.clip(min=0.01))
-    middle = quantile(logr)
+    middle = sampled_quantile(logr)
     offset = float(np.average(thinned(logr).clip(middle - 1, middle + 1), weights=weights))
     mosaic = np.array([bool(stretch.normal_event and not stretch.normal_event.inherited) for stretch in stretches])
     sure_shifts = observations.sure_shifts & ~mosaic
@@ -145,9 +145,9 @@ def _of_probes(probes: Probes, stretches: list[Stretch], diploid: Mask, contamin
 def _probe_effects(lrr: Floats, normal_lrr: Floats, stretches: list[Stretch]) -> Floats:
     """The part of the normal's LRR that the tumour shares, by regression on differences between neighbours."""
     known = np.isfinite(normal_lrr)
-    normal = np.where(known, normal_lrr, quantile(normal_lrr[known]) if known.any() else 0)
+    normal = np.where(known, normal_lrr, sampled_quantile(normal_lrr[known]) if known.any() else 0)
     for stretch in stretches:
-        normal[stretch.rows] -= quantile(normal[stretch.rows])
+        normal[stretch.rows] -= sampled_quantile(normal[stretch.rows])
     tumor_steps, normal_steps = (thinned(np.diff(values)).clip(-1, 1) for values in (lrr, normal))
     slope = (tumor_steps * normal_steps).sum() / ((normal_steps**2).sum() + 1e-9)
     effects: Floats = normal.clip(-1, 1) * slope.clip(0, 1)
@@ -156,7 +156,7 @@ def _probe_effects(lrr: Floats, normal_lrr: Floats, stretches: list[Stretch]) ->
 
 def _ratio_shifts(logr: Floats, stretches: list[Stretch]) -> Floats:
     """CNVkit and COBALT compare a man's X with two copies, not with his own. No tumour loses it, so its level tells."""
-    low = np.array([quantile(logr[stretch.rows]) for stretch in stretches]) < quantile(logr) - 0.6
+    low = np.array([sampled_quantile(logr[stretch.rows]) for stretch in stretches]) < sampled_quantile(logr) - 0.6
     single_x = np.array([stretch.name == "X" and stretch.germline == 1 for stretch in stretches])
     against_two = low * (low & single_x).any()
     return np.where(against_two, 0, _own_normal_shifts(stretches))
@@ -200,7 +200,7 @@ def _of_coverage(loci: Loci, reads: Reads, stretches: list[Stretch]) -> Observat
     width = int(np.diff(sites.pos).clip(min=0).sum() / min(depth.sum(), 3 * len(depth)) * BIN_READS) + 1
     edges = edges_at(np.diff(sites.pos // width) != 0, _starts(stretches))
     counts = run_sums(depth, edges).astype(np.float32)
-    usual = np.float32(quantile(counts))
+    usual = np.float32(sampled_quantile(counts))
     nothing = np.zeros(0)
     return Observations(
         sites=_first_sites(sites, edges),
@@ -274,8 +274,8 @@ def _panel_shifts(assay: Assay, stretches: list[Stretch]) -> tuple[Floats, Mask]
 
 def _reference_shifts(reads: Reads, edges: Ints, reference: Floats, stretches: list[Stretch]) -> tuple[Floats, Mask]:
     """How far a reference with fewer than two copies raises each stretch's logR; and whether that is known."""
-    usual = quantile(reference)
-    measured = np.array([np.log2(usual / quantile(reference[stretch.rows])) for stretch in stretches])
+    usual = sampled_quantile(reference)
+    measured = np.array([np.log2(usual / sampled_quantile(reference[stretch.rows])) for stretch in stretches])
     measured *= ~_autosomes(stretches)
     own = _own_normal_shifts(stretches)
     if (reads.reference_depth is None and reads.normal_ref is not None) or reads.het is not None:
@@ -286,5 +286,5 @@ def _reference_shifts(reads: Reads, edges: Ints, reference: Floats, stretches: l
         return measured, unsure
     # The matched normal, whose copies are known, measures the pool's.
     excess = np.log2((_pooled_mean(reads.normal_ref + reads.normal_alt, edges) + 0.5) / reference)
-    pool_lacks = np.array([quantile(excess[stretch.rows]) for stretch in stretches]) - quantile(excess)
+    pool_lacks = np.array([sampled_quantile(excess[stretch.rows]) for stretch in stretches]) - sampled_quantile(excess)
     return (pool_lacks + own) * ~_autosomes(stretches), unsure

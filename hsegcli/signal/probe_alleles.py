@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask, Probes
-from hsegcli.runs import even_edges, quantile, run_means, thinned, to_rows
+from hsegcli.runs import even_edges, run_means, sampled_quantile, thinned, to_rows
 from hsegcli.signal.alleles import ANGLES, MILD, Alleles, Blur, peak, share_rows, tilt
 from hsegcli.signal.genotypes import window_shares
 
@@ -83,7 +83,7 @@ class ProbeAlleles(Alleles):
     def of(cls, probes: Probes, diploid: Mask, at: Ints, het_prior: Floats, contamination: float) -> Self:
         """Of the probes `at`. The other diploid ones still show what homozygous probes look like."""
         cells = _cells(probes.baf[np.isfinite(probes.baf) & diploid])
-        around = _local_level(probes.lrr)[at] - quantile(probes.lrr)
+        around = _local_level(probes.lrr)[at] - sampled_quantile(probes.lrr)
         level = np.searchsorted((LEVELS[1:] + LEVELS[:-1]) / 2, around).astype(np.int32)
         return cls(
             at=at,
@@ -163,7 +163,7 @@ class ProbeAlleles(Alleles):
         angle_numbers = to_rows(likeliest, snp_edges)[mild]
         counts = np.bincount(self.rows[mild] * len(ANGLES) + angle_numbers, minlength=len(self.cell) * len(ANGLES))
         counts = counts.reshape(len(self.cell), -1)
-        usual = WIDTHS[self.level] <= max(1, WIDTHS[int(quantile(self.snp_level[mild]))])
+        usual = WIDTHS[self.level] <= max(1, WIDTHS[int(sampled_quantile(self.snp_level[mild]))])
         fitted = self
         for _ in range(8):
             expected = (counts * fitted._not_heterozygous[:, None] / np.exp(fitted._angle_table)).sum(axis=1)

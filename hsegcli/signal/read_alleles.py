@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.runs import quantile, thinned, to_rows
+from hsegcli.runs import sampled_quantile, thinned, to_rows
 from hsegcli.signal.alleles import ANGLES, BESIDE_HET, MILD, Alleles, Blur, minor_of, share_rows, tilt
 
 LONG_RUN = 40  # SNPs; a shorter imbalance may be a paralogue's, which the normal shows too
@@ -102,7 +102,7 @@ class ReadAlleles(Alleles):
 
     @cached_property
     def blur(self) -> Blur:
-        depth = quantile(self.snps.depth) if len(self.snps.depth) else 1
+        depth = sampled_quantile(self.snps.depth) if len(self.snps.depth) else 1
         return Blur(float(np.sqrt(0.25 / max(depth, 3 * FEW_READS) + self.spread**2)), 5 * ERROR_RATE)
 
     def with_absences(self, curves: Floats, edges: Ints) -> Floats:
@@ -163,7 +163,7 @@ def _use_normal(snps: Snps, offset: float, imbalance: Floats, variance: Floats) 
     """
     if snps.normal_fraction is None or snps.normal_depth is None:
         return snps.fraction, 0.0
-    tumor, normal = snps.fraction - 0.5 - offset, snps.normal_fraction - quantile(snps.normal_fraction)
+    tumor, normal = snps.fraction - 0.5 - offset, snps.normal_fraction - sampled_quantile(snps.normal_fraction)
     normal_variance = 0.25 / snps.normal_depth
     lever = np.where(imbalance**2 > 5 * variance, np.sign(tumor) * imbalance / (normal_variance + 1e-3), 0)
     lean, scale = float((lever * normal).sum()), float((lever * tumor).sum())

@@ -8,7 +8,7 @@ from hsegcli.chromosomes import canonical, is_autosome
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites, normal_depth, tumor_depth
 from hsegcli.odds import shows_two_alleles
 from hsegcli.options import Sex
-from hsegcli.runs import quantile, thinned
+from hsegcli.runs import sampled_quantile, thinned
 from hsegcli.signal.normal import NormalEvent
 
 PSEUDOAUTOSOMAL_REACH = 7_000_000  # bases from either end of X in which to look; other species' are longer than ours
@@ -132,7 +132,7 @@ def _level(values: Floats, sites: Sites, autosomal: Mask, chromosome: str) -> fl
     """A chromosome's median, less the autosomes'."""
     own, others = values[rows_of(sites, chromosome)], thinned(values[autosomal])
     own, others = own[np.isfinite(own)], others[np.isfinite(others)]
-    return quantile(own) - quantile(others) if len(own) >= FEWEST_LOCI and len(others) else None
+    return sampled_quantile(own) - sampled_quantile(others) if len(own) >= FEWEST_LOCI and len(others) else None
 
 
 def stretches(sites: Sites, het: Mask, x_copies: int, normal_events: tuple[NormalEvent, ...]) -> list[Stretch]:

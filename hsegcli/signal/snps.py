@@ -4,7 +4,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads
 from hsegcli.odds import heterozygous, shows_two_alleles
-from hsegcli.runs import best_rows, quantile, run_of
+from hsegcli.runs import best_rows, run_of, sampled_quantile
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
 from hsegcli.signal.read_alleles import FEW_READS, LISTED, Snps
 
@@ -27,7 +27,7 @@ def ratio_snps(loci: Loci, diploid: Mask) -> Snps:
     logor = loci.logor[at].astype(float).clip(-12, 12)
     fraction = 1 / (1 + np.exp(-logor))
     steps = np.diff(np.abs(logor), prepend=0) ** 2 / 2
-    usual_depth = 4 / max(1e-3, quantile(steps) / MEDIAN_OF_SQUARE) if len(at) else 1.0
+    usual_depth = 4 / max(1e-3, sampled_quantile(steps) / MEDIAN_OF_SQUARE) if len(at) else 1.0
     depth = np.full(len(at), usual_depth)
     if loci.logor_var is not None:
         depth = np.nan_to_num(1 / (fraction * (1 - fraction) * loci.logor_var[at].clip(1e-4)), nan=usual_depth)
@@ -69,6 +69,6 @@ def _fair(alt: Ints, depth: Ints) -> Mask:
     if not len(alt):
         return np.zeros(0, bool)
     fraction = alt / depth
-    square = (fraction - quantile(fraction)) ** 2 / (0.25 / depth + 2e-4)
-    fair: Mask = square < 9 * max(1, quantile(square) / MEDIAN_OF_SQUARE)
+    square = (fraction - sampled_quantile(fraction)) ** 2 / (0.25 / depth + 2e-4)
+    fair: Mask = square < 9 * max(1, sampled_quantile(square) / MEDIAN_OF_SQUARE)
     return fair

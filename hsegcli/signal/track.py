@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.runs import quantile, run_means
+from hsegcli.runs import run_means, sampled_quantile
 from hsegcli.signal.alleles import Alleles
 from hsegcli.signal.bias import fit_bias
 from hsegcli.signal.noise import Waves, measure_waves, total_variance, without_outliers
@@ -24,7 +24,7 @@ class Track:
     @property
     def logr_noise(self) -> float:
         """The standard deviation of a typical observation."""
-        return float(np.sqrt(self.waves.white / quantile(self.weights)))
+        return float(np.sqrt(self.waves.white / sampled_quantile(self.weights)))
 
     def noise_factor(self, logr: Floats) -> Floats:
         """How much noisier than at the tumour's mean an observation is at this level."""

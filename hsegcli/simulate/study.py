@@ -7,7 +7,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask, Sample, Sites
-from hsegcli.model.states import is_doubled
+from hsegcli.model.states import comes_first, is_doubled
 from hsegcli.options import Sex
 from hsegcli.results.assembly import Calls, make_segments, own_clones
 from hsegcli.results.profile import Inherited, Segment, Signal
@@ -136,10 +136,8 @@ def truth_segments(regions: Sequence[Region], sites: Sites, logr: Floats, het: M
 
 
 def _true_calls(regions: Sequence[Region]) -> Calls:
-    """As in a fit, a subclone's first state is the one further from the genome's base."""
     state, other, fraction = both_states(regions)
-    base = np.array(base_state(regions))
-    further = np.abs(state - base).sum(axis=1) >= np.abs(other - base).sum(axis=1)
+    further = comes_first(state, other, np.array(base_state(regions)))
     return Calls(
         state=np.where(further[:, None], state, other),
         other_state=np.where(further[:, None], other, state),
