@@ -1,7 +1,7 @@
 """What `joint` costs, and ASCAT's multi-sample segmentation beside it. Prints docs/benchmarks.md's tables.
 
     python benchmarks/joint.py scale SCRATCH
-    python benchmarks/joint.py ascat BENCH CASES SCRATCH [--patients 12]
+    python benchmarks/joint.py ascat BENCH CASES SCRATCH [--patients 6]
 
 BENCH is the accuracy benchmark's folder, and CASES holds its `patient` suite. ASCAT gets FACETS' loci, and a logR that
 is corrected for GC. Its time leaves out that preparation; ours is that of the whole command.
@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from process import measure, score
+from process import cpu_and_memory, measure, score
 
 from hsegcli.api import Options, read_samples, to_logr
 from hsegcli.simulate.files import write_counts
@@ -95,12 +95,12 @@ def ascat(bench: Path, cases: Path, scratch: Path, patients: int) -> None:
         for truth in (f"{name}.truth.npz" for name in names.values()):
             (subset / truth).write_bytes((cases / truth).read_bytes())
         write_ascat_input(source, list(names), gc, work)
-        seconds["ASCAT"].append(measure(["Rscript", "-e", ASCAT.strip().replace("\n", "; "), work], 2)[0])
+        seconds["ASCAT"].append(cpu_and_memory(["Rscript", "-e", ASCAT.strip().replace("\n", "; "), work])[0])
         write_ascat_results(work, names, theirs)
         samples = [word for name in names.values() for word in ("--sample", name)]
-        seconds["hsegcli"].append(measure([*JOINT, source, *samples, "--gc", gc, "-o", ours, *QUICK], 2)[0])
+        seconds["hsegcli"].append(cpu_and_memory([*JOINT, source, *samples, "--gc", gc, "-o", ours, *QUICK])[0])
     figures = {"hsegcli": score(bench, subset, ours), "ASCAT": score(bench, subset, theirs)}
-    print(f"\n| Suite | Program | {' | '.join(COLUMNS)} | Seconds a patient |\n|---|---|{'--:|' * (len(COLUMNS) + 1)}")
+    print(f"\n| Suite | Program | {' | '.join(COLUMNS)} | CPU seconds |\n|---|---|{'--:|' * (len(COLUMNS) + 1)}")
     for suite in ("patient", "plasma"):
         for program, own in figures.items():
             cells = ("" if own[suite][column] is None else f"{own[suite][column]:.3f}" for column in COLUMNS)
@@ -111,7 +111,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("job", choices=["scale", "ascat"])
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--patients", type=int, default=12)
+    parser.add_argument("--patients", type=int, default=6)
     args = parser.parse_args()
     args.folders[-1].mkdir(parents=True, exist_ok=True)
     if args.job == "scale":

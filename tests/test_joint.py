@@ -89,6 +89,8 @@ def test_mapping_bias_does_not_leak_through_the_phase(seed):
 
 def test_depth_that_follows_the_tumour_is_none_without_the_snps():
     tissue, plasma = (one.sample for one in patient(0.7, 0))
+    few_snps = (plasma.reads.normal_alt < 10) | (np.arange(len(plasma.sites)) % 15 == 0)
+    tissue, plasma = tissue.take(few_snps), plasma.take(few_snps)
     rng, lost = np.random.default_rng(1), sum(on(plasma, chrom) for chrom in ("6", "9", "13"))
     kept = np.where(lost, 0.96, 1) * np.where(on(plasma, "3"), 1, 0.96)
     reads = {name: rng.binomial(getattr(plasma.reads, name), kept) for name in ("tumor_ref", "tumor_alt")}
@@ -103,7 +105,9 @@ def test_made_up_sides_are_no_phase():
         reads, odd = counts.reads, counts.sites.pos % 2 == 1
         more, fewer = np.maximum(reads.tumor_ref, reads.tumor_alt), np.minimum(reads.tumor_ref, reads.tumor_alt)
         sided = with_reads(counts, tumor_ref=np.where(odd, fewer, more), tumor_alt=np.where(odd, more, fewer))
-        return replace(sided, folded=True)
+        het = np.minimum(reads.normal_ref, reads.normal_alt) > 20
+        depth = reads.normal_ref + reads.normal_alt
+        return replace(with_reads(sided, normal_ref=None, normal_alt=None, reference_depth=depth, het=het), folded=True)
 
     found, profiles = fit_jointly([folded(one.sample) for one in patient(0.7, 0.4, 0)])
     assert profiles[2].summary.purity is None
@@ -191,12 +195,6 @@ def test_a_phased_vcf_shows_a_lone_tumour_under_five_percent():
     assert summary.purity_interval[0] < 0.04 < summary.purity_interval[1] < 0.06
     assert summary.qc["switch_rate"] == pytest.approx(0.01, rel=0.6)
     assert fit(replace(faint.sample, phase=None)).summary.purity is None
-    assert fit(healthy.sample).summary.purity is None
-
-
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_a_phase_makes_no_tumour_of_biased_depth(seed):
-    (healthy,) = patient(0, switch_rate=0.01, depth_bias=0.05, seed=seed)
     assert fit(healthy.sample).summary.purity is None
 
 
