@@ -11,9 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from made_results import read_rows
+from patients import patient
 
 from hsegcli import __version__, api
 from hsegcli.cli.main import COMMANDS, cli
+from hsegcli.simulate.files import write_counts
 
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
@@ -82,6 +84,7 @@ def inputs(hsegcli, tmp_path_factory):
     (folder / "genes.bed").write_text(GENES.replace(" ", "\t"))
     (folder / "pairs.txt").write_text("T1 normal.bam tumor.bam\n")
     write_normals(folder / "normals")
+    write_counts([one.sample for one in patient(0.6, 0.06, loci=15_000)], folder / "patient.csv.gz")
     return folder
 
 

@@ -88,13 +88,14 @@ def test_mapping_bias_does_not_leak_through_the_phase(seed):
 
 
 def test_depth_that_follows_the_tumour_is_none_without_the_snps():
-    tissue, plasma = (one.sample for one in patient(0.7, 0))
-    few_snps = (plasma.reads.normal_alt < 10) | (np.arange(len(plasma.sites)) % 15 == 0)
-    tissue, plasma = tissue.take(few_snps), plasma.take(few_snps)
-    rng, lost = np.random.default_rng(1), sum(on(plasma, chrom) for chrom in ("6", "9", "13"))
-    kept = np.where(lost, 0.96, 1) * np.where(on(plasma, "3"), 1, 0.96)
-    reads = {name: rng.binomial(getattr(plasma.reads, name), kept) for name in ("tumor_ref", "tumor_alt")}
-    _, profiles = fit_jointly([tissue, with_reads(plasma, **reads)])
+    """The depth is that of 6% tumour, as a library's bias may make it, and the few SNPs are balanced."""
+    tissue, plasma = (one.sample for one in patient(0.7, 0.06))
+    reads = plasma.reads
+    depth, het = reads.tumor_ref + reads.tumor_alt, np.minimum(reads.normal_ref, reads.normal_alt) > 10
+    alt = np.where(het, np.random.default_rng(1).binomial(depth, 0.49), reads.tumor_alt).astype(np.int32)
+    few_snps = ~het | (np.arange(len(het)) % 30 == 0)
+    balanced = with_reads(plasma, tumor_ref=depth - alt, tumor_alt=alt)
+    _, profiles = fit_jointly([tissue.take(few_snps), balanced.take(few_snps)])
     assert profiles[1].summary.purity is None
 
 
