@@ -184,7 +184,7 @@ def test_the_tree_groups_the_samples_that_share_most_events():
     gain, same = (2, 1), (1, 1)
     rows = [(gain, gain, gain), (same, gain, gain), (same, (1, 0), (1, 0)), (gain, gain, same), (same, same, (0, 1))]
     keys = np.arange(len(rows)) << 32
-    aligned = Aligned(keys, keys, np.ones((5, 2), int), np.array(rows), np.ones((5, 3)), np.ones(5, bool))
+    aligned = Aligned(keys, keys + END, np.ones((5, 2), int), np.array(rows), np.ones((5, 3)), np.ones(5, bool))
     tree = History(aligned, ["a", "b", "it's c"], np.ones(3, int)).tree()
     assert newick(tree) == "(('b':1,'it''s c':1):2,'a':1):1;"
 

@@ -11,6 +11,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints
 from hsegcli.joint.breaks import Axis
 from hsegcli.joint.haplotypes import MISSING, Aligned
+from hsegcli.model.constants import CONSTANTS
 from hsegcli.results.patient import Branch, Copies, SharedSegment, Sharing
 
 Clade = frozenset[int]
@@ -79,13 +80,15 @@ class History:
         ]
 
     def _event_counts(self) -> Counter[Clade]:
-        """An event that runs on from one row to the next is counted once."""
+        """An event that runs on from one row to the next is counted once. A poor sample may miss a focal one."""
         everyone, counts = frozenset(range(len(self.names))), Counter[Clade]()
-        new_chromosome = np.diff(self.aligned.first >> 32, prepend=-1) != 0
+        rows = np.flatnonzero(self.aligned.last - self.aligned.first > CONSTANTS.focal_length)
+        new_chromosomes = np.diff(self.aligned.first[rows] >> 32, prepend=-1) != 0
         before: set[tuple[Clade, int]] = set()
-        for row, trunk in enumerate(np.sign(self.trunk).astype(int).tolist()):
-            events = self._events(row) | {(everyone, sign) for sign in trunk if sign}
-            counts.update(clade for clade, _ in sorted(events if new_chromosome[row] else events - before, key=_order))
+        for row, new_chromosome in zip(rows.tolist(), new_chromosomes, strict=True):
+            events = self._events(row) | {(everyone, int(sign)) for sign in np.sign(self.trunk[row]) if sign}
+            begun = events if new_chromosome else events - before
+            counts.update(clade for clade, _ in sorted(begun, key=_order))
             before = events
         return counts
 
