@@ -85,15 +85,17 @@ def real(path, splits, shares, seed):
 def simulated(design, splits, shares, seed):
     """Each run has another karyotype. The plasma is fitted with its tissue, and then alone with a phased VCF."""
     size, switch_rate = DESIGNS[design]
-    for share in shares or (0, 0.005, 0.01, 0.02, 0.04):
-        jointly, phased = [], []
-        for run in range(splits):
-            studies = [Study(purity=purity, depth_bias=CHROMOSOME_BIAS / 2, **size) for purity in (0.7, share)]
-            tissue, plasma = (one.annotated() for one in simulate_patient(studies, 100 * seed + run, switch_rate))
-            jointly.append(plasma_summary(replace(tissue, phase=None), replace(plasma, phase=None)))
-            phased.append(fit(plasma, OPTIONS).summary)
-        print_row(f"Simulated {design}, with its tissue", share, jointly)
-        print_row(f"Simulated {design}, alone and phased", share, phased)
+    shares = shares or (0, 0.01, 0.02, 0.04)
+    jointly, phased = ({share: [] for share in shares} for _ in range(2))
+    for run in range(splits):
+        studies = [Study(purity=purity, depth_bias=CHROMOSOME_BIAS / 2, **size) for purity in (0.7, *shares)]
+        tissue, *plasmas = (one.annotated() for one in simulate_patient(studies, 100 * seed + run, switch_rate))
+        for share, plasma in zip(shares, plasmas, strict=True):
+            jointly[share].append(plasma_summary(replace(tissue, phase=None), replace(plasma, phase=None)))
+            phased[share].append(fit(plasma, OPTIONS).summary)
+    for how, summaries in (("with its tissue", jointly), ("alone and phased", phased)):
+        for share in shares:
+            print_row(f"Simulated {design}, {how}", share, summaries[share])
 
 
 def main():
