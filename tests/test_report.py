@@ -28,7 +28,7 @@ from hsegcli.results.annotate import annotate
 from hsegcli.results.profile import Alternative, Inherited, Landscape, Review
 from hsegcli.results.store import read_result
 
-NAME = "</script><img src=x onerror=alert(1)>$title"
+NAME = "</script><img src=x onerror=alert(1)><b>$title"
 BARCODE = "TCGA-A1-A0SD-01A-11D-A10Y-09"
 EVENTS = [
     segment("3", 1, 100 * MB, 2, 0, loci=200),
