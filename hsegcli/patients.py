@@ -10,6 +10,7 @@ import numpy as np
 from hsegcli.data import Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.fitting import Checked, check, choose_model, described, fit_alone, refusal
+from hsegcli.genome.builds import infer_build
 from hsegcli.joint.fit import Together, fit_together
 from hsegcli.joint.haplotypes import align
 from hsegcli.joint.history import History, newick
@@ -48,6 +49,7 @@ def fits_jointly(options: Options) -> bool:
 
 def fit_patient(name: str, samples: Sequence[tuple[Loci | Probes, Options]]) -> tuple[Patient, list[Profile]]:
     """Each sample is named by its options. The profiles are in the samples' order."""
+    _require_comparable([sample for sample, _ in samples])
     threads = samples[0][1].threads
     calls, each = calls_by_sample([options for _, options in samples]), max(threads // len(samples), 1)
     lone = thread_map(lambda pair: _fit_alone(*pair, calls.get(str(pair[1].sample)), each), samples, threads)
@@ -61,6 +63,14 @@ def fit_patient(name: str, samples: Sequence[tuple[Loci | Probes, Options]]) -> 
     profiles = [_finished(sample, joint.get(sample.name), role) for sample, role in zip(lone, roles, strict=True)]
     patient = Patient(patient=name, samples=[_entry(*pair) for pair in zip(profiles, roles, strict=True)])
     return _with_history(patient, together) if together else patient, profiles
+
+
+def _require_comparable(samples: Sequence[Loci | Probes]) -> None:
+    if len({isinstance(sample, Probes) for sample in samples}) > 1:
+        raise HsegError("arrays and sequencing name their alleles differently; fit the samples of each kind apart")
+    builds = {build.name for sample in samples if (build := infer_build(sample.sites.ends()))}
+    if len(builds) > 1:
+        raise HsegError(f"the samples are on different builds ({' and '.join(sorted(builds))}); lift some over")
 
 
 def calls_by_sample(settings: Sequence[Options]) -> "dict[str, Mutations | None]":

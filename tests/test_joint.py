@@ -7,7 +7,8 @@ import pytest
 from patients import END, OTHER_TUMOUR, TRUNK, doubled, events_over, fit_jointly, patient, row_at
 from tumours import on, segment_at, simulate, with_reads, without_normal, wrong_share
 
-from hsegcli.api import fit
+from hsegcli.api import HsegError, fit
+from hsegcli.genome.builds import load_build
 from hsegcli.joint.haplotypes import Aligned
 from hsegcli.joint.history import History, newick
 from hsegcli.simulate.patient import simulate_patient
@@ -171,6 +172,20 @@ def test_arrays_are_fitted_together():
     assert [sample.role for sample in found.samples] == ["tumour", "tumour"]
     assert profiles[1].summary.purity == pytest.approx(0.15, abs=0.02)
     assert wrong_share(low, profiles[1]) < 0.01
+
+
+def test_other_platforms_and_builds_are_refused():
+    tissue, plasma = (one.sample for one in patient(0.7, 0.1))
+    with pytest.raises(HsegError, match="arrays and sequencing"):
+        fit_jointly([tissue, simulate("array", loci=2000)])
+
+    def on_build(counts, name):
+        lengths, ends = load_build(name).lengths, counts.sites.ends()
+        stretch = counts.sites.spread([(lengths[chrom] - 1000) / ends[chrom] for chrom in counts.sites.names])
+        return replace(counts, sites=replace(counts.sites, pos=(counts.sites.pos * stretch).astype(np.int32)))
+
+    with pytest.raises(HsegError, match="hg19 and hg38"):
+        fit_jointly([on_build(tissue, "hg19"), on_build(plasma, "hg38")])
 
 
 def test_without_any_tumour_each_sample_has_its_lone_result():
