@@ -87,6 +87,20 @@ def long_reads(genome: dict[str, str]) -> Iterator[tuple]:
             yield f"{contig}:{start}", 0, contig, start, "1D".join(f"{size}M" for size in sizes), 0, "".join(pieces)
 
 
+def scaffolds(genome: dict[str, str]) -> dict[str, str]:
+    """100,000 contigs of 1,000 bases."""
+    bases = "".join(genome.values())
+    starts = np.random.default_rng(3).integers(0, len(bases) - 1000, 100_000)
+    return {f"scaffold_{number}": bases[start : start + 1000] for number, start in enumerate(starts)}
+
+
+def tiled(genome: dict[str, str]) -> Iterator[tuple]:
+    """Ten single reads on each contig."""
+    for contig, bases in genome.items():
+        for start in range(0, 800, 80):
+            yield f"{contig}:{start}", 0, contig, start, "100M", 0, bases[start : start + 100]
+
+
 def cases(exome: Path, genome: Path, scratch: Path) -> Iterator[Case]:
     with pysam.FastaFile(str(genome / "ref.fa")) as fasta:
         bases = {name: fasta.fetch(name) for name in fasta.references}
@@ -94,6 +108,7 @@ def cases(exome: Path, genome: Path, scratch: Path) -> Iterator[Case]:
     yield Case("Exome", exome / "snps.vcf.gz", [exome / "normal.bam", exome / "tumor.bam"])
     yield Case("Genome", vcf, pair)
     yield Case("Genome, with `--read-gc`", vcf, pair, [*FLAGS, "--read-gc"])
+    yield Case("Genome, counted for `call` without a VCF", None, pair)
     for bam in pair:
         if not (scratch / bam.name).exists():
             shutil.copyfile(bam, scratch / bam.name)
@@ -104,27 +119,20 @@ def cases(exome: Path, genome: Path, scratch: Path) -> Iterator[Case]:
     yield Case("Amplicons, 5,000 pairs deep", vcf, [deep, deep])
     long = made(scratch / "long.bam", ["sort"], sam(bases, long_reads(bases)))
     yield Case("Long reads, 20 kb", vcf, [long, long])
+    assembly = scaffolds(bases)
+    draft = made(scratch / "scaffolds.bam", ["view", "-b"], sam(assembly, tiled(assembly)))
+    sites = site_list(scratch / "scaffolds.gz", every(150, assembly))
+    yield Case("100,000 scaffolds, without `-r`", sites, [draft, draft], FLAGS[:4])
     crams = [made(scratch / f"{bam.stem}.cram", ["view", "-C", "-T", genome / "ref.fa", bam]) for bam in pair]
     yield Case("Genome as CRAM", vcf, crams)
-    yield Case("Genome, counted for `call` without a VCF", None, pair)
 
 
 def time_case(case: Case, out: Path, rounds: int) -> str:
     def ours(threads: int) -> list[object]:
         if case.vcf is None:
             return [sys.executable, "-c", COUNT_FOR_CALL, threads, *case.files, f"{out}.gz"]
-        return [
-            sys.executable,
-            "-m",
-            "hsegcli",
-            "pileup",
-            *case.flags,
-            "--threads",
-            threads,
-            case.vcf,
-            out,
-            *case.files,
-        ]
+        command = [sys.executable, "-m", "hsegcli", "pileup", *case.flags]
+        return [*command, "--threads", threads, case.vcf, out, *case.files]
 
     results = []
     for _ in range(rounds):

@@ -58,20 +58,19 @@ class BgzfWriter:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._rest = b""
+        self._rest = bytearray()
 
     def write(self, data: bytes) -> None:
-        text = memoryview(self._rest + data)
-        whole = len(text) - len(text) % BGZF_BLOCK
-        for start in range(0, whole, BGZF_BLOCK):
-            self._write_block(text[start : start + BGZF_BLOCK])
-        self._rest = bytes(text[whole:])
+        self._rest += data
+        while len(self._rest) >= BGZF_BLOCK:
+            self._write_block(self._rest[:BGZF_BLOCK])
+            del self._rest[:BGZF_BLOCK]
 
     def close(self) -> None:
         if self._rest:
-            self._write_block(memoryview(self._rest))
+            self._write_block(self._rest)
         self._file.write(BGZF_END)
 
-    def _write_block(self, text: memoryview) -> None:
+    def _write_block(self, text: bytearray) -> None:
         body = isal_zlib.compress(text, 2, -15) + struct.pack("<II", isal_zlib.crc32(text), len(text))
         self._file.write(BGZF_END[: BGZF_HEAD - 2] + struct.pack("<H", BGZF_HEAD + len(body) - 1) + body)

@@ -300,6 +300,14 @@ def test_the_index_skips_what_no_site_needs(tmp_path):
     assert rows(tmp_path / "o.csv") == ["1,10,A,C,1,0,0,0", "1,199930,A,C,3,0,0,0"]
 
 
+def test_an_index_finds_contigs_that_are_stored_out_of_order(tmp_path):
+    """As `samtools cat` leaves them."""
+    reads = [read(contig, start) for contig in ("b", "a") for start in (0, 500)]
+    bam = write_bam(tmp_path / "a.bam", {"a": 1000, "b": 1000}, reads, sort=False)
+    account = pileup(write_vcf(tmp_path / "a.vcf", [("a", 5, "A", "C"), ("b", 5, "A", "C")]), tmp_path / "o", [bam])
+    assert account.snps == 2
+
+
 def test_an_index_of_an_earlier_file_is_not_used(tmp_path):
     bam = write_bam(tmp_path / "a.bam", CONTIGS, READS[:1])
     write_bam(bam, CONTIGS, READS, index=False)

@@ -6,12 +6,12 @@ import json
 import numpy as np
 import pysam
 import pytest
-from reads import mates, read, rows, write_bam, write_cram, write_fasta, write_vcf
+from reads import mates, random_reads, read, rows, write_bam, write_cram, write_fasta, write_vcf
 
 from hsegcli.api import call, call_each, read_samples
 from hsegcli.errors import HsegError
 from hsegcli.options import Options
-from hsegcli.pileup import plan
+from hsegcli.pileup import discover, plan
 from hsegcli.pileup.run import count_for_call
 
 TARGETS, TARGET, STRIDE, READ, PURITY = 30, 2000, 200_000, 150, 0.7
@@ -142,6 +142,21 @@ def test_found_snps_depend_on_no_cut_index_or_format(patient, tmp_path, monkeypa
     for normal in tagged, write_cram(tagged, patient.fasta):
         count_for_call(normal, patient.tumor, out, Options(threads=2))
         assert out.read_bytes() == expected.read_bytes()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_counting_while_finding_is_counting_at_what_was_found(tmp_path, monkeypatch, seed):
+    """Odd CIGARs and overlapping mates, across the cuts of windows and of the backlog; a contig without reads."""
+    contigs = {"1": 50_000, "2": 300, "3": 50_000}
+    pair = [write_bam(tmp_path / f"{n}.bam", contigs, random_reads(2 * seed + n, ["1", "3"], 600)) for n in range(2)]
+    monkeypatch.setattr(discover, "BACKLOG", 500)
+    monkeypatch.setattr(plan, "BATCH_BYTES", (1000, 1000))
+    found = count_for_call(*pair, tmp_path / "found.gz", Options(threads=2))
+    sites = [(*place, *row[:2]) for place, row in snps(tmp_path / "found.gz").items()]
+    listed = count_for_call(*pair, tmp_path / "listed.gz", Options(vcf=write_vcf(tmp_path / "a.vcf", sites)))
+    assert len(sites) > 5
+    assert rows(tmp_path / "found.gz") == rows(tmp_path / "listed.gz")
+    assert found.reads.tolist() == listed.reads.tolist()
 
 
 def with_equals(bam, fasta, path, tagged):

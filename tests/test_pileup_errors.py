@@ -13,7 +13,7 @@ from reads import EOF_BLOCK, as_bcf, bgzf, random_reads, read, write_bam, write_
 from hsegcli.errors import HsegError
 from hsegcli.pileup._count import Counter
 from hsegcli.pileup._find import Finder
-from hsegcli.pileup._records import Damaged, Parser, Unsorted
+from hsegcli.pileup._records import Damaged, Parser, Sink, Unsorted
 from hsegcli.pileup._sites import BadLine, parse_bcf, parse_vcf
 from hsegcli.pileup.run import pileup
 from hsegcli.pileup.settings import Settings
@@ -162,8 +162,14 @@ def test_fuzzed_records(tmp_path):
     records = gzip.decompress(whole).removeprefix(gzip.decompress(header))
     positions = np.concatenate([np.arange(start, start + 120, dtype=np.int32) for start in (0, 16_350, 32_740, 40_000)])
     alleles, settings, refusals = np.full(len(positions), 0x12, np.uint8), Settings(), 0
+
+    def read_on(backlog, _positions, _alleles, end):
+        backlog.feed(b"", Sink(settings, 0, end), 0)
+        backlog.rewind()
+
     for number, data in enumerate(mutations(records, ROUNDS)):
-        parser, finder = Parser(1), Finder(settings, 2, 16_400, bytes(16_398) if number % 4 else None)
+        parser = Parser(1)
+        finder = Finder(settings, 2, 16_400, bytes(16_398) if number % 4 else None, 200, read_on)
         sinks = [Counter(settings, positions[:130], alleles[:130], -1, True) if number % 2 else finder]
         try:
             for sink in [*sinks, Counter(settings, positions[130:], alleles[130:], -1, True)]:

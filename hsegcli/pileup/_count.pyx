@@ -144,8 +144,10 @@ cdef class Counter(Sink):
         self.positions, self.alleles, self.previous = positions, alleles, previous
         self.counts = np.zeros((self.sites, COLUMNS), np.int32)
         self.table = self.counts
-        self.bases = np.zeros((self.sites * gc, 2), np.int64)
-        self.base_table, self.gc = self.bases, gc
+        self.gc = gc
+        if gc:
+            self.bases = np.zeros((self.sites, 2), np.int64)
+            self.base_table = self.bases
         self.merge_mates, self.last_remembered = not settings.ignore_overlaps, -1
         self.make_room()
 

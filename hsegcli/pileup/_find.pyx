@@ -3,13 +3,13 @@
 """Finds the normal's SNPs without a catalogue, by counting its four bases at every position that reads cover."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MAX, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memmove, memset
 
 from hsegcli.pileup._records cimport (
-    FIRST_OF_PAIR, TAKES_QUERY, TAKES_REFERENCE, USED, Bytes, Read, Sink, append, base_at, fate, find_tag, pairs_nearby,
-    word,
+    FIRST_OF_PAIR, TAKES_QUERY, TAKES_REFERENCE, USED, Bytes, Parser, Read, Sink, append, base_at, fate, find_tag,
+    pairs_nearby, word,
 )
 
 import numpy as np
@@ -19,25 +19,29 @@ from hsegcli.pileup._sites import CODES
 cdef enum:
     SKIP = 3
     SAME = 4  # the place of `=`, which stands for the reference's base
+    UNUSED = 5  # the place of N and the other ambiguous bases
     MIN_DEPTH = 8
     MIN_MINOR_READS = 3
     MIN_MINOR_PERCENT = 20
     MIN_CLEAN_PERCENT = 90  # of the reads must show the one or two alleles
 
 cdef struct Pile:
-    uint32_t[5] bases
+    uint32_t[6] bases
     uint8_t reference  # as an MD tag has told it, or 0
 
-# From the code of a base to its place in ACGT=; any other base adds 0 to A.
-cdef uint8_t[16] PLACE = [SAME, 0, 1, 0, 2, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 0]
-cdef uint8_t[16] IS_PILED = [1, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
+# From the code of a base to its place in ACGT=.
+cdef uint8_t[16] PLACE = [{1: 0, 2: 1, 4: 2, 8: 3, 0: SAME}.get(code, UNUSED) for code in range(16)]
 cdef uint8_t[16] IS_PLAIN = [0, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
 cdef uint8_t[256] codes = list(CODES)
 
 
 @cython.final
 cdef class Finder(Sink):
-    """`reference` is the window's sequence as codes of bases. Without it, the reads' MD tags stand in for it."""
+    """`reference` is the window's sequence as codes of bases. Without it, the reads' MD tags stand in for it.
+
+    The reads wait in `backlog` until their SNPs are known, so that the file is inflated once. When they pass `most`
+    bytes, and at the end, `count(backlog, positions, alleles, end)` gets the new SNPs before `end`, and reads on.
+    """
 
     cdef readonly int64_t judged, unlike_reference
     cdef readonly bint knew_reference  # at some position that it judged
@@ -46,9 +50,14 @@ cdef class Finder(Sink):
     cdef Pile* piles  # of the positions from `origin` to `reach`; zero beyond
     cdef int64_t start, origin, reach, capacity
     cdef Bytes positions, alleles
+    cdef Parser backlog
+    cdef object count
+    cdef Py_ssize_t most
 
-    def __init__(self, settings, int64_t start, int64_t end, const uint8_t[::1] reference):
+    def __init__(self, settings, int64_t start, int64_t end, const uint8_t[::1] reference, Py_ssize_t most, count):
         super().__init__(settings, start, end)
+        self.backlog = Parser(INT32_MAX)  # its reads' contigs have been checked
+        self.most, self.count = most, count
         self.start = self.origin = self.reach = start
         self.reference, self.has_reference = reference, reference is not None
         if self.has_reference and len(reference) != end - start:
@@ -60,17 +69,31 @@ cdef class Finder(Sink):
         free(self.alleles.data)
 
     def finish(self):
-        """The positions and alleles of the sites, as `Counter` takes them."""
-        with nogil:
-            self.judge_up_to(self.end)
-        positions = np.frombuffer(self.positions.data[:self.positions.size], np.int32)
-        return positions, np.frombuffer(self.alleles.data[:self.alleles.size], np.uint8)
+        if self.origin < self.end:
+            with nogil:
+                self.hand_over(self.end)
+        self.backlog = Parser(0)  # frees the reads
+
+    cdef int hand_over(self, int64_t end) except -1 nogil:
+        self.judge_up_to(end)
+        with gil:
+            positions = np.frombuffer(self.positions.data[:self.positions.size], np.int32)
+            alleles = np.frombuffer(self.alleles.data[:self.alleles.size], np.uint8)
+            self.count(self.backlog, positions, alleles, end)
+            self.most = max(self.most, 2 * self.backlog.unread)  # or a deep pile would be read over and over
+        self.positions.size = self.alleles.size = 0
+        return 0
 
     cdef int add(self, const Read* read) except -1 nogil:
         cdef int64_t position = read.start, start = max(read.start, self.start), end = min(read.end, self.end)
         cdef Py_ssize_t index, offset = 0
         cdef uint32_t step, size
         cdef bint has_bases, is_spliced = False
+        if end <= start:
+            return 0
+        if self.backlog.waiting.size - self.backlog.offset > self.most:
+            self.hand_over(start)
+        self.backlog.queue(read.record, read.record_end - read.record)
         if pairs_nearby(read) and read.mate_start + (read.flag & FIRST_OF_PAIR != 0) > read.start:
             end = min(end, read.mate_start)  # one molecule's error must not count twice
         if end <= start or read.length == 0 or fate(self, read) != USED:
@@ -109,13 +132,23 @@ cdef class Finder(Sink):
             text += 1
 
     cdef inline void pile(self, const Read* read, int64_t shift, int64_t start, int64_t end) noexcept nogil:
-        cdef Read own = read[0]  # local copies, which the compiler knows that the counts do not overwrite
-        cdef Pile* piles = self.piles
-        cdef int64_t at, origin = self.origin + shift
-        cdef int base, least = self.min_base_quality
-        for at in range(start + shift, end + shift):
-            base = base_at(&own, at)
-            piles[at - origin].bases[PLACE[base]] += IS_PILED[base] & (own.qualities[at] >= least)
+        """Two bases at a time, as they share a byte. `shift` leads from a position to its place in the read."""
+        cdef Pile* pile = self.piles + (start - self.origin)
+        cdef const uint8_t* bases = read.bases  # local copies, which the compiler knows that counts do not overwrite
+        cdef const uint8_t* qualities = read.qualities
+        cdef int least = self.min_base_quality
+        cdef int64_t at = start + shift, stop = end + shift
+        cdef uint8_t both
+        if at & 1 and at < stop:
+            pile.bases[PLACE[base_at(read, at)]] += qualities[at] >= least
+            pile, at = pile + 1, at + 1
+        while at + 1 < stop:
+            both = bases[at >> 1]
+            pile[0].bases[PLACE[both >> 4]] += qualities[at] >= least
+            pile[1].bases[PLACE[both & 15]] += qualities[at + 1] >= least
+            pile, at = pile + 2, at + 2
+        if at < stop:
+            pile.bases[PLACE[base_at(read, at)]] += qualities[at] >= least
 
     cdef int judge_up_to(self, int64_t position) except -1 nogil:
         cdef int64_t at, done = min(position, self.reach) - self.origin, kept = self.reach - self.origin - done

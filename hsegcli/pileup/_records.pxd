@@ -38,6 +38,7 @@ cdef struct Read:
     int64_t start, end, mate_start  # 0-based; `end` is exclusive
     int flag, map_quality, name_size
     Py_ssize_t operations, length
+    const uint8_t* record  # from its size on
     const uint8_t* name
     const uint8_t* cigar
     const uint8_t* bases
@@ -77,6 +78,16 @@ cdef class Sink:
     cdef int min_map_quality, min_base_quality
     cdef bint count_orphans
     cdef int add(self, const Read* read) except -1 nogil
+
+
+cdef class Parser:
+    cdef Bytes waiting  # from `offset` on, not yet read
+    cdef Bytes carried  # the records that reach beyond the window, which the next window reads again
+    cdef Py_ssize_t offset
+    cdef uint64_t last
+    cdef int contigs
+    cdef int queue(self, const uint8_t* data, Py_ssize_t size) except -1 nogil
+    cdef int scan(self, Sink sink, uint32_t contig) except -1 nogil
 
 
 cdef inline Fate fate(Sink sink, const Read* read) noexcept nogil:

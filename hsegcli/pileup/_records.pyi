@@ -7,6 +7,7 @@ class Sink:
     wanted: int
     end: int
     def __init__(self, settings: Settings, start: int, end: int) -> None: ...
+    def finish(self) -> None: ...
 
 class Parser:
     unread: int

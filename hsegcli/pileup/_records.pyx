@@ -35,6 +35,9 @@ cdef class Sink:
     cdef int add(self, const Read* read) except -1 nogil:
         return 0
 
+    def finish(self):
+        """After the window's last read."""
+
 
 cdef int append(Bytes* target, const uint8_t* data, Py_ssize_t size) except -1 nogil:
     cdef void* larger
@@ -107,7 +110,8 @@ cdef inline int decode(const uint8_t* record, int64_t size, int contigs, Read* r
         raise Damaged("a read's fields do not fit its record")
     if not -1 <= read.contig < contigs or read.start < -1:
         raise Damaged("a read lies on no contig of the header")
-    read.length, read.name, read.end = length, record + FIXED, read.start
+    read.length, read.end = length, read.start
+    read.record, read.name = record - 4, record + FIXED
     read.cigar = read.name + read.name_size
     read.bases = read.cigar + 4 * read.operations
     read.qualities, read.record_end = read.bases + (length + 1) // 2, record + size
@@ -119,12 +123,6 @@ cdef inline int decode(const uint8_t* record, int64_t size, int contigs, Read* r
 
 
 cdef class Parser:
-    cdef Bytes waiting  # from `offset` on, not yet read
-    cdef Bytes carried  # the records that reach beyond the window, which the next window reads again
-    cdef Py_ssize_t offset
-    cdef uint64_t last
-    cdef int contigs
-
     def __init__(self, int contigs):
         self.contigs = contigs
 
@@ -146,13 +144,16 @@ cdef class Parser:
         cdef Py_ssize_t size = len(data)
         cdef bint finished
         with nogil:
-            if self.offset and size:
-                self.waiting.size -= self.offset
-                memmove(self.waiting.data, self.waiting.data + self.offset, self.waiting.size)
-                self.offset = 0
-            append(&self.waiting, start, size)
+            self.queue(start, size)
             finished = self.scan(sink, contig)
         return finished
+
+    cdef int queue(self, const uint8_t* data, Py_ssize_t size) except -1 nogil:
+        if self.offset and size:
+            self.waiting.size -= self.offset
+            memmove(self.waiting.data, self.waiting.data + self.offset, self.waiting.size)
+            self.offset = 0
+        return append(&self.waiting, data, size)
 
     def rewind(self):
         """Between windows: puts back the reads that reach into the next one."""

@@ -75,7 +75,7 @@ cdef class Formatter:
         cdef Py_ssize_t site, size = len(name), sites = len(positions)
         if (len(alleles), len(counts), counts.shape[1], counts.shape[2]) != (sites, len(self.least), sites, COLUMNS):
             raise ValueError("give alleles, and each file's counts, for each position")
-        if self.gc and (len(bases), bases.shape[1]) != (sites, 2):
+        if self.gc and (bases is None or (len(bases), bases.shape[1]) != (sites, 2)):
             raise ValueError("give the bases of the reads at each position")
         self.text.size = 0
         with nogil:

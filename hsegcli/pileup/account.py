@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hsegcli.errors import HsegError
+from hsegcli.pileup import _count
 
 READ_FATES = ("used", "secondary", "failed QC", "duplicate", "low mapping quality", "not in a proper pair")
 MIN_SNPS_TO_JUDGE = 100
@@ -24,6 +25,11 @@ class Account:
         self.notes: list[str] = []
         self.knows_reference = vcf is not None  # which allele of a SNP it is
         self.with_equals: set[int] = set()  # the files that write the reference's bases as `=`
+
+    def add(self, file: int, counters: Sequence[_count.Counter]) -> None:
+        self.reads[file] += np.sum([counter.fates for counter in counters], axis=0, dtype=np.int64)
+        if any(counter.met_equals for counter in counters):
+            self.with_equals.add(file)
 
     def lines(self) -> Iterator[str]:
         for path, (used, *dropped) in zip(self.alignments, self.reads.tolist(), strict=True):

@@ -13,12 +13,13 @@ from hsegcli.inputs.blocks import CUT_SHORT
 from hsegcli.pileup import bgzf
 from hsegcli.pileup._records import Damaged, Parser, Sink, Unsorted
 from hsegcli.pileup.contigs import Names
-from hsegcli.pileup.index import Index, Marks
+from hsegcli.pileup.index import Index
 from hsegcli.pileup.samtools import Failed, Samtools
 
 MAX_HEADER = 256 << 20
 MAX_CONTIGS = 5_000_000
 SORT_IT = "sort it by coordinate with samtools sort"
+_NAME = re.compile(r"[^\x00-\x1f]+")
 
 
 class Visit(NamedTuple):
@@ -54,10 +55,11 @@ class Alignment(ABC):
     def read_header(self, blocks: bgzf.Reader) -> None:
         if blocks.read(4) != b"BAM\1":
             raise not_alignment(self.path)
-        self.header, lengths = _sized(blocks, MAX_HEADER).decode(errors="replace"), {}
+        self.header = _sized(blocks, MAX_HEADER).decode(errors="replace")
+        lengths = {}
         for _ in range(_number(blocks, MAX_CONTIGS)):
             name = _sized(blocks, 1 << 16).rstrip(b"\0").decode(errors="replace")
-            if name in lengths or not re.fullmatch(r"[^\x00-\x1f]+", name):
+            if name in lengths or not _NAME.fullmatch(name):
                 raise Damaged(f"its header has the contig name {name[:60]!r} twice, or that is no name")
             lengths[name] = _number(blocks, 2**31 - 1)
         if not lengths:
@@ -66,15 +68,16 @@ class Alignment(ABC):
             raise HsegError(f"{self.path}: it is sorted by read name; {SORT_IT}")
         self.names = Names(self.path, lengths)
 
-    def feed(self, blocks: bgzf.Reader, parser: Parser, visit: Visit, marks: Marks | None = None) -> None:
-        """Reads on until the visit is over. With marks, jumps over the reads that the sink has no use for."""
-        data, wanted = b"", visit.sink.wanted
+    def feed(self, blocks: bgzf.Reader, parser: Parser, visit: Visit, index: Index | None = None) -> None:
+        """Reads on until the visit is over. With an index, jumps over the reads that the sink has no use for."""
+        data, wanted = b"", -1
         while not parser.feed(data, visit.sink, visit.contig):
             if self.stopped:
                 raise Stopped
-            if marks and visit.sink.wanted != wanted:
+            if index and visit.sink.wanted != wanted:
                 wanted = visit.sink.wanted
-                if (offset := marks.offset(wanted)) >> 16 >= blocks.offset:
+                offset = index.offset(visit.contig, wanted)
+                if offset >> 16 >= blocks.offset:
                     blocks.seek(offset)
                     parser.clear()
             if not (data := blocks.block()):
@@ -82,6 +85,7 @@ class Alignment(ABC):
                     raise Damaged("it ends inside a read")
                 break
         parser.rewind()
+        visit.sink.finish()
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

@@ -31,7 +31,7 @@ class Bam(Alignment):
 
     def _fits(self, index: Index) -> bool:
         """An index of another version of the file would lose reads without a sign; its end gives it away."""
-        if not index.marks or max(index.marks) >= len(self.names.lengths):
+        if not index.contigs or max(index.contigs) >= len(self.names.lengths):
             return False
         if not 0 < index.last >> 16 <= self.path.stat().st_size:
             return False
@@ -62,11 +62,15 @@ class Bam(Alignment):
     def _jump(self, index: Index, visits: Sequence[Visit]) -> None:
         with self.path.open("rb", BUFFER) as file:
             blocks, parser = bgzf.Reader(file), Parser(len(self.names.lengths))
+            contig = None
             for visit in visits:
-                if marks := index.marks.get(visit.contig):
-                    blocks.seek(marks.offset(visit.sink.wanted))
+                if visit.contig not in index.contigs:
+                    continue
+                if contig is None or (visit.contig != contig and not index.in_order):  # else `feed` jumps ahead
+                    contig = visit.contig
+                    blocks.seek(index.offset(contig, visit.sink.wanted))
                     parser.clear()
-                    self.feed(blocks, parser, visit, marks)
+                self.feed(blocks, parser, visit, index)
 
 
 def last_visit() -> Visit:

@@ -23,29 +23,33 @@ class Reader:
         self.file = file
         self.offset = 0  # of the next block
         self._start, self._data = -1, b""  # of the block before it
-        self._rest: bytes | memoryview = b""
+        self._used = 0  # bytes of `_data`
         self._may_end = True
 
     def seek(self, virtual_offset: int) -> None:
-        if virtual_offset >> 16 == self._start:  # many small contigs share a block
-            self._rest = self._data
-        else:
-            self.offset, self._rest, self._may_end = self.file.seek(virtual_offset >> 16), b"", True
-            self._start = -1
-        self.read(virtual_offset & 0xFFFF)
+        start, within = divmod(virtual_offset, 1 << 16)
+        if start != self._start:  # many small contigs share a block
+            self.offset = self.file.seek(start)
+            self._start, self._data, self._may_end = -1, b"", True
+        self._used = 0
+        self.read(within)
 
     def read(self, size: int) -> bytes:
-        parts, found = [], 0
-        while found < size:
-            if not (block := self._rest or self.block()):
+        data = self._data[self._used : self._used + size]
+        self._used += len(data)
+        if len(data) == size:
+            return data
+        joined = bytearray(data)
+        while len(joined) < size:
+            if not (block := self.block()):
                 raise Damaged("it ends too soon")
-            parts.append(block[: size - found])
-            self._rest, found = memoryview(block)[size - found :], found + len(block)
-        return b"".join(parts)
+            joined += block
+        self._used -= len(joined) - size
+        return bytes(joined[:size])
 
     def block(self) -> bytes:
         """What is left of this block, or the next that holds something; empty at the end of the file."""
-        data, self._rest = bytes(self._rest), b""
+        data = self._data[self._used :]
         while not data and (head := self.file.read(HEAD)):
             size = int.from_bytes(head[-2:], "little") + 1
             if not is_block(head) or size < len(END):
@@ -56,6 +60,7 @@ class Reader:
                 raise Damaged(f"the block at byte {self.offset:,} does not inflate") from None
             self._start, self._data, self._may_end = self.offset, data, not data
             self.offset += size
+        self._used = len(self._data)
         if not (data or self._may_end):
             raise Damaged("its end-of-file marker is missing")
         return data

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +20,14 @@ class Names:
     def __init__(self, path: Path, lengths: dict[str, int]) -> None:
         self.path, self.lengths = path, lengths
         self.numbers = {name: number for number, name in enumerate(lengths)}
-        self._by_identity = _unique({name: canonical(name) for name in lengths})
-        self._by_length = _unique(lengths)
+
+    @cached_property
+    def _by_identity(self) -> dict[object, str]:
+        return _unique({name: canonical(name) for name in self.lengths})
+
+    @cached_property
+    def _by_length(self) -> dict[object, str]:
+        return _unique(self.lengths)
 
     def find(self, name: str, length: int | None = None) -> str | None:
         """This file's name for a contig. An accession says nothing of its chromosome, so there the length decides."""
@@ -49,16 +56,18 @@ class Contig(NamedTuple):
 
 def shared_contigs(files: Sequence[Names], wanted: Collection[str]) -> list[Contig]:
     """Those of the first file's `wanted` contigs that every file has: a missing one would look like a deletion."""
-    first, contigs = files[0], []
+    first = files[0]
     own_names = [_translate(file, first) for file in files]
-    for name, length in first.lengths.items():
-        if name in wanted and all(name in own for own in own_names):
-            for file, own in zip(files, own_names, strict=True):
-                if file.lengths[own[name]] != length:
-                    remedy = "align all to one, or leave the contig out with --regions"
-                    raise file.conflict(own[name], first.path, length, remedy)
-            numbers = tuple(file.numbers[own[name]] for file, own in zip(files, own_names, strict=True))
-            contigs.append(Contig(name, length, numbers))
+    shared = set(wanted).intersection(*own_names)
+    lengths = {name: length for name, length in first.lengths.items() if name in shared}
+    numbers = []
+    for file, own in zip(files, own_names, strict=True):
+        for name, length in lengths.items():
+            if file.lengths[own[name]] != length:
+                remedy = "align all to one, or leave the contig out with --regions"
+                raise file.conflict(own[name], first.path, length, remedy)
+        numbers.append([file.numbers[own[name]] for name in lengths])
+    contigs = list(map(Contig, lengths, lengths.values(), zip(*numbers, strict=True)))
     if not contigs:
         raise nothing_shared([(file.path, file.lengths) for file in files])
     return contigs

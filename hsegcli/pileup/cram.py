@@ -62,10 +62,10 @@ class Cram(Alignment):
 
     def _check_sequences(self) -> None:
         """htslib checks the reference under each slice of reads, but not under one that holds several contigs."""
-        marks = self.index.marks if self.index else {}
-        containers = {contig: set(own.offsets.tolist()) for contig, own in marks.items()}
-        uses = Counter(offset for offsets in containers.values() for offset in offsets)
-        unchecked = {self._order[contig] for contig, own in containers.items() if any(uses[at] > 1 for at in own)}
+        assert self.index
+        pairs = set(zip((self.index.places >> 32).tolist(), self.index.offsets.tolist(), strict=True))
+        uses = Counter(container for _, container in pairs)
+        unchecked = {self._order[contig] for contig, container in pairs if uses[container] > 1}
         unchecked -= self._reference.faults.keys()
         if not unchecked:
             return
@@ -80,7 +80,7 @@ class Cram(Alignment):
                         raise self._reference.misfit(self.path, f"the bases of {name} differ")
 
     def read(self, visits: Sequence[Visit]) -> None:
-        visits = [visit for visit in visits if self.index and visit.contig in self.index.marks]
+        visits = [visit for visit in visits if self.index and visit.contig in self.index.contigs]
         if not visits:
             return
         bed = self.samtools.scratch(".bed")
@@ -115,7 +115,7 @@ def _spans(visit: Visit) -> Iterable[tuple[int, int]]:
 def _fits(index: Index, file: BinaryIO, contigs: int) -> bool:
     """The index's last container must be the file's last. A container starts with the size of its body."""
     size = os.fstat(file.fileno()).st_size
-    if not 0 < index.last < size or max(index.marks, default=0) >= contigs:
+    if not 0 < index.last < size or max(index.contigs, default=0) >= contigs:
         return False
     body = int.from_bytes(os.pread(file.fileno(), 4, index.last), "little")
     return 0 < size - _END_SIZE - index.last - body < _MAX_CONTAINER_HEADER

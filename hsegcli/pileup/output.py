@@ -16,6 +16,8 @@ from hsegcli.pileup.plan import Target
 from hsegcli.pileup.settings import Settings
 from hsegcli.text import BgzfWriter, cell
 
+Write = Callable[[Sequence[Target], Sequence[Sequence[Counter]]], None]
+
 
 def check_output(out: Path, inputs: Sequence[Path | None]) -> None:
     """A forgotten argument makes the normal the output."""
@@ -26,19 +28,21 @@ def check_output(out: Path, inputs: Sequence[Path | None]) -> None:
 
 
 @contextmanager
-def writing(path: Path, settings: Settings, account: Account) -> Iterator[Callable[[Target, Sequence[Counter]], None]]:
-    """Gives a function that adds a window's rows. The file appears only if the account is in order."""
+def writing(path: Path, settings: Settings, account: Account) -> Iterator[Write]:
+    """Gives a function that adds a batch's rows. The file appears only if the account is in order."""
     files = len(account.alignments)
     formatter = Formatter(settings, files)
     columns = "".join(f",File{number + 1}{kind}" for number in range(files) for kind in "RAED")
     if settings.read_gc:
         columns += ",ReadGC"
 
-    def write(target: Target, counters: Sequence[Counter]) -> None:
-        account.reads += [counter.fates for counter in counters]
-        account.with_equals.update(file for file, counter in enumerate(counters) if counter.met_equals)
-        counts = np.array([counter.counts for counter in counters])
-        output.write(formatter.rows(_as_field(target.contig.name), *target.snps, counts, counters[0].bases))
+    def write(targets: Sequence[Target], counted: Sequence[Sequence[Counter]]) -> None:
+        for file, counters in enumerate(counted):
+            account.add(file, counters)
+        for target, *counters in zip(targets, *counted, strict=True):
+            counts = np.array([counter.counts for counter in counters])
+            positions, alleles = target.snps
+            output.write(formatter.rows(_as_field(target.contig.name), positions, alleles, counts, counters[0].bases))
 
     with replacing(path.resolve()) as aside, aside.open("wb") as file:
         output = BgzfWriter(file) if path.suffix == ".gz" else file

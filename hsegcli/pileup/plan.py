@@ -1,15 +1,17 @@
 """Cuts the genome into windows, and groups them into batches of about equal work. No count depends on the cuts."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Ints
+from hsegcli.data import Floats, Ints
 from hsegcli.pileup.alignment import Alignment
 from hsegcli.pileup.contigs import Contig
+from hsegcli.pileup.index import POSITION_BITS, place
 from hsegcli.pileup.regions import Regions
 from hsegcli.pileup.settings import Settings
 from hsegcli.pileup.sites import NO_SNPS, Snps
@@ -32,6 +34,7 @@ class Target(NamedTuple):
     contig: Contig
     snps: Snps
     previous: int  # the contig's last site before these, or -1
+    normal: Any = None  # its `Counter`, where the sites were found in it
 
 
 @dataclass(frozen=True)
@@ -42,48 +45,74 @@ class Plan:
     settings: Settings
 
     def batches(self, files: Sequence[Alignment]) -> list[list[Window]]:
+        """A window weighs what its sites or its bytes in the largest file do, and a batch about 1."""
         sizes = [file.path.stat().st_size if file.index else 0 for file in files]
         largest = sizes.index(max(sizes))
-        index, batches, load = files[largest].index, list[list[Window]](), 1.0
-        share = int(np.clip(max(sizes) // (BATCHES_A_THREAD * self.settings.threads), *BATCH_BYTES))
+        places, before = self._stored(files[largest], max(sizes))
+        cuts = defaultdict(list)
+        for cut in places[1:][np.diff(before.astype(int)) > 0].tolist():
+            cuts[cut >> 32].append(cut & POSITION_BITS)
+        windows = []
         for contig in self.contigs:
-            marks = index.marks.get(contig.numbers[largest]) if index else None
-            stored = (marks.positions, (marks.offsets >> 16) / share) if marks else (np.zeros(1, int), np.zeros(1))
-            for window, weight in self._windows(contig, *stored):
-                if load + weight > 1.5 or not batches:
-                    batches.append([])
-                    load = 0
-                batches[-1].append(window)
-                load += weight
-        return batches
+            windows += self._windows(contig, cuts.get(contig.numbers[largest], []))
+        if not windows:
+            return []
+        numbers, starts, ends = np.array([(contig.numbers[largest], start, end) for contig, start, end in windows]).T
+        stored = np.interp(place(numbers, ends), places, before) - np.interp(place(numbers, starts), places, before)
+        sites = np.array([len(self._listed(window).positions) for window in windows])
+        if self.settings.pseudo_snps:
+            sites += (ends - starts) // self.settings.pseudo_snps
+        return _grouped(windows, np.maximum(stored, sites / BATCH_SITES).clip(1 / BATCH_WINDOWS))
 
-    def _windows(self, contig: Contig, positions: Ints, shares: np.ndarray) -> Iterator[tuple[Window, float]]:
-        """`shares` is the part of the file before each of `positions`, in batches. Weights are in batches too."""
-        snps, multiple = self.snps.get(contig.name, NO_SNPS), self.settings.pseudo_snps
+    def _stored(self, file: Alignment, size: int) -> tuple[Ints, Floats]:
+        """Places, and how many batches of the file's bytes lie before each."""
+        if file.index is None or not file.index.contigs:
+            return np.zeros(1, int), np.zeros(1)
+        batch_bytes = np.clip(size // (BATCHES_A_THREAD * self.settings.threads), *BATCH_BYTES)
+        return file.index.places, (file.index.offsets >> 16) / batch_bytes
+
+    def _windows(self, contig: Contig, byte_cuts: list[int]) -> list[Window]:
+        """Without listed SNPs or regions, each but the first starts right after a pseudo-SNP."""
         start, end = 0, contig.length
         if regions := self.regions.get(contig.name):
             start, end = int(regions.starts[0]), min(end, int(regions.reaches[-1]))
-        cuts = {start, end, *snps.positions[BATCH_SITES::BATCH_SITES].tolist()}
-        cuts.update(range(start, end, BATCH_SITES * multiple) if multiple else ())
-        cuts.update(positions[1:][np.diff(shares.astype(int)) > 0].tolist())
-        for first, last in pairwise(sorted(cut for cut in cuts if start <= cut <= end)):
-            sites = len(snps.between(first, last).positions) + ((last - first) / multiple if multiple else 0)
-            before, after = np.interp([first, last], positions, shares)
-            yield Window(contig, first, last), max(sites / BATCH_SITES, after - before, 1 / BATCH_WINDOWS)
+        if 0 < end - start <= BATCH_SITES and not byte_cuts:  # an assembly may have 100,000 of these
+            return [Window(contig, start, end)]
+        cuts = self.snps.get(contig.name, NO_SNPS).positions[BATCH_SITES::BATCH_SITES].tolist()
+        if multiple := self.settings.pseudo_snps:
+            cuts += range(start, end, BATCH_SITES * multiple)
+            byte_cuts = [cut + -cut % multiple for cut in byte_cuts]
+        edges = sorted(cut for cut in {start, end, *cuts, *byte_cuts} if start <= cut <= end)
+        return [Window(contig, first, last) for first, last in pairwise(edges)]
 
-    def listed(self, batch: Sequence[Window]) -> list[Snps]:
-        return [self.snps.get(contig.name, NO_SNPS).between(start, end) for contig, start, end in batch]
+    def _listed(self, window: Window) -> Snps:
+        contig, start, end = window
+        snps = self.snps.get(contig.name, NO_SNPS)
+        return snps if end - start == contig.length else snps.between(start, end)
 
-    def targets(self, batches: Sequence[Sequence[Window]], snps: Iterator[list[Snps]]) -> Iterator[list[Target]]:
+    def targets(self, batches: Sequence[Sequence[Window]]) -> Iterator[list[Target]]:
         """Adds the pseudo-SNPs to each window's SNPs, a batch at a time: a genome has tens of millions."""
         previous: dict[str, int] = {}
-        for batch, found in zip(batches, snps, strict=True):
+        for batch in batches:
             targets = []
-            for (contig, start, end), real in zip(batch, found, strict=True):
-                sites = real.with_pseudo(self.settings.pseudo_snps, start, end)
+            for window in batch:
+                name = window.contig.name
+                sites = self._listed(window).with_pseudo(self.settings.pseudo_snps, window.start, window.end)
                 if self.regions:
-                    sites = sites.take(self.regions[contig.name].cover(sites.positions))
+                    sites = sites.take(self.regions[name].cover(sites.positions))
                 if len(sites.positions):
-                    targets.append(Target(contig, sites, previous.get(contig.name, -1)))
-                    previous[contig.name] = int(sites.positions[-1])
+                    targets.append(Target(window.contig, sites, previous.get(name, -1)))
+                    previous[name] = int(sites.positions[-1])
             yield targets
+
+
+def _grouped(windows: Sequence[Window], weights: Floats) -> list[list[Window]]:
+    batches: list[list[Window]] = []
+    load = 0.0
+    for window, weight in zip(windows, weights.tolist(), strict=True):
+        if load + weight > 1.5 or not batches:
+            batches.append([])
+            load = 0
+        batches[-1].append(window)
+        load += weight
+    return batches

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,7 +17,7 @@ from hsegcli.pileup.alignment import Alignment, Visit, not_alignment
 from hsegcli.pileup.bam import BUFFER, Bam, last_visit
 from hsegcli.pileup.contigs import chromosomes, shared_contigs
 from hsegcli.pileup.cram import Cram
-from hsegcli.pileup.discover import find_snps
+from hsegcli.pileup.discover import find_targets
 from hsegcli.pileup.output import check_output, writing
 from hsegcli.pileup.plan import Plan, Target, Window
 from hsegcli.pileup.reference import Reference
@@ -24,7 +25,7 @@ from hsegcli.pileup.regions import read_regions
 from hsegcli.pileup.samtools import Samtools
 from hsegcli.pileup.schedule import Schedule, scheduling
 from hsegcli.pileup.settings import Settings
-from hsegcli.pileup.sites import SiteList, Snps
+from hsegcli.pileup.sites import SiteList
 
 Item = TypeVar("Item")
 MIN_NORMAL_READS = 3  # only sheds stray reads: the limits that matter follow from the data, in the next stage
@@ -67,14 +68,16 @@ def _count(account: Account, out: Path, settings: Settings) -> Account:
         files = [_open(path, samtools, settings) for path in account.alignments]
         write = stack.enter_context(writing(out, settings, account))
         plan = _plan(files, settings, account)
-        scouts = [] if account.vcf else [_second_reader(files[0], settings)]
-        schedule = stack.enter_context(scheduling(files + scouts, settings.threads))
+        schedule = stack.enter_context(scheduling(files, settings.threads))
         batches = plan.batches(files)
-        snps = _discover(schedule, scouts[0], batches, settings, account) if scouts else map(plan.listed, batches)
-        counted = schedule.map(partial(_count_batch, settings, files), files, plan.targets(batches, snps))
+        if account.vcf:
+            sites, uncounted = plan.targets(batches), files
+        else:
+            sites, uncounted = _discover(schedule, files[0], batches, settings, account), files[1:]
+        counted = schedule.map(partial(_count_batch, settings, files), uncounted, sites)
         for targets, counters in _showing_progress(counted, len(batches), stack):
-            for target, *own in zip(targets, *counters, strict=True):
-                write(target, own)
+            normal = [] if account.vcf else [[target.normal for target in targets]]
+            write(targets, normal + counters)
         if unindexed := [file for file in files if file.index is None]:
             list(schedule.map(lambda file, visits: file.read(visits), unindexed, [[last_visit()]]))
     return account
@@ -90,12 +93,6 @@ def _open(path: Path, samtools: Samtools, settings: Settings) -> Alignment:
     if not start.startswith(bgzf.END[:4]):
         raise not_alignment(path)
     return Bam(path, file, samtools)
-
-
-def _second_reader(file: Alignment, settings: Settings) -> Alignment:
-    if not file.path.is_file():
-        raise HsegError(f"{file.path}: finding SNPs reads the normal twice; give a file and not a pipe, or --vcf")
-    return file if file.index else _open(file.path, file.samtools, settings)
 
 
 def _plan(files: Sequence[Alignment], settings: Settings, account: Account) -> Plan:
@@ -119,12 +116,13 @@ def _plan(files: Sequence[Alignment], settings: Settings, account: Account) -> P
 
 def _discover(
     schedule: Schedule, normal: Alignment, batches: Sequence[Sequence[Window]], settings: Settings, account: Account
-) -> Iterator[list[Snps]]:
+) -> Iterator[list[Target]]:
     fasta = settings.reference or normal.fasta
     reference = Reference(fasta, normal.names, normal.samtools) if fasta else None
     if reference and len(reference.faults) == len(normal.names.lengths):
         raise reference.misfit(normal.path, next(iter(reference.faults.values())))
-    return (snps for _, (snps,) in schedule.map(partial(find_snps, settings, reference, account), [normal], batches))
+    found = schedule.map(partial(find_targets, settings, reference, account), [normal], batches)
+    return (targets for _, (targets,) in found)
 
 
 def _count_batch(
@@ -132,10 +130,11 @@ def _count_batch(
 ) -> list[Counter]:
     column = files.index(file)
     gc = settings.read_gc and column == 0
-    counters = [Counter(settings, *target.snps, target.previous, gc) for target in targets]
-    pairs = zip(targets, counters, strict=True)
-    visits = (Visit(target.contig.numbers[column], counter, target.snps.positions) for target, counter in pairs)
-    file.read(sorted(visits, key=lambda visit: visit.contig))
+    counters, visits = [], []
+    for contig, (positions, alleles), previous, _ in targets:
+        counters.append(Counter(settings, positions, alleles, previous, gc))
+        visits.append(Visit(contig.numbers[column], counters[-1], positions))
+    file.read(sorted(visits, key=attrgetter("contig")))
     return counters
 
 

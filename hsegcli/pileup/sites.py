@@ -1,9 +1,11 @@
 """The sites to count: the SNPs of a VCF or BCF in any order, and pseudo-SNPs between them."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from io import BufferedIOBase
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +38,8 @@ class Snps(NamedTuple):
         return Snps(self.positions[rows], self.alleles[rows])
 
     def between(self, start: int, end: int) -> "Snps":
-        return self.take(slice(*self.positions.searchsorted(np.array([start, end], np.int32))))
+        positions = self.positions.data
+        return self.take(slice(bisect_left(positions, start), bisect_left(positions, end)))
 
     def with_pseudo(self, multiple: int, start: int, end: int) -> "Snps":
         if not multiple:
@@ -127,15 +130,19 @@ class SiteList:
         rows = np.flatnonzero(alleles)
         self.dropped["not a SNP with two alleles"] += len(alleles) - len(rows)
         rows = rows[np.argsort(numbers[rows], kind="stable")]
-        for group in np.split(rows, np.flatnonzero(np.diff(numbers[rows])) + 1) if len(rows) else ():
-            self._parts[int(numbers[group[0]])].add(Snps(positions[group], alleles[group]))
+        numbers, snps = numbers[rows], Snps(positions[rows], alleles[rows])
+        firsts = np.unique(numbers, return_index=True)[1].tolist()
+        for first, end in pairwise([*firsts, len(rows)]):
+            self._parts[int(numbers[first])].add(snps.take(slice(first, end)))
 
     def match(self, first: Names, contigs: Sequence[Contig]) -> dict[str, Snps]:
         """The SNPs in order, under the first alignment file's names; of records at one position, the first."""
-        counted, matched = {contig.name: contig.length for contig in contigs}, dict[str, _Growing]()
+        counted = {contig.name: contig.length for contig in contigs}
+        matched: dict[str, _Growing] = {}
         names = {name: name.decode(errors="replace") for name, number in self._numbers.items() if number in self._parts}
         for raw, text in names.items():
-            length, part = self._lengths.get(raw), self._parts.pop(self._numbers[raw], _Growing())
+            length = self._lengths.get(raw)
+            part = self._parts.pop(self._numbers[raw], None) or _Growing()
             name = first.find(text, length) or ""
             if name in counted and length in (None, counted[name]):
                 if matched.setdefault(name, part) is not part:
@@ -149,11 +156,13 @@ class SiteList:
         return {name: self._sort(matched.pop(name).snps(), counted[name]) for name in list(matched)}
 
     def _sort(self, snps: Snps, length: int) -> Snps:
-        if (snps.positions[1:] <= snps.positions[:-1]).any():
+        if np.count_nonzero(snps.positions[1:] <= snps.positions[:-1]):
             snps = snps.take(np.argsort(snps.positions, kind="stable"))
             is_new = np.append(True, snps.positions[1:] != snps.positions[:-1])
             self.dropped["at the position of an earlier record"] += len(is_new) - int(np.count_nonzero(is_new))
             snps = snps.take(is_new)
+        if len(snps.positions) and snps.positions[0] >= 0 and snps.positions[-1] < length:
+            return snps
         inside = snps.between(0, length)
         self.dropped["beyond the end of its contig"] += len(snps.positions) - len(inside.positions)
         return inside
