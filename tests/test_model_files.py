@@ -10,7 +10,7 @@ from hsegcli.published.mixhmm import MixHMM
 HSEG = "method: hseghmm\nstates: [A, AB]\n"
 ROW = "{lrr_mean: 0, lrr_sd: 0.2, baf_mean: 0.5, baf_sd: 0.03, mean_length: 1e8, mean_number: 0.8}"
 TABLE = "states\tLRR_mean\tLRR_sd\tBAF_mean\tBAF_sd\tmean_length\tmean_number\nFM\t0\t0.2\t0.5\t0.03\t100000000\t0.8\n"
-BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(60))
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_the_authors_table_is_the_shipped_model_but_for_its_slip(shared):
 def test_files_as_people_type_them(load):
     model = load("\ufeff" + HSEG.replace("\n", "\r\n") + "tolerance: 1e-6\nmax_iter: 010\nstart: {purity: .5}\n")
     assert (model.tolerance, model.max_iter, model.start.purity, model.start.psi) == (1e-6, 10, 0.5, 1.5)
-    assert load("method: hsegHMM\nemission: Normal\nstates: [0, 2+1]").states == ["0", "2+1"]
+    assert load("method:\thsegHMM\t\nemission: Normal\nstates: [0, 2+1]").states == ["0", "2+1"]
     merged = load(f"method: mixhmm\ntable:\n  FM: &two {ROW}\n  FF: {{<<: *two, baf_mean: 0}}\n")
     assert (merged.table["FF"].baf_mean, merged.table["FF"].mean_length) == (0, 1e8)
     assert load(TABLE.replace("\t", ";").replace(".", ",")) == load(f"method: mixhmm\ntable:\n  FM: {ROW}")
@@ -63,26 +63,27 @@ def test_files_as_people_type_them(load):
         ("# only a comment\n", "is empty"),
         ("chrom pos logr\n1 2 3\n", "not a model file"),
         (b"\x1f\x8b\x08\x00\x00", "not a text file"),
-        (HSEG + "max_itre: 3", "line 3: max_itre: unknown key; did you mean 'max_iter'"),
-        (HSEG + "start:\n  purty: 0.5", "line 4: start.purty: unknown key; did you mean 'purity'"),
-        (HSEG + "states: [A]", "line 3: the key 'states' is given twice"),
-        (HSEG + "start: {purity: 1.5}", "line 3: start.purity: '1.5' is not allowed"),
+        (HSEG + "max_itre: 3", "line 3: max_itre: Object contains unknown field"),
+        (HSEG + "start:\n  purty: 0.5", "line 4: start.purty: Object contains unknown field"),
+        (HSEG + "states: [A]", "line 3: not a YAML model (the key 'states' is given twice"),
+        (HSEG + "start: {purity: 1.5}", "line 3: start.purity: Expected `float` <= 1"),
         (HSEG + "start: {psi: .nan}", "start.psi"),
-        (HSEG + "tolerance: .inf", "tolerance: 'inf' is not allowed: expected a finite number"),
-        (HSEG + "tolerance: 1e999", "finite"),
-        (HSEG + "emission: student", "one of t, normal"),
+        (HSEG + "tolerance: .inf", "line 3: tolerance: Expected `float`"),
+        (HSEG + "tolerance: 1e999", "line 3: not a YAML model (1e999 is not a finite number"),
+        (HSEG + "emission: student", "line 3: emission: Invalid enum value 'student'"),
         (HSEG + "format_version: 2", "format_version 1 only"),
-        (HSEG + "---\n" + HSEG, "second YAML document"),
-        (HSEG + "start:\n\tpsi: 2", "line 4: not valid YAML"),
-        (HSEG + "start: &s {psi: *s}", "no complete anchor"),
-        ("metod: hseghmm", "not 'metod'"),
+        (HSEG + "---\n" + HSEG, "line 3: not a YAML model (expected a single document"),
+        (HSEG + "start:\n\tpsi: 2", "line 4: not a YAML model (while scanning for the next token, found character"),
+        (HSEG + "start: &s {psi: *s}", "line 3: not a YAML model (nested more than 10"),
+        ("metod: hseghmm", "the key 'method' must be"),
         ("method: [hseghmm]", "must be one of hseghmm, mixhmm, search"),
-        ("method: hseghmm", "missing the key `states`"),
+        ("method: hseghmm", "missing required field `states`"),
         ("method: hseghmm\nstates: [A, AC]", "'AC' is not a state"),
         ("method: hseghmm\nstates: [A, AB, AAB]\nswitch: 0.6", "switch must be below 0.5"),
         (f"method: mixhmm\ntable:\n  FF: {ROW}", "no row for the state FM"),
-        (f"method: mixhmm\ntable:\n  FM: {ROW.replace('lrr_sd', 'lrr_ds')}", "did you mean 'lrr_sd'"),
+        (f"method: mixhmm\ntable:\n  FM: {ROW.replace('lrr_sd', 'lrr_ds')}", "line 3: table.FM.lrr_ds"),
         (TABLE.replace("0.03", "0"), "line 2: table.FM.baf_sd"),
+        (TABLE.replace("0.03", "NA"), "line 2: table.FM.baf_sd"),
         (TABLE.replace("100000000", "100.000"), "line 2: mean_length 100.000 is ambiguous"),
         (TABLE + TABLE.splitlines()[1], "line 3: the state FM is listed twice"),
         pytest.param(BOMB, "counting aliases", id="aliases"),

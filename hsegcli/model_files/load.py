@@ -2,24 +2,27 @@
 
 import math
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
 import msgspec
+import yaml
 
 import hsegcli.configs as configs
 from hsegcli.errors import HsegError, naming
 from hsegcli.model.settings import SearchModel
 from hsegcli.model.states import parse_states
-from hsegcli.model_files.yaml_tree import Place, Tree
 from hsegcli.options import Options
 from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM, Row
 
 Model: TypeAlias = HsegHMM | MixHMM | SearchModel
+Place = tuple[str, ...]  # the keys that lead to a value
+Lines = dict[Place, int]
 
 MAX_BYTES = 250_000
+MAX_DEPTH = 10
+MAX_VALUES = 20_000  # with aliases written out
 _METHODS = {kind.__struct_config__.tag: kind for kind in get_args(Model)}
 _TABLE_HEADER = re.compile(r"^[^:#\n]*(lrr|baf).mean[^:\n]*$", re.IGNORECASE | re.MULTILINE)
 
@@ -32,11 +35,8 @@ def load_model(name_or_path: str, options: Options) -> Model:
     if len(raw) > MAX_BYTES:
         raise HsegError(f"{name_or_path}: over {MAX_BYTES // 1000} kB, so not a model file")
     text = raw.decode("utf-8-sig", errors="replace")
-    if _TABLE_HEADER.search(text):
-        model = _convert(*_read_table(path), name_or_path)
-    else:
-        tree = Tree(text, name_or_path)
-        model = _convert(tree.value, tree.lines, name_or_path)
+    tree, lines = _read_table(path) if _TABLE_HEADER.search(text) else _read_yaml(text, name_or_path)
+    model = _to_model(tree, lines, name_or_path)
     _check_states(model, name_or_path)
     if options.states is not None:
         model = msgspec.structs.replace(model, states=[name.strip() for name in options.states])
@@ -59,99 +59,114 @@ def find_model(name: str) -> Path:
     raise HsegError(f"{name}: no such model file; the shipped models are {', '.join(shipped)}")
 
 
-def _read_table(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
+def _read_table(path: Path) -> tuple[Any, Lines]:
     """MixHMM's own form: one row a state."""
     from hsegcli.inputs.table import open_table
 
     table = open_table(path, ("states", "state", *Row.__struct_fields__))
-    name, columns = table.require("states", "state"), {key: table.require(key) for key in Row.__struct_fields__}
+    name = table.require("states", "state")
+    columns = {key: table.require(key) for key in Row.__struct_fields__}
     rows: dict[str, Any] = {}
-    lines: dict[Place, int] = {}
+    lines: Lines = {(): table.skipped}
     for row in table.rows():
         if (state := row.fields[name]) in rows:
             raise table.error(row.line, f"the state {state[:40]} is listed twice")
         if re.fullmatch(r"\d{1,3}\.\d{3}", length := row.fields[columns["mean_length"]]):
             raise table.error(row.line, f"mean_length {length} is ambiguous; write it in bases, with no point")
-        rows[state] = {key: repr(table.number(row, column, key == "mean_length")) for key, column in columns.items()}
+        rows[state] = {key: table.number(row, column, key == "mean_length") for key, column in columns.items()}
         lines["table", state] = row.line
     return {"method": "mixhmm", "table": rows}, lines
 
 
-def _convert(tree: Any, lines: dict[Place, int], label: str) -> Model:
+class _Composer(yaml.composer.Composer, yaml.resolver.BaseResolver):
+    """PyYAML's, over libyaml's events. libyaml allows tabs after a key, but its composer has no limit on depth."""
+
+    def __init__(self, text: str) -> None:
+        yaml.composer.Composer.__init__(self)
+        yaml.resolver.BaseResolver.__init__(self)
+        parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+        self.check_event, self.get_event, self.peek_event = parser.check_event, parser.get_event, parser.peek_event
+
+
+def _read_yaml(text: str, label: str) -> tuple[Any, Lines]:
+    lines: Lines = {}
+    try:
+        composer = _Composer(text)
+        document = composer.get_single_node()
+        return document and _plain(document, (), lines), lines
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = ", ".join(filter(None, (error.context, error.problem)))
+        raise HsegError(f"{label}, line {line}: not a YAML model ({problem[:200]})") from error
+    except RecursionError:
+        line = composer.peek_event().start_mark.line + 1
+        raise HsegError(f"{label}, line {line}: nested more than {MAX_DEPTH} deep") from None
+    except yaml.YAMLError as error:
+        raise HsegError(f"{label}: not a text file; a model is YAML, saved as UTF-8") from error
+
+
+def _plain(node: yaml.Node, place: Place, lines: Lines) -> Any:
+    """Lists, dictionaries and text, and no tag is run. `lines` gains the line of each value."""
+    lines.setdefault(place, node.start_mark.line + 1)
+    if len(lines) > MAX_VALUES:
+        raise _fault(node, f"more than {MAX_VALUES:,} values, counting aliases")
+    if len(place) > MAX_DEPTH:
+        raise _fault(node, f"nested more than {MAX_DEPTH} deep")
+    if isinstance(node, yaml.ScalarNode):
+        return _scalar(node)
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(item, (*place, str(index)), lines) for index, item in enumerate(node.value)]
+    mapping: dict[str, Any] = {}
+    for key, value in node.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise _fault(key, "a key must be a plain name")
+        if key.value in mapping:
+            raise _fault(key, f"the key {key.value[:40]!r} is given twice; keep one")
+        lines[*place, key.value] = key.start_mark.line + 1
+        mapping[key.value] = _plain(value, (*place, key.value), lines)
+    return mapping.pop("<<") | mapping if isinstance(mapping.get("<<"), dict) else mapping
+
+
+def _scalar(node: yaml.Node) -> str:
+    """Text for msgspec to convert, as YAML 1.1 takes `010` for 8 and `1e-6` for a word. Numbers get JSON's spelling."""
+    try:
+        number = float(node.value)
+    except ValueError:
+        return str(node.value)
+    if not math.isfinite(number):
+        raise _fault(node, f"{node.value[:40]} is not a finite number")
+    return repr(number).removesuffix(".0")
+
+
+def _fault(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+
+
+def _to_model(tree: Any, lines: Lines, label: str) -> Model:
     if not isinstance(tree, dict):
-        problem = "the model file is empty" if tree is None else "not a model file"
+        problem = "not a model file" if tree else "the model file is empty"
         raise HsegError(f"{label}: {problem}; it needs lines of `key: value`, such as `method: hseghmm`")
     if tree.get("format_version", "1") != "1":
         raise HsegError(f"{label}: this hsegcli reads model files of format_version 1 only; upgrade it")
     tree = tree | {key: str(tree[key]).lower() for key in ("method", "emission") if key in tree}
     if tree.get("method") not in _METHODS:
-        from difflib import get_close_matches
-
-        close = get_close_matches("method", tree, 1)
-        key = f" (not {close[0]!r})" if close and close != ["method"] else ""
-        raise HsegError(f"{label}: the key 'method'{key} must be one of {', '.join(map(str, _METHODS))}")
-    kind = _METHODS[tree["method"]]
-    for place, problem in _problems(tree, kind, ()):
-        line = next((lines[place[:size]] for size in range(len(place), 0, -1) if place[:size] in lines), None)
-        where = f"{label}, line {line}" if line else label
-        raise HsegError(f"{where}: {'.'.join(place)[:80] or 'the model'}: {problem}")
-    model: Model = msgspec.convert(tree, kind, strict=False)
+        raise HsegError(f"{label}: the key 'method' must be one of {', '.join(map(str, _METHODS))}")
+    if isinstance(tree.get("table"), dict):  # msgspec would not say which row is at fault
+        for state, row in tree["table"].items():
+            _convert(row, Row, ("table", state), lines, label)
+    model: Model = _convert(tree, _METHODS[tree["method"]], (), lines, label)
     return model
 
 
-def _problems(value: Any, kind: Any, place: Place) -> Iterator[tuple[Place, str]]:
-    """What keeps `value` from being a `kind`, innermost first."""
+def _convert(value: Any, kind: Any, place: Place, lines: Lines, label: str) -> Any:
+    """An error is msgspec's own, with the line of the value or the unknown key that it names."""
     try:
-        if not _finite(msgspec.to_builtins(msgspec.convert(value, kind, strict=False))):
-            raise msgspec.ValidationError("Expected a finite number")
+        return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        if isinstance(value, dict):
-            yield from _problems_inside(value, kind, place)
-        shown = f"{value[:40]!r} is not allowed: " if isinstance(value, str) else ""
-        yield place, shown + _plain(str(error), kind)
-
-
-def _problems_inside(mapping: dict[str, Any], kind: Any, place: Place) -> Iterator[tuple[Place, str]]:
-    from difflib import get_close_matches
-
-    if hasattr(kind, "__struct_fields__"):
-        kinds = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
-    elif len(get_args(kind)) == 2:
-        kinds = dict.fromkeys(mapping, get_args(kind)[1])
-    else:
-        return
-    for key, value in mapping.items():
-        if key in kinds:
-            yield from _problems(value, kinds[key], (*place, key))
-        elif (*place, key) != ("method",):
-            close = get_close_matches(key[:80].lower(), kinds, 1)
-            remedy = f"did you mean {close[0]!r}?" if close else f"the keys here are {', '.join(kinds)}"
-            yield (*place, key), f"unknown key; {remedy}"
-
-
-def _plain(message: str, kind: Any) -> str:
-    """msgspec's message, in the words of a YAML file."""
-    if message.startswith("Invalid enum value"):
-        return f"expected one of {', '.join(map(str, get_args(kind)))}"
-    words = {
-        r", got `str`|\$": "",
-        "Object missing required field": "missing the key",
-        "Expected": "expected",
-        "`float`": "a number",
-        "`int`": "a whole number",
-        "`array`": "a [list]",
-        "`object`": "indented keys",
-        "`null`": "nothing",
-    }
-    for pattern, word in words.items():
-        message = re.sub(pattern, word, message)
-    return message[:200]
-
-
-def _finite(value: Any) -> bool:
-    if isinstance(value, dict | list | tuple):
-        return all(map(_finite, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, float) or math.isfinite(value)
+        problem, _, path = str(error).partition(" - at ")
+        place += (*re.findall(r"\w+", path), *re.findall(r"unknown field `(.*)`", problem))
+        line = next(lines[place[:size]] for size in range(len(place), -1, -1) if place[:size] in lines)
+        raise HsegError(f"{label}, line {line}: {'.'.join(place)[:80] or 'the model'}: {problem[:200]}") from None
 
 
 def _check_states(model: Model, label: str) -> None:
