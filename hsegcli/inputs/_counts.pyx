@@ -2,7 +2,7 @@
 # distutils: extra_compile_args = -O3
 """A shortcut for the commonest input: plain rows of a chromosome, numbers and names. Anything else is left to pyarrow.
 
-It is twice as fast, and spares an exome's `call` the import of pyarrow, which would add a tenth to its time.
+It is twice as fast, and spares an exome's `call` the import of pyarrow, which together would add 14% to its time.
 """
 
 from libc.math cimport NAN

@@ -18,7 +18,10 @@ pa.enable_signal_handlers(False)  # a block takes milliseconds, and pyarrow's ow
 
 
 def parse(block: bytes, width: int, separator: str, kinds: Mapping[int, str]) -> dict[int, Any] | None:
-    """Each column of `kinds`, with a row for each line; or None. A label column is its texts and each row's code."""
+    """Each column of `kinds`, with a row for each line; or None. A label column is its texts and each row's code.
+
+    Without the later tries, an array with decimal commas would be tidied row by row, and its `call` take twice as long.
+    """
     for whole, mark in ((pa.int32(), "."), (pa.float64(), "."), (pa.int32(), ",")):  # R writes 1.54e+08
         types = {
             "whole": whole,

@@ -1,7 +1,10 @@
 """A caller's VCF or MAF as one tumour's somatic mutations: every call, with its reads or why it cannot be used."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +16,18 @@ from hsegcli.errors import HsegError
 from hsegcli.inputs.sites import unwanted_fragments
 from hsegcli.inputs.somatic_calls import Maf, RawCalls, SomaticVcf
 from hsegcli.inputs.table import Table, open_table
-from hsegcli.inputs.tumor_names import find_tumor, require_tumor
 
 FILTERED, NOT_SOMATIC, NO_COUNTS = "failed_filter", "not_somatic", "no_read_counts"
 OTHER_CONTIG, REPEATED = "other_contig", "repeated"
 GERMLINE_FRACTION = 0.25  # of the normal's reads; tumour cells in a normal give less
 _KNOWN = ("CHROM", "POS", "REF", "ALT", "Chromosome", "Start_Position", "Reference_Allele", "Tumor_Seq_Allele2")
+# Site, participant, sample type, vial, portion with analyte, plate and centre. R writes dots for the dashes.
+_BARCODE = re.compile(
+    r"TCGA[-._](\w\w)[-._](\w{4})(?:[-._](\d\d)(?:([A-Z])(?:[-._](\d\d[A-Z]?)(?:[-._](\w{4})[-._](\d\d))?)?)?)?"
+    r"(?![A-Z\d])"
+)
+_PATIENT, _SAMPLE = 2, 3  # how many parts of a barcode name each
+_REMEDY = "choose the tumour with --mutations-sample"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,9 +92,9 @@ def read_cohort_mutations(
         raise HsegError("--mutations-sample is for one result; for several, the file's samples must bear their names")
     only_tumor = None if chosen else source.only_tumor
     found = [
-        require_tumor(path, source.samples, chosen or name, only_tumor)
+        _require_tumor(path, source.samples, chosen or name, only_tumor)
         if alone
-        else find_tumor(path, source.samples, name)
+        else _find_tumor(path, source.samples, name)
         for name in names
     ]
     tumors = [tumor for tumor in found if tumor is not None]
@@ -129,3 +138,37 @@ def _repeats(calls: RawCalls, usable: Mask) -> Mask:
         repeated[row] = mutation in seen
         seen.add(mutation)
     return repeated
+
+
+def _require_tumor(path: Path, samples: Sequence[str], name: str, only_tumor: int | None) -> int:
+    """A name that is not found stands for the file's only tumour, unless their barcodes show them to be two."""
+    if (found := _find_tumor(path, samples, name)) is not None:
+        return found
+    if only_tumor is not None and not (_barcode(name) and _barcode(samples[only_tumor])):
+        return only_tumor
+    raise HsegError(f"{path}: no sample is named {name!r}, only {', '.join(samples[:50])[:200]}; {_REMEDY}")
+
+
+def _find_tumor(path: Path, samples: Sequence[str], name: str) -> int | None:
+    """The place in `samples` of the name, or of the barcode that is most like it."""
+    if name in samples:
+        return samples.index(name)
+    shared = [_shared_parts(_barcode(name), _barcode(sample)) for sample in samples]
+    most = max(shared)
+    if most and shared.count(most) > 1:
+        rivals = [sample for sample, count in zip(samples, shared, strict=True) if count == most]
+        raise HsegError(f"{path}: {name} could be {' or '.join(rivals[:4])}; {_REMEDY}")
+    return shared.index(most) if most else None
+
+
+@cache
+def _barcode(name: str) -> tuple[str, ...]:
+    """The parts of the name's first barcode that is not a normal's; a pair may be named for both of its samples."""
+    barcodes = (tuple(filter(None, found)) for found in _BARCODE.findall(name.upper()))
+    return next((parts for parts in barcodes if len(parts) == _PATIENT or not "10" <= parts[_PATIENT] < "20"), ())
+
+
+def _shared_parts(first: tuple[str, ...], second: tuple[str, ...]) -> int:
+    """How far two barcodes agree, or 0 for two tumours. The array and the exome of a tumour are two aliquots."""
+    count = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
+    return count if count >= min(len(first), len(second), _SAMPLE) else 0

@@ -7,8 +7,8 @@ from hsegcli.pileup._count import Counter
 from hsegcli.pileup._find import Finder
 from hsegcli.pileup._records import Parser, Sink
 from hsegcli.pileup._sites import CODES
-from hsegcli.pileup.account import Account
 from hsegcli.pileup.alignment import Alignment, Visit
+from hsegcli.pileup.output import Account
 from hsegcli.pileup.plan import Target, Window
 from hsegcli.pileup.reference import Reference
 from hsegcli.pileup.settings import Settings

@@ -1,10 +1,15 @@
-"""Cuts the genome into windows, and groups them into batches of about equal work. No count depends on the cuts."""
+"""Cuts the genome into windows, groups them into batches of about equal work, and spreads those over threads.
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+No count depends on the cuts.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +25,8 @@ BATCH_SITES = 1 << 17
 BATCH_BYTES = 1 << 22, 1 << 26  # the least and the most of one file
 BATCH_WINDOWS = 1000
 BATCHES_A_THREAD = 16
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 
 class Window(NamedTuple):
@@ -116,3 +123,49 @@ def _grouped(windows: Sequence[Window], weights: Floats) -> list[list[Window]]:
         batches[-1].append(window)
         load += weight
     return batches
+
+
+class Schedule:
+    def __init__(self, pool: ThreadPoolExecutor, threads: int) -> None:
+        self._pool, self._threads = pool, threads
+        self._latest: dict[Alignment, Future[Any]] = {}
+
+    def map(
+        self, read: Callable[[Alignment, Batch], Result], files: Sequence[Alignment], batches: Iterable[Batch]
+    ) -> Iterator[tuple[Batch, list[Result]]]:
+        """Each batch with its result for each file. Works only a few batches ahead, which bounds the memory."""
+        ahead = -(-3 * (self._threads - 1) // len(files))
+        pending: deque[tuple[Batch, list[Future[Result]]]] = deque()
+
+        def collect(keep: int) -> Iterator[tuple[Batch, list[Result]]]:
+            while len(pending) > keep:
+                batch, futures = pending.popleft()
+                yield batch, [future.result() for future in futures]
+
+        for batch in batches:
+            pending.append((batch, [self._submit(read, file, batch) for file in files]))
+            yield from collect(ahead)
+        yield from collect(0)
+
+    def _submit(self, read: Callable[[Alignment, Batch], Result], file: Alignment, batch: Batch) -> Future[Result]:
+        """A file without an index is read in turn. Its earlier job is running or done, as jobs start in order."""
+        before = [self._latest[file]] if file.index is None and file in self._latest else []
+
+        def job() -> Result:
+            if before:
+                before.pop().result()
+            return read(file, batch)
+
+        self._latest[file] = future = self._pool.submit(job)
+        return future
+
+
+@contextmanager
+def scheduling(files: Sequence[Alignment], threads: int) -> Iterator[Schedule]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield Schedule(pool, threads)
+    finally:
+        for file in files:
+            file.stopped = True
+        pool.shutdown(cancel_futures=True)

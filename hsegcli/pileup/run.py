@@ -12,18 +12,16 @@ from hsegcli.errors import HsegError
 from hsegcli.options import Options
 from hsegcli.pileup import bgzf
 from hsegcli.pileup._count import Counter
-from hsegcli.pileup.account import Account
 from hsegcli.pileup.alignment import Alignment, Visit, not_alignment
 from hsegcli.pileup.bam import BUFFER, Bam, last_visit
 from hsegcli.pileup.contigs import chromosomes, shared_contigs
 from hsegcli.pileup.cram import Cram
 from hsegcli.pileup.discover import find_targets
-from hsegcli.pileup.output import check_output, writing
-from hsegcli.pileup.plan import Plan, Target, Window
+from hsegcli.pileup.output import Account, check_output, writing
+from hsegcli.pileup.plan import Plan, Schedule, Target, Window, scheduling
 from hsegcli.pileup.reference import Reference
 from hsegcli.pileup.regions import read_regions
 from hsegcli.pileup.samtools import Samtools
-from hsegcli.pileup.schedule import Schedule, scheduling
 from hsegcli.pileup.settings import Settings
 from hsegcli.pileup.sites import SiteList
 

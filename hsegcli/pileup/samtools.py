@@ -1,6 +1,7 @@
 """The samtools inside pysam, for decoding CRAM and for indexing.
 
 It runs in other processes, because it cannot run in two threads, and so that damaged input cannot crash this one.
+They are kept and handed pipes, as a new process for each batch makes counting a small CRAM 70% slower.
 It sees files only through links with plain names: htslib would take some names for addresses.
 """
 
@@ -17,8 +18,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from hsegcli.pileup import worker
-
 # glibc would hand each container's memory back to the system and fault it in again, a fifth of the decoding time.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 
@@ -33,7 +32,7 @@ class _Worker:
         environment = _KEEP_MEMORY | os.environ | {"REF_PATH": str(folder), "REF_CACHE": "", "TMPDIR": str(folder)}
         self._errors = folder / f"{self._link.fileno()}.log"
         with theirs, self._errors.open("ab") as log:
-            command = [sys.executable, "-P", worker.__file__]
+            command = [sys.executable, "-P", __file__]
             self._process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=log, stderr=log, env=environment)
         self._replies = self._link.makefile("rb")
 
@@ -107,3 +106,28 @@ class Samtools(ExitStack):
         yield process
         process.wait()
         self._idle.append(process)
+
+
+def _serve() -> None:
+    """The other end of a `_Worker`. Standard input is its socket."""
+    import pysam
+
+    link = socket.socket(fileno=os.dup(0))
+    while True:
+        request, descriptors, _, _ = socket.recv_fds(link, 1 << 16, 1)
+        if not request:
+            return
+        command, *arguments = json.loads(request)
+        outputs = [f"-o/dev/fd/{descriptor}" for descriptor in descriptors]
+        try:
+            getattr(pysam, command)(*outputs, *arguments, catch_stdout=False)
+            failure = ""
+        except pysam.SamtoolsError as error:
+            failure = str(error)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        link.sendall(json.dumps(failure).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    _serve()
