@@ -20,15 +20,16 @@ print(time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usag
 
 def measure(command: list[object], cpus: int) -> np.ndarray:
     """Seconds, and the MB of the largest process, on that many CPUs."""
-    return _run(command, cpus)[:2]
+    return run(command, cpus)[:2]
 
 
 def cpu_and_memory(command: list[object]) -> np.ndarray:
     """Seconds of CPU, which other jobs on the machine hardly change, and the MB of the largest process."""
-    return _run(command, None)[[2, 1]]
+    return run(command, None)[[2, 1]]
 
 
-def _run(command: list[object], cpus: int | None) -> np.ndarray:
+def run(command: list[object], cpus: int | None) -> np.ndarray:
+    """Seconds, MB and seconds of CPU."""
     allowed = sorted(os.sched_getaffinity(0))[:cpus]
     done = subprocess.run(
         [sys.executable, "-c", MEASURE, *map(str, command)],
