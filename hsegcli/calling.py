@@ -148,8 +148,8 @@ def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator
     for sample in samples.read_samples(table, options):
         model = choose_model(sample, options)
         try:
-            sample = logr.filtered(sample, options)  # here, so that the unfiltered rows are freed before the fit
-            profile = _fit(sample, model, options, name)
+            sample = logr.within_limits(sample, options)  # here, so that the unfiltered rows are freed
+            profile = _fit(logr.with_logr(sample), model, options, name)
         except HsegError as error:
             failures.append(
                 f"sample {sample.name}: {error}" if isinstance(sample, Probes) and sample.name else str(error)

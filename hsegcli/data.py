@@ -37,6 +37,12 @@ class Sites:
         """Each chromosome's last position."""
         return {name: int(self.pos[rows.stop - 1]) for name, rows in self.chromosomes()}
 
+    def gaps(self, least: int) -> Ints:
+        """From the site before. A chromosome's first site has `least`, as a rule."""
+        gaps = np.zeros(len(self.pos), np.int32)
+        np.subtract(self.pos[1:], self.pos[:-1], out=gaps[1:])
+        return gaps.clip(min=least, out=gaps)
+
     def autosomal(self) -> Mask:
         return self.spread([is_autosome(name) for name in self.names])
 
@@ -44,8 +50,11 @@ class Sites:
         """One value a chromosome to one value a site."""
         return np.repeat(values, np.diff(self.bounds))
 
-    def take(self, keep: Mask) -> "Sites":
-        sizes = np.array([np.count_nonzero(keep[rows]) for _, rows in self.chromosomes()], np.int64)
+    def take(self, keep: Mask | slice) -> "Sites":
+        if isinstance(keep, slice):
+            sizes = np.diff(self.bounds.clip(keep.start, keep.stop))
+        else:
+            sizes = np.array([np.count_nonzero(keep[rows]) for _, rows in self.chromosomes()], np.int64)
         names = tuple(name for name, size in zip(self.names, sizes, strict=True) if size)
         return Sites(names, np.concatenate([[0], np.cumsum(sizes[sizes > 0])]), self.pos[keep])
 
@@ -65,7 +74,7 @@ class Columns:
     """Parallel arrays with one row a site."""
 
     def take(self, keep: Any) -> Self:
-        """`keep` is a mask, or row numbers where there are no sites."""
+        """`keep` is a mask or a slice, or row numbers where there are no sites."""
         kept: dict[str, Any] = {}
         for field in fields(self):
             value = getattr(self, field.name)
@@ -121,8 +130,15 @@ class Sample(Columns):
     settings: Any = ()  # the names and values of the options that have acted on it; see stages.py
 
     def drop(self, unwanted: Mask, reason: str) -> Self:
-        count = int(np.count_nonzero(unwanted))
-        return replace(self.take(~unwanted), tally=self.tally.plus(reason, count)) if count else self
+        return self.drop_each({reason: unwanted})
+
+    def drop_each(self, unwanted: dict[str, Mask]) -> Self:
+        """By reasons, of which no row has two."""
+        tally, kept = self.tally, np.ones(len(self.sites), bool)
+        for reason, rows in unwanted.items():
+            tally = tally.plus(reason, int(np.count_nonzero(rows)))
+            kept &= ~rows
+        return self if kept.all() else replace(self.take(kept), tally=tally)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -168,15 +168,23 @@ def _fit(checked: Checked, model: Model, options: Options, calls: "Mutations | N
 def segmented(checked: Checked, model: SearchModel, options: Options) -> Segmented:
     sample, findings = checked.sample, checked.findings
     if checked.sex.sex == "XX":  # what a woman's Y shows is mismapped
-        on_y = np.zeros(len(sample.sites), bool)
-        on_y[rows_of(sample.sites, "Y")] = True
-        sample = sample.take(~on_y) if on_y.any() else sample
+        sample = _without(sample, rows_of(sample.sites, "Y"))
     if len(sample.sites) < MIN_LOCI:
         raise HsegError(f"only {len(sample.sites)} usable loci; the noise cannot be measured on under {MIN_LOCI}")
     germline = stretches(sample.sites, shows_two_alleles(sample), checked.sex.x_copies, findings.normal_events)
     observations = observe(sample, germline, findings.contamination)
     trends = depth_trends(observations, _possible_builds(sample.sites, options))
     return segment_sample(sample, observations, trends, model, options)
+
+
+def _without(sample: Loci | Probes, rows: slice) -> Loci | Probes:
+    if rows.start == rows.stop:
+        return sample
+    if rows.stop == len(sample.sites):  # which needs no copy of the columns
+        return sample.take(slice(0, rows.start))
+    kept = np.ones(len(sample.sites), bool)
+    kept[rows] = False
+    return sample.take(kept)
 
 
 def _possible_builds(sites: Sites, options: Options) -> list[Build]:

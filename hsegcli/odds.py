@@ -1,7 +1,10 @@
 """Which sites are heterozygous, and their log odds ratios: the `logor` of counts, wherever their logR comes from."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from hsegcli.blockwise import in_blocks, rowwise
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads
 from hsegcli.errors import HsegError
 
@@ -31,6 +34,7 @@ def require_heterozygous(sample: Loci | Probes) -> Mask:
     return het
 
 
+@rowwise
 def _has_both(ref: Ints, alt: Ints, fraction: float) -> Mask:
     minor = np.minimum(ref, alt)
     return (minor >= 3) & (minor.astype(np.float32) > np.float32(fraction) * (ref + alt).astype(np.float32))
@@ -40,12 +44,24 @@ def reciprocal_count(count: Ints) -> Floats:
     return 1 / (count.astype(np.float32) + np.float32(0.5))
 
 
-def log_odds_ratio(reads: Reads) -> tuple[Floats, Floats]:
+def log_odds_ratio(reads: Reads) -> Floats:
     """With 0.5 added to each count. Without the normal's counts, the tumour's log odds."""
-    het = np.flatnonzero(heterozygous(reads))
-    logor, variance = np.full((2, len(reads.tumor_ref)), np.nan, np.float32)
+    return _sum_over_cells(reads, lambda reciprocal, sign: -sign * np.log(reciprocal))
+
+
+def log_odds_variance(reads: Reads) -> Floats:
+    return _sum_over_cells(reads, lambda reciprocal, _: reciprocal)
+
+
+def _sum_over_cells(reads: Reads, term: Callable[[Floats, int], Floats]) -> Floats:
+    """At heterozygous sites, of a term of each count's reciprocal and its sign in the odds ratio; NaN elsewhere."""
     cells = [(reads.tumor_alt, 1), (reads.tumor_ref, -1), (reads.normal_alt, -1), (reads.normal_ref, 1)]
-    reciprocals = [(reciprocal_count(count[het]), sign) for count, sign in cells if count is not None]
-    logor[het] = sum(-sign * np.log(reciprocal) for reciprocal, sign in reciprocals)
-    variance[het] = sum(reciprocal for reciprocal, _ in reciprocals)
-    return logor, variance
+    is_het = heterozygous(reads)
+
+    def sums_at(rows: slice) -> Floats:
+        het = np.flatnonzero(is_het[rows])
+        sums = np.full(rows.stop - rows.start, np.nan, np.float32)
+        sums[het] = sum(term(reciprocal_count(count[rows][het]), sign) for count, sign in cells if count is not None)
+        return sums
+
+    return in_blocks(sums_at, len(is_het))

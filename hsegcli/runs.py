@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hsegcli._runs import first_highest, sum_runs, weighted_sums
 from hsegcli.data import Floats, Ints, Mask
 
 
@@ -35,8 +36,7 @@ def run_of(rows: Ints, edges: Ints) -> Ints:
 
 
 def run_sums(values: NDArray[Any], edges: Ints) -> Floats:
-    sums: Floats = np.add.reduceat(values, edges[:-1], dtype=np.float64)
-    return sums
+    return sum_runs(values.astype(np.result_type(values, np.float32), copy=False), edges)
 
 
 def run_means(values: Floats, edges: Ints) -> Floats:
@@ -44,7 +44,9 @@ def run_means(values: Floats, edges: Ints) -> Floats:
 
 
 def weighted_means(values: Floats, weights: Floats, edges: Ints) -> Floats:
-    return run_sums(values * weights, edges) / run_sums(weights, edges)
+    weight, moment = weighted_sums(values, weights, edges)
+    means: Floats = moment / weight
+    return means
 
 
 def to_rows(values: NDArray[Any], edges: Ints) -> NDArray[Any]:
@@ -63,13 +65,17 @@ def nearest(wanted: Mask, run: Ints) -> Ints:
 
 def best_rows(score: Ints, run: Ints) -> Ints:
     """The first row with the highest score in each run. `run` numbers each row's run, and never falls."""
-    order = np.argsort(run.astype(np.int64) << 32 | (2**31 - 1 - score.astype(np.int64)), kind="stable")
-    return order[np.diff(run, prepend=-1) != 0]
+    return first_highest(score.astype(np.int32, copy=False), run.astype(np.int64, copy=False))
 
 
 def thinned(values: NDArray[Any], most: int = 20_000) -> NDArray[Any]:
     """Evenly spaced rows: enough for a quantile or a regression, at a cost that does not grow with the genome."""
     return values[:: len(values) // most + 1]
+
+
+def thinned_rows(length: int, most: int = 20_000) -> Ints:
+    """The rows that `thinned` keeps."""
+    return np.arange(0, length, length // most + 1)
 
 
 def sampled_quantile(values: NDArray[Any], share: float = 0.5) -> float:

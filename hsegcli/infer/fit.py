@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints, Loci, Probes
+from hsegcli.data import Ints, Loci, Probes
 from hsegcli.infer import doubt, inherited
 from hsegcli.infer.assemble import assemble
 from hsegcli.infer.call import Labels, label, with_baselines
@@ -24,6 +24,7 @@ from hsegcli.model.states import parse_states
 from hsegcli.options import Options
 from hsegcli.results.profile import Profile, Summary
 from hsegcli.runs import sampled_quantile
+from hsegcli.signal.bias import Trend
 from hsegcli.signal.haplotypes import Haplotypes, haplotypes_of
 from hsegcli.signal.observations import Observations
 from hsegcli.signal.track import Track
@@ -58,7 +59,7 @@ class Segmented:
 
 
 def segment_sample(
-    source: Loci | Probes, observations: Observations, trends: list[list[Floats]], model: SearchModel, options: Options
+    source: Loci | Probes, observations: Observations, trends: list[list[Trend]], model: SearchModel, options: Options
 ) -> Segmented:
     found = segment(observations, trends, model, options.threads)
     if options.breakpoints:

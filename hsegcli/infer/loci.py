@@ -1,14 +1,16 @@
 """The hidden Markov model over all observations. It proposes and places breaks, and gives each locus's posteriors."""
 
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from hsegcli.blockwise import rowwise
 from hsegcli.data import Floats, Ints
 from hsegcli.infer.junctions import Junctions
 from hsegcli.model.chain import Chain, Emission, Redraw
 from hsegcli.parallel import thread_map
-from hsegcli.runs import run_edges, sampled_quantile
+from hsegcli.runs import run_edges, sampled_quantile, thinned
 from hsegcli.signal.alleles import ANGLES, minor_of, share_rows
 from hsegcli.signal.track import Track
 
@@ -36,20 +38,33 @@ class LocusModel:
     ) -> None:
         self.bounds = track.observations.bounds
         self.white_share = _white_share(track)
-        self.initial = states.prior / states.prior.sum()
-        self.depth = _depth_emission(track, logr, states)
-        self.allelic = _allelic_emission(track, states.minor)
-        self.redraw, self.redraw_rows = _redraw(track.observations.sites.pos, segment_length)
+        self.track = track
+        self.depth_rows, self.depth_means = _depth_rows(track, logr)  # rows are narrow until a chain needs them
+        self.allelic_rows = np.zeros(len(logr), np.min_scalar_type(len(track.alleles.het_prior)))
+        self.allelic_rows[track.alleles.at] = track.alleles.rows + 1  # of several SNPs, the last stands for all
+        self._set_states(states)
+        self.redraw, self.redraw_rows = _redraw(track.observations.sites.gaps(1), segment_length)
         if junctions:
             self.redraw_rows[junctions.edge] += len(self.redraw)  # once, however many ends a gap holds
             self.redraw = np.append(self.redraw, self.redraw + (1 - self.redraw) * junctions.chance)
 
+    def with_states(self, states: Signals) -> Self:
+        """The two models share what they hold for each observation."""
+        other = copy(self)
+        other._set_states(states)
+        return other
+
+    def _set_states(self, states: Signals) -> None:
+        self.initial = states.prior / states.prior.sum()
+        self.depth = Emission.from_log(_depth_loglik(self.track, self.depth_means, states), self.depth_rows)
+        self.allelic = Emission.from_log(_allelic_loglik(self.track, states.minor), self.allelic_rows)
+
     def chain(self, stretch: int) -> Chain:
         rows = slice(self.bounds[stretch], self.bounds[stretch + 1])
         redraw = np.repeat(self.redraw[:, None], len(self.initial), axis=1)
-        depth = self.depth._replace(rows=self.depth.rows[rows])
-        allelic = self.allelic._replace(rows=self.allelic.rows[rows])
-        return Chain(depth, allelic, self.initial, Redraw(redraw, self.redraw_rows[rows]))
+        depth = self.depth._replace(rows=self.depth.rows[rows].astype(np.int32))
+        allelic = self.allelic._replace(rows=self.allelic.rows[rows].astype(np.int32))
+        return Chain(depth, allelic, self.initial, Redraw(redraw, self.redraw_rows[rows].astype(np.int32)))
 
     def edges(self, threads: int) -> Ints:
         """Of the runs in the most probable path."""
@@ -86,37 +101,48 @@ def _white_share(track: Track) -> float:
     return white / (white + 2 * track.waves.variance * min(track.waves.reach, LONGEST_WAVE))
 
 
-def _depth_emission(track: Track, logr: Floats, states: Signals) -> Emission:
-    """Observations of like value and variance share a row."""
+def _depth_rows(track: Track, logr: Floats) -> tuple[Ints, Floats]:
+    """Observations of like value and variance share a row. Also gives the rows' means of those two."""
     low, high = LOGR_LIMITS
-    logr, variance = logr.clip(low, high), 1 / track.weights
-    least = sampled_quantile(variance, 0.02)
-    noise_class = (np.log2(variance / np.float32(least)) * np.float32(1.5)).clip(0, 7).astype(np.int32)
+    least = sampled_quantile(1 / thinned(track.weights), 0.02)
     step = np.exp2(np.arange(8) / 3) * max(np.sqrt(least) / 2.5, 0.01)
-    cell = ((logr - np.float32(low)) * (1 / step).astype(np.float32)[noise_class]).astype(np.int32)
-    rows, means = share_rows(cell * 8 + noise_class, logr, variance)
-    logr, variance = means.astype(np.float32)[:, :, None]
+    cells_a_unit = (1 / step).astype(np.float32)
 
-    level = states.logr.clip(low, high).astype(np.float32)
+    def describe(block: slice) -> tuple[Ints, list[Floats]]:
+        value, variance = logr[block].clip(low, high), 1 / track.weights[block]
+        noise_class = (np.log2(variance / np.float32(least)) * np.float32(1.5)).clip(0, 7).astype(np.int32)
+        cell = ((value - np.float32(low)) * cells_a_unit.take(noise_class)).astype(np.int32)
+        return cell * 8 + noise_class, [value, variance]
+
+    rows, means = share_rows(describe, len(logr))
+    return rows.astype(np.min_scalar_type(means.shape[1])), means
+
+
+def _depth_loglik(track: Track, means: Floats, states: Signals) -> Floats:
+    logr, variance = means.astype(np.float32)[:, :, None]
+    level = states.logr.clip(*LOGR_LIMITS).astype(np.float32)
     noise = T_SCALE * track.waves.white * track.noise_factor(level)
     scale = variance * noise.astype(np.float32) + states.spread.astype(np.float32) ** 2
     tail = np.log1p((logr - level) ** 2 / (scale * FREEDOM))
-    return Emission.from_log(T_CONSTANT - 0.5 * np.log(scale) - (FREEDOM + 1) / 2 * tail, rows)
+    loglik: Floats = T_CONSTANT - 0.5 * np.log(scale) - (FREEDOM + 1) / 2 * tail
+    return loglik
 
 
-def _allelic_emission(track: Track, minor: Floats) -> Emission:
-    """Row 0 is for observations without a SNP. Of several SNPs in one observation, the last stands for all."""
+def _allelic_loglik(track: Track, minor: Floats) -> Floats:
+    """Row 0 is for observations without a SNP."""
     alleles, known = track.alleles, np.isfinite(minor)
     table = np.ones((len(alleles.het_prior) + 1, len(minor)))
     table[1:, known] = alleles.likelihood(minor[known])
     table[1:, ~known] = alleles.likelihood(minor_of(ANGLES[::5])).mean(axis=1, keepdims=True)
-    rows = np.zeros(len(track.logr), np.int32)
-    rows[alleles.at] = alleles.rows + 1
-    return Emission.from_log(np.log(table), rows)
+    return np.log(table)
 
 
-def _redraw(pos: Ints, segment_length: float) -> tuple[Floats, Ints]:
+def _redraw(gaps: Ints, segment_length: float) -> tuple[Floats, Ints]:
     """By distance, and by count as well: a break is likelier among a panel's crowded targets than their span says."""
-    gaps = np.diff(pos, prepend=pos[0]).clip(1)
-    rows = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=len(DISTANCES) - 1)
-    return -np.expm1(-(DISTANCES + gaps.mean()) / (2 * segment_length)), rows
+    return -np.expm1(-(DISTANCES + gaps.mean()) / (2 * segment_length)), _distance_rows(gaps)
+
+
+@rowwise
+def _distance_rows(gaps: Ints) -> Ints:
+    rows: Ints = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=len(DISTANCES) - 1).astype(np.int8)
+    return rows

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from hsegcli._runs import join_curves, joint_peaks, weighted_sums
 from hsegcli.data import Floats, Ints, Mask
-from hsegcli.runs import even_edges, run_sums
+from hsegcli.runs import even_edges
 from hsegcli.signal.alleles import tempering
 from hsegcli.signal.track import Track
 
@@ -24,14 +25,14 @@ class Runs:
 
     def __init__(self, track: Track, edges: Ints, drift: float = 0.0) -> None:
         self.track, self.edges, self.drift = track, edges, drift
-        weight, moment = (run_sums(values, edges) for values in (track.weights, track.weights * track.robust))
+        weight, moment = weighted_sums(track.robust, track.weights, edges)
         self.sums = np.column_stack([np.diff(edges), weight, moment, track.alleles.precision(edges)])
-        self.curves = np.ascontiguousarray(track.alleles.curves(edges).T, np.float32)
-        self.curves -= self.curves.max(axis=0)
+        self.curves = track.alleles.curves(edges).astype(np.float32)
+        self.curves -= self.curves.max(axis=1, keepdims=True)
 
     def costs(self) -> Floats:
         """For each inner edge, the log-likelihood that is lost without it."""
-        loss = -(self.curves[:, 1:] + self.curves[:, :-1]).max(axis=0)
+        loss = -joint_peaks(self.curves)
         length = self.track.observations.covered(self.edges)
         depth = _depth_costs(self.track, self.sums, self.drift**2 / (1 + (length / WAVE) ** 2))
         return depth + _allelic_costs(self.track, self.sums, self.curves, loss, length)
@@ -39,12 +40,10 @@ class Runs:
     def merge(self, left: Ints) -> None:
         """Each of these runs takes in the next. No two of them are neighbours."""
         self.sums[left] += self.sums[left + 1]
-        joint = self.curves[:, left] + self.curves[:, left + 1]
-        self.curves[:, left] = joint - joint.max(axis=0)
         keep = np.ones(len(self.edges), bool)
         keep[left + 1] = False
         self.edges, self.sums = self.edges[keep], self.sums[keep[:-1]]
-        self.curves = np.compress(keep[:-1], self.curves, axis=1)
+        self.curves = join_curves(self.curves, keep[:-1])
 
 
 def merge_blocks(
@@ -73,12 +72,12 @@ def _depth_costs(track: Track, sums: Floats, drift_variance: Floats) -> Floats:
 
 def _allelic_costs(track: Track, sums: Floats, curves: Floats, loss: Floats, length: Floats) -> Floats:
     """The log-likelihood that a merge loses, less what the bias of an angle explains. That grows towards LOH."""
-    lost = curves[LOH:].max(axis=0) > -1
+    lost = np.ascontiguousarray(curves[:, LOH:].T).max(axis=0) > -1
     tolerance = np.where(lost[1:] & lost[:-1], LOH_TOLERANCE, TOLERANCE)
     costs = loss * tempering(np.minimum(sums[1:, 3], sums[:-1, 3]), tolerance)
     if track.alleles.genotyped:
         return costs
-    is_run = (length < LINKED) & (curves[-1] > -RUN_COST)  # linkage leaves everyone with hundreds of these
+    is_run = (length < LINKED) & (curves[:, -1] > -RUN_COST)  # linkage leaves everyone with hundreds of these
     return np.where(is_run[1:] | is_run[:-1], np.minimum(costs, RUN_COST), costs)
 
 

@@ -43,12 +43,15 @@ class LocusChains:
         spread = np.where(high, AMPLIFIED_SPREAD, chosen.hypothesis.depth_error)
         minor = np.where(high, np.nan, mixture.minor_fraction(copies))
         logr = track.logr - to_rows(baselines.astype(np.float32), self.observations.bounds)
-        self.models = {}
-        for germline in set(named.germlines.tolist()):
+
+        def states(germline: int) -> Signals:
             prior = np.full(len(copies), RARE)
             prior[: len(listed)] = chosen.clonal_prior(germline)[: len(listed)]
-            states = Signals(mixture.logr(copies.sum(axis=1), germline), spread, minor, prior)
-            self.models[germline] = LocusModel(track, logr, states, chosen.score.model.segment_length)
+            return Signals(mixture.logr(copies.sum(axis=1), germline), spread, minor, prior)
+
+        first, *others = set(named.germlines.tolist())
+        model = LocusModel(track, logr, states(first), chosen.score.model.segment_length)
+        self.models = {first: model} | {germline: model.with_states(states(germline)) for germline in others}
 
     def _chain(self, stretch: int) -> Chain:
         return self.models[self.observations.stretches[stretch].germline].chain(stretch)

@@ -13,6 +13,7 @@ from hsegcli.model.segments import Summaries, summarise
 from hsegcli.model.settings import SearchModel
 from hsegcli.runs import even_edges, to_rows
 from hsegcli.signal.alleles import minor_of
+from hsegcli.signal.bias import Trend
 from hsegcli.signal.observations import Observations
 from hsegcli.signal.track import Track, depth_bias, measure
 
@@ -37,9 +38,9 @@ class Segmentation(NamedTuple):
     junctions: Junctions | None = None
 
 
-def segment(observations: Observations, choices: list[list[Floats]], model: SearchModel, threads: int) -> Segmentation:
+def segment(observations: Observations, choices: list[list[Trend]], model: SearchModel, threads: int) -> Segmentation:
     """Breaks that are not yet found pass for noise, so that is measured again while more turn up."""
-    trends, track, edges = _first_segments(observations, choices)
+    trends, edges = _first_segments(observations, choices)
     rounds, converged = 0, False
     while not converged and rounds < max(model.max_iter, 1):
         alleles = observations.alleles.calibrated(edges)
@@ -69,15 +70,15 @@ def with_junctions(found: Segmentation, junctions: Junctions, model: SearchModel
     return found._replace(edges=edges, junctions=junctions)
 
 
-def _first_segments(observations: Observations, choices: list[list[Floats]]) -> tuple[list[Floats], Track, Ints]:
+def _first_segments(observations: Observations, choices: list[list[Trend]]) -> tuple[list[Trend], Ints]:
     """Of several sets of trends, the one that explains most; and the clear breaks that are left without it."""
     bounds = observations.bounds
     windows = even_edges(bounds, max(50, len(observations.logr) // 500))
     biases = [depth_bias(observations, trends, windows) for trends in choices]
-    best = int(np.argmax([bias.var() for bias in biases]))
-    track = measure(observations, observations.alleles, biases[best], bounds)
+    best = int(np.argmax([bias.var() for bias in biases])) if choices[1:] else 0
+    track = measure(observations, observations.alleles, biases.pop(best), bounds)
     track = replace(track, waves=track.waves._replace(variance=track.waves.variance * FIRST_WAVES))
-    return choices[best], track, merge_blocks(track, CLEAR_BREAK)
+    return choices[best], merge_blocks(track, CLEAR_BREAK)
 
 
 def _decode(track: Track, edges: Ints, model: SearchModel, threads: int, junctions: Junctions | None = None) -> Ints:
@@ -87,13 +88,19 @@ def _decode(track: Track, edges: Ints, model: SearchModel, threads: int, junctio
     """
     segments = summarise(track, edges)
     states, nearest = _own_signals(segments)
-    residual = track.robust - to_rows(segments.logr.astype(np.float32), edges)
-    offsets = (segments.logr - states.logr[nearest]).astype(np.float32)
-    logr = track.logr - WAVE_SHARE * track.waves.estimate(residual, track.weights) - to_rows(offsets, edges)
     length = min(model.segment_length, segments.length.mean())
-    chain = LocusModel(track, logr, _with_focal_levels(states), length, junctions)
-    support = junctions.support(len(logr)) if junctions else None
-    return merge_blocks(track, LIKELY_BREAK, chain.edges(threads), support=support)
+    logr = _levelled(track, edges, segments.logr, segments.logr - states.logr[nearest])
+    found = LocusModel(track, logr, _with_focal_levels(states), length, junctions).edges(threads)
+    support = junctions.support(len(track.logr)) if junctions else None
+    return merge_blocks(track, LIKELY_BREAK, found, support=support)
+
+
+def _levelled(track: Track, edges: Ints, levels: Floats, offsets: Floats) -> Floats:
+    """logR less a share of the waves about each segment's level, and less the segment's offset from its state."""
+    waves = track.waves.estimate(track.robust - to_rows(levels.astype(np.float32), edges), track.weights)
+    logr = track.logr - WAVE_SHARE * waves
+    logr -= to_rows(offsets.astype(np.float32), edges)
+    return logr
 
 
 def coarse(track: Track, edges: Ints) -> Ints:

@@ -22,7 +22,7 @@ def without_reads(sites: Sites, reads: Reads) -> Mask:
     tumor, reference = tumor_depth(reads), reference_depth(reads)
     reference = np.ones(len(tumor), np.int32) if reference is None else reference
     scale = np.float32(tumor.sum() / max(reference.sum(), 1))
-    return _uncovered(sites, tumor, reference.astype(np.float32) * scale)
+    return _uncovered(sites, tumor, np.multiply(reference, scale, dtype=np.float32))
 
 
 def without_depth(sites: Sites, logr: Floats) -> Mask:

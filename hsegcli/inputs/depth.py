@@ -15,7 +15,7 @@ from hsegcli.inputs.coverage import NO_READS_IN_REGION, without_depth
 from hsegcli.inputs.logr import MAX_SIGNAL, drop_unmeasured
 from hsegcli.inputs.sites import CHROM, END, START, arrange, pick, require_matches, site_columns
 from hsegcli.inputs.table import Table
-from hsegcli.odds import log_odds_ratio
+from hsegcli.odds import log_odds_ratio, log_odds_variance
 
 LOG2 = ("LOG2_COPY_RATIO", "log2", "logr", "Log2Ratio")
 COBALT = "tumorGCRatio"
@@ -135,9 +135,8 @@ def join_depth(path: Path, alleles: Counts | Loci | Probes, depth: Depth) -> Loc
         return Probes(
             **shared, name=alleles.name, lrr=logr, baf=spread(alleles.baf), normal_baf=spread(alleles.normal_baf)
         )
-    logor, variance = (
-        log_odds_ratio(alleles.reads) if isinstance(alleles, Counts) else (alleles.logor, alleles.logor_var)
-    )
+    logor = log_odds_ratio(alleles.reads) if isinstance(alleles, Counts) else alleles.logor
+    variance = log_odds_variance(alleles.reads) if isinstance(alleles, Counts) else alleles.logor_var
     reads = alleles.reads and Reads(**{name: spread(values) for name, values in vars(alleles.reads).items()})
     return Loci(
         **shared, phase=spread(alleles.phase), logr=logr, logor=spread(logor), logor_var=spread(variance), reads=reads

@@ -26,6 +26,7 @@ MAX_HEAD = 2 * MAX_LINE  # characters, besides those lines
 MAX_COLUMNS = 200_000
 MAX_WHOLE = 2**31 - 1
 # Lines that describe a file and are never its header: a VCF's, SAM's in GATK's tables, Affymetrix's and GEO's.
+_LINE_END = re.compile(rb"\r\n?|\n")
 _META = re.compile(rb"##|#%|@[A-Z]{2}\t|[#!^][^\t=]*= ?|!\w+_table_begin")
 _SEPARATORS = "\t,;| "
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.IGNORECASE | re.ASCII)
@@ -88,8 +89,9 @@ class Table:
         left = self.skipped
         for block in read_blocks(self.path, size):
             if left:
-                lines = block.splitlines(keepends=True)
-                block, left = b"".join(lines[left:]), max(left - len(lines), 0)
+                ends = [found.end() for found in islice(_LINE_END.finditer(block), left)]
+                left -= len(ends)
+                block = b"" if left else block[ends[-1] :]
             if block:
                 yield block
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hsegcli._runs import weighted_sums
 from hsegcli.data import Columns, Floats, Ints, Mask
 from hsegcli.model.constants import CONSTANTS
-from hsegcli.runs import nearest, run_of, run_sums
+from hsegcli.runs import nearest, run_of
 from hsegcli.signal.alleles import ANGLES
 from hsegcli.signal.track import Track
 
@@ -66,8 +67,8 @@ class Summaries(Columns):
 
 def summarise(track: Track, edges: Ints) -> Summaries:
     rows = np.diff(edges)
-    weight = run_sums(track.weights, edges)
-    logr = run_sums(track.weights * track.robust, edges) / weight
+    weight, moment = weighted_sums(track.robust, track.weights, edges)
+    logr = moment / weight
     loglik = _refined(track.alleles.with_absences(track.alleles.curves(edges), edges))
     loglik -= loglik.max(axis=1, keepdims=True)
     stretch = run_of(edges[:-1], track.observations.bounds)

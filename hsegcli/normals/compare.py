@@ -13,12 +13,12 @@ from hsegcli.normals.match import matched_rows, require_same_assay
 from hsegcli.normals.own_cnvs import Region, of_the_normal, of_the_tumour
 from hsegcli.normals.panel import Panel, read_panel
 from hsegcli.normals.targets import Denoised, Targets
-from hsegcli.odds import log_odds_ratio, reciprocal_count
+from hsegcli.odds import log_odds_ratio, log_odds_variance
 from hsegcli.options import Options
 from hsegcli.results.profile import Inherited
 from hsegcli.runs import run_of, sampled_quantile
 from hsegcli.signal.alleles import tilt
-from hsegcli.signal.logr import LOG2_VARIANCE, log_ratio
+from hsegcli.signal.logr import log_ratio, log_ratio_variance
 from hsegcli.signal.noise import total_variance
 from hsegcli.signal.sex import SexChromosomes, rows_of
 
@@ -98,8 +98,7 @@ def _with_fair_snps(sample: Loci | Probes, panel: Panel, rows: Ints, exact: Mask
         return replace(sample, baf=tilt(sample.baf, -bias), normal_baf=normal_baf)
     assert sample.reads
     reads = _fair_reads(sample.reads, bias, unfair)
-    logor, logor_var = log_odds_ratio(reads)
-    return replace(sample, reads=reads, logor=logor, logor_var=logor_var)
+    return replace(sample, reads=reads, logor=log_odds_ratio(reads), logor_var=log_odds_variance(reads))
 
 
 def _fair_reads(reads: Reads, bias: Floats, unfair: Mask) -> Reads:
@@ -129,7 +128,7 @@ def _against(sample: Loci | Probes, expected: Floats, targets: Targets) -> Loci 
     tumor = tumor_depth(sample.reads)
     ratio = float(tumor.sum() / reference.sum())
     logr = log_ratio(tumor, reference, ratio, added=0.5 / ratio)
-    logr_var = LOG2_VARIANCE * (reciprocal_count(tumor) + reciprocal_count(reference))
+    logr_var = log_ratio_variance(tumor, reference)
     return replace(sample, reads=replace(sample.reads, reference_depth=reference), logr=logr, logr_var=logr_var)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hsegcli.data import Directions, Floats, Ints, Loci, Probes, Sites, normal_depth, tumor_depth
 from hsegcli.normals.panel import Panel
 from hsegcli.runs import even_edges, run_edges, run_sums, sampled_quantile, thinned, to_rows
-from hsegcli.signal.bias import fit_bias, gc_trends
+from hsegcli.signal.bias import Trend, fit_bias, gc_trends
 from hsegcli.signal.logr import LOG2_VARIANCE
 
 WINDOW = 50  # targets
@@ -69,6 +69,6 @@ class Targets:
             return values.astype(np.float32)
         return (run_sums(values, self.edges) / np.diff(self.edges)).astype(np.float32)
 
-    def _gc_trends(self) -> list[Floats]:
+    def _gc_trends(self) -> list[Trend]:
         gc = self.sample.gc
         return [] if gc is None else gc_trends(self.sites, gc[(self.edges[:-1] + self.edges[1:]) // 2])

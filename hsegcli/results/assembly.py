@@ -1,6 +1,7 @@
 """From each locus's state to segments, and the figures that every fit reports from them."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -44,7 +45,7 @@ def make_segments(signal: Signal, het: Mask, edges: Ints, calls: Calls) -> list[
         calls.cell_fraction,
         calls.posterior,
         np.diff(edges),
-        np.add.reduceat(het, starts, dtype=np.int32),
+        np.array([np.count_nonzero(het[start:stop]) for start, stop in pairwise(edges.tolist())]),
         run_means(signal.logr, edges),
         *calls.other_state.T,
         calls.clone,

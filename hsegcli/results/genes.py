@@ -16,7 +16,7 @@ from hsegcli.errors import HsegError
 from hsegcli.genome.genes import Gene
 from hsegcli.model.states import State
 from hsegcli.results.calls import Baseline, cells
-from hsegcli.results.loci import LOCUS, LocusRows, by_chromosome, loci_of
+from hsegcli.results.loci import LOCUS, LocusRows, by_chromosome, columns_of, loci_of
 from hsegcli.results.profile import Call, GeneCall, Profile, Result, Segment
 from hsegcli.results.segments import event_kind, in_most_cells
 from hsegcli.text import write_table
@@ -24,6 +24,7 @@ from hsegcli.text import write_table
 GENES = "genes.tsv"
 FOCAL: tuple[Call, ...] = ("amplification", "homozygous_deletion")
 NEAR = 100_000  # a focal event covers a gene without loci if it has a locus this near on each side
+_NO_LOCI = columns_of(np.empty(0, LOCUS))
 _LOH = GeneCall._fields.index("loh")
 
 
@@ -64,7 +65,7 @@ def call_genes(genes: Iterable[Gene], result: Result, loci: LocusRows | None) ->
         segments = index.overlapping(chrom, gene.start, gene.end)
         fields = _from_segments(gene, segments, baseline) if segments else {}
         if loci is not None:
-            fields |= _from_loci(gene, chromosomes.get(chrom, np.empty(0, LOCUS)), fields.get("call"))
+            fields |= _from_loci(gene, chromosomes.get(chrom, _NO_LOCI), fields.get("call"))
         calls.append(GeneCall(gene.name, spelling.get(chrom, gene.chrom), gene.start, gene.end, **fields))
     return calls
 
@@ -95,9 +96,9 @@ def _from_loci(gene: Gene, chromosome: LocusRows, call: Call | None) -> dict[str
     """A gene that has no locus loses its segment's `call`, unless it lies well within a focal event."""
     pos = chromosome["pos"]
     first, stop = bisect_left(pos, gene.start), bisect_right(pos, gene.end)
-    if len(own := chromosome[first:stop]):
-        logr = round(float(own["logr"].sum()) / len(own), 4)
-        return {"loci": len(own), "hets": int(np.count_nonzero(own["het"])), "logr": logr}
+    if count := stop - first:
+        logr = round(float(chromosome["logr"][first:stop].sum()) / count, 4)
+        return {"loci": count, "hets": int(np.count_nonzero(chromosome["het"][first:stop])), "logr": logr}
     flanked = call in FOCAL and max(gene.start - pos[first - 1], pos[stop] - gene.end) <= NEAR
     doubt = {"call": "unknown", "loh": None, "event": "unknown"} if call and not flanked else {}
     return {"loci": 0, "hets": 0} | doubt

@@ -1,11 +1,13 @@
 """NAME.loci.npy: the place, logR and heterozygosity of each used locus, so that genes can be called with no refit."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hsegcli.blockwise import blocks
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.errors import HsegError
@@ -14,7 +16,7 @@ from hsegcli.runs import to_rows
 
 LOCI = "loci.npy"
 LOCUS = np.dtype([("pos", "<i4"), ("logr", "<f4"), ("het", "?")])
-LocusRows = NDArray[Any]  # of LOCUS, in the segments' order; each segment has as many as its `loci`
+LocusRows = dict[str, NDArray[Any]]  # LOCUS's columns, in the segments' order; each has as many rows as its `loci`
 
 
 def heterozygous(signal: Signal, minor: Floats, edges: Ints) -> Mask:
@@ -26,24 +28,33 @@ def heterozygous(signal: Signal, minor: Floats, edges: Ints) -> Mask:
 
 def loci_of(profile: Profile) -> LocusRows:
     signal, edges = profile.signal, np.cumsum([0, *(segment.loci for segment in profile.segments)])
-    loci = np.empty(len(signal.sites), LOCUS)
-    loci["pos"], loci["logr"] = signal.sites.pos, signal.logr
-    loci["het"] = heterozygous(signal, profile.fitted[:, 1], edges)
-    return loci
+    return {"pos": signal.sites.pos, "logr": signal.logr, "het": heterozygous(signal, profile.fitted[:, 1], edges)}
 
 
 def save_loci(profile: Profile, path: Path) -> None:
-    np.save(path, loci_of(profile))
+    """A block at a time, as a genome's rows would take as much memory again as their columns."""
+    loci, count = loci_of(profile), len(profile.signal.sites)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": LOCUS.descr, "fortran_order": False, "shape": (count,)})
+        for block in blocks(count):
+            rows = np.empty(block.stop - block.start, LOCUS)
+            for name, column in loci.items():
+                rows[name] = column[block]
+            file.write(rows.data)
+
+
+def columns_of(rows: NDArray[Any]) -> LocusRows:
+    return {name: rows[name] for name in ("pos", "logr", "het")}
 
 
 def load_loci(path: Path, segments: list[Segment]) -> LocusRows:
     try:
-        loci: LocusRows = np.load(path)
+        loci = np.load(path)
         if loci.dtype != LOCUS or loci.shape != (sum(segment.loci for segment in segments),):
             raise ValueError
     except (ValueError, EOFError):
         raise HsegError(f"{path}: not the loci of this result as hsegcli wrote them; fit the sample again") from None
-    return loci
+    return columns_of(loci)
 
 
 def by_chromosome(loci: LocusRows, segments: list[Segment]) -> dict[str, LocusRows]:
@@ -53,4 +64,5 @@ def by_chromosome(loci: LocusRows, segments: list[Segment]) -> dict[str, LocusRo
     for segment in segments:
         starts.setdefault(canonical(segment.chrom), row)
         row += segment.loci
-    return dict(zip(starts, np.split(loci, list(starts.values())[1:]), strict=True))
+    spans = zip(starts, pairwise([*starts.values(), row]), strict=True)
+    return {chrom: {name: column[start:stop] for name, column in loci.items()} for chrom, (start, stop) in spans}

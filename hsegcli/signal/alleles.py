@@ -5,6 +5,7 @@ alike share a row of a likelihood table, so the cost of a likelihood does not gr
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hsegcli._runs import sum_rows
+from hsegcli.blockwise import blocks
 from hsegcli.data import Floats, Ints
 
 ANGLES = np.linspace(0, np.pi / 4, 41)
@@ -44,12 +46,22 @@ def tilt(fraction: Floats, log_odds: Floats | float) -> Floats:
     return tilted
 
 
-def share_rows(keys: Ints, *columns: Floats | Ints) -> tuple[Ints, Floats]:
-    """A row number, from 0, for each distinct key; and the mean of each column in each row."""
-    counts = np.bincount(keys)
-    used = np.flatnonzero(counts)
-    means = np.array([np.bincount(keys, column)[used] / counts[used] for column in columns])
-    return (np.cumsum(counts > 0, dtype=np.int32) - 1)[keys], means
+def share_rows(describe: Callable[[slice], tuple[Ints, list[Any]]], length: int) -> tuple[Ints, Floats]:
+    """A row number, from 0, for each distinct key; and the mean of each column in each row.
+
+    `describe` gives the keys and the columns of a block of items.
+    """
+    keys, sums = np.empty(length, np.int32), np.zeros((1, 0))
+    for block in blocks(length):
+        keys[block], columns = describe(block)
+        own = keys[block].astype(np.intp)
+        earlier, sums = sums, np.array([np.bincount(own, column, sums.shape[1]) for column in (None, *columns)], float)
+        sums[:, : earlier.shape[1]] += earlier
+    used = sums[0] > 0
+    numbers = np.cumsum(used, dtype=np.int32) - 1
+    for block in blocks(length):
+        keys[block] = numbers.take(keys[block])
+    return keys, sums[1:, used] / sums[0, used]
 
 
 def peak(grid: Floats, scores: Floats) -> Floats:

@@ -1,29 +1,42 @@
 """Trends of logR in GC content and in the reference's depth, fitted within segments so that real events survive."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from hsegcli.blockwise import blocks, in_blocks
 from hsegcli.data import Directions, Floats, Ints, Sites
-from hsegcli.runs import edges_at, run_edges, run_of, run_sums, sampled_quantile, thinned, to_rows, weighted_means
+from hsegcli.runs import edges_at, run_edges, run_of, run_sums, sampled_quantile, thinned_rows, to_rows, weighted_means
 
 REGION = 1_000_000  # waves follow GC at about this scale, as well as the GC of the locus itself
+Trend = Callable[[slice | Ints], Floats]  # its values at these rows; a power of a column then takes no memory
 
 
 def centred(gc: Floats) -> Floats:
     """In tenths from the median, without extremes; 0 where unknown."""
-    known = np.isfinite(gc)
-    values = gc[known] if known.any() else np.zeros(1)
+    known = gc[np.isfinite(gc)]
+    values = known if len(known) else np.zeros(1)
     low, middle, high = (sampled_quantile(values, share) for share in (0.002, 0.5, 0.998))
-    return np.where(known, (gc.clip(low, high) - middle) * 10, 0).astype(np.float32)
+
+    def tenths(rows: slice) -> Floats:
+        return np.where(np.isfinite(gc[rows]), (gc[rows].clip(low, high) - middle) * 10, 0).astype(np.float32)
+
+    return in_blocks(tenths, len(gc))
 
 
-def gc_trends(sites: Sites, gc: Floats) -> list[Floats]:
+def line_in(column: Floats) -> Trend:
+    return lambda rows: column[rows]
+
+
+def gc_trends(sites: Sites, gc: Floats) -> list[Trend]:
     """A cubic in each locus's GC, and a line in that of its region."""
-    local = centred(gc)
-    return [local, local * local, local * local * local, _regional_mean(sites, local)]
+    column = centred(gc)
+    local, regional = line_in(column), line_in(_regional_mean(sites, column))
+    return [local, lambda rows: local(rows) ** 2, lambda rows: local(rows) ** 2 * local(rows), regional]
 
 
 def fit_bias(
-    trends: list[Floats], logr: Floats, weights: Floats, edges: Ints, directions: Directions | None = None
+    trends: list[Trend], logr: Floats, weights: Floats, edges: Ints, directions: Directions | None = None
 ) -> Floats:
     """The sum of the trends and directions that best explains the differences between loci of one run. Its mean is 0.
 
@@ -33,15 +46,17 @@ def fit_bias(
     bias = np.zeros_like(logr)
     if not trends and not directions:
         return bias
-    rows = thinned(np.arange(len(logr), dtype=np.int32), 25_000 if directions else 60_000)
-    columns = [trend[rows] for trend in trends] + (list(directions.at(rows)) if directions else [])
+    rows = thinned_rows(len(logr), 25_000 if directions else 60_000)
+    columns = [trend(rows) for trend in trends] + (list(directions.at(rows)) if directions else [])
     edges, weights = run_edges(run_of(rows, edges), np.zeros(1, int)), weights[rows]
     slopes = _slopes(columns, logr[rows], weights, edges, rounds=3 if directions else 1).astype(np.float32)
     for slope, trend in zip(slopes, trends, strict=False):
-        bias += slope * trend
+        for block in blocks(len(bias)):
+            bias[block] += slope * trend(block)
     if directions:
         bias += directions.combined(slopes[len(trends) :])
-    return bias - np.float32(np.average(bias[rows], weights=weights))
+    bias -= np.float32(np.average(bias[rows], weights=weights))
+    return bias
 
 
 def _slopes(columns: list[Floats], logr: Floats, weights: Floats, edges: Ints, rounds: int) -> Floats:

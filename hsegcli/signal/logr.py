@@ -1,12 +1,14 @@
 """Counts to logR and logOR: depth limits, heterozygous sites, variances and a first GC correction."""
 
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
+from hsegcli.blockwise import rowwise
 from hsegcli.data import Counts, Floats, Ints, Loci, Mask, Probes, Reads, Sample, reference_depth, tumor_depth
 from hsegcli.errors import HsegError
-from hsegcli.odds import heterozygous, log_odds_ratio, reciprocal_count
+from hsegcli.odds import heterozygous, log_odds_ratio, log_odds_variance, reciprocal_count
 from hsegcli.options import Options
 from hsegcli.runs import best_rows, edges_at, even_edges, sampled_quantile, thinned, to_rows
 from hsegcli.signal.bias import fit_bias, gc_trends
@@ -19,21 +21,39 @@ LOG2_VARIANCE = np.float32(1 / np.log(2) ** 2)  # of log2(count), times the coun
 
 def filtered(sample: Counts | Loci | Probes, options: Options) -> Loci | Probes:
     """Any sample, ready to be fitted."""
-    return to_logr(sample, options) if isinstance(sample, Counts) else filter_table(sample, options)
+    return with_logr(within_limits(sample, options))
+
+
+def within_limits(sample: Counts | Loci | Probes, options: Options) -> Counts | Loci | Probes:
+    return _filter(sample, options) if isinstance(sample, Counts) else filter_table(sample, options)
+
+
+def with_logr(sample: Counts | Loci | Probes) -> Loci | Probes:
+    return _with_ratios(sample) if isinstance(sample, Counts) else sample
 
 
 def to_logr(counts: Counts, options: Options) -> Loci:
-    counts = _filter(counts, options)
-    reads = counts.reads
-    tumor, reference, ratio = depths(reads)
-    logr = log_ratio(tumor, reference, ratio)
-    logr_var = LOG2_VARIANCE * (reciprocal_count(tumor) + reciprocal_count(reference))
+    """With the variances that a table shows. A fit has the counts, and needs none."""
+    loci = _with_ratios(counts := _filter(counts, options))
+    tumor, reference, _ = depths(counts.reads)
+    return replace(loci, logr_var=log_ratio_variance(tumor, reference), logor_var=log_odds_variance(counts.reads))
+
+
+def _with_ratios(counts: Counts) -> Loci:
+    tumor, reference, ratio = depths(counts.reads)
+    logr, variance = log_ratio(tumor, reference, ratio), None
     if counts.gc is not None:
-        logr -= fit_bias(gc_trends(counts.sites, counts.gc), logr, 1 / logr_var, even_edges(counts.sites.bounds, 2000))
-    logor, logor_var = log_odds_ratio(reads)
-    return Loci(**vars(counts), logr=logr, logor=logor, logr_var=logr_var, logor_var=logor_var)
+        variance = log_ratio_variance(tumor, reference)
+        logr -= fit_bias(gc_trends(counts.sites, counts.gc), logr, 1 / variance, even_edges(counts.sites.bounds, 2000))
+    return Loci(**vars(counts), logr=logr, logor=log_odds_ratio(counts.reads), logr_var=variance)
 
 
+@rowwise
+def log_ratio_variance(tumor: Ints, reference: Ints) -> Floats:
+    return LOG2_VARIANCE * (reciprocal_count(tumor) + reciprocal_count(reference))
+
+
+@rowwise
 def log_ratio(tumor: Floats | Ints, reference: Floats | Ints, ratio: float, added: float = 1.0) -> Floats:
     """log2((added + tumour / ratio) / (added + reference)), where `ratio` is that of the two samples' totals."""
     scaled = tumor.astype(np.float32) / np.float32(ratio)
@@ -64,7 +84,9 @@ def depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
 
 def _filter(counts: Counts, options: Options) -> Counts:
     if (depth := reference_depth(counts.reads)) is not None:
-        counts = _within_depths(counts, depth, *depth_limits(depth, options))
+        beyond = _beyond_limits(depth, *depth_limits(depth, options))
+        del depth  # the rows are about to be held twice
+        counts = counts.drop_each(beyond)
     if options.facets_filters:
         counts = _spaced(counts, heterozygous(counts.reads))
     return _every_nth(counts, options.thin)
@@ -77,18 +99,18 @@ def filter_table(sample: Filtered, options: Options) -> Filtered:
         if reads is None or (depth := reference_depth(reads)) is None:
             raise HsegError("it has no normal depth for --min-depth, --max-depth or --facets-filters; leave them out")
         low, high = FACETS_DEPTHS if options.facets_filters else (0, int(depth.max()))
-        sample = _within_depths(sample, depth, options.min_depth or low, options.max_depth or high)
+        sample = sample.drop_each(_beyond_limits(depth, options.min_depth or low, options.max_depth or high))
     if options.facets_filters and isinstance(sample, Loci):
         sample = _spaced(sample, np.isfinite(sample.logor))
     return _every_nth(sample, options.thin)
 
 
-def _within_depths(sample: Filtered, depth: Ints, low: int, high: int) -> Filtered:
+def _beyond_limits(depth: Ints, low: int, high: int) -> dict[str, Mask]:
     """The tumour's depth is never tested: a locus without tumour reads is evidence of deletion."""
     shallow, deep = depth < low, depth > high
     if (shallow | deep).all():
         raise HsegError(f"no locus has a normal depth of {low} to {high}; check --normal-column and the depth limits")
-    return sample.drop(shallow, "low_normal_depth").drop(deep[~shallow], "high_normal_depth")
+    return {"low_normal_depth": shallow, "high_normal_depth": deep}
 
 
 def _spaced(sample: Filtered, het: Mask) -> Filtered:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli._runs import smooth
+from hsegcli.blockwise import rowwise
 from hsegcli.data import Floats, Ints
 from hsegcli.runs import sampled_quantile, thinned, to_rows
 
@@ -27,10 +28,8 @@ def noise_line(logr: Floats, counting: Floats) -> tuple[float, float]:
     if len(logr) < 100:
         return 1.0, max(float(logr.var()), 0.01)
     # Next neighbours may share fragments, so compare each observation with the one after the next.
-    squares, expected = (
-        thinned((logr[2:] - logr[:-2]) ** 2 / 2),
-        thinned(counting[2:] + counting[:-2]) / 2,
-    )
+    squares = (thinned(logr[2:]) - thinned(logr[:-2])) ** 2 / 2
+    expected = (thinned(counting[2:]) + thinned(counting[:-2])) / 2
     groups = np.array_split(np.argsort(expected), 8)
     x = np.array([sampled_quantile(expected[group]) for group in groups])
     y = np.array([sampled_quantile(squares[group]) / MEDIAN_OF_SQUARE + MIN_VARIANCE for group in groups])
@@ -44,7 +43,14 @@ def noise_line(logr: Floats, counting: Floats) -> tuple[float, float]:
 def without_outliers(logr: Floats, variance: Floats, keep_pairs: bool = False) -> Floats:
     """Pulls each value to within 2.5 standard deviations of the median of five; or, to keep pairs, of three."""
     padded = np.pad(logr, 2, "edge")
-    a, b, d, e = padded[:-4], padded[1:-3], padded[3:-1], padded[4:]
+    return _near_median(logr, variance, padded[:-4], padded[1:-3], padded[3:-1], padded[4:], keep_pairs)
+
+
+@rowwise
+def _near_median(
+    logr: Floats, variance: Floats, a: Floats, b: Floats, d: Floats, e: Floats, keep_pairs: bool
+) -> Floats:
+    """The two values before each are a and b, and the two after it d and e."""
     low, high = b, d
     if not keep_pairs:
         low, high = np.maximum(np.minimum(a, b), np.minimum(d, e)), np.minimum(np.maximum(a, b), np.maximum(d, e))
@@ -72,7 +78,7 @@ class Waves(NamedTuple):
         return self.variance * _kept_share(rows, self.reach)
 
     def estimate(self, residual: Floats, weights: Floats) -> Floats:
-        return smooth(residual, weights / np.float32(self.white), self.variance, self.reach)
+        return smooth(residual, weights, self.white, self.variance, self.reach)
 
 
 def measure_waves(logr: Floats, weights: Floats, edges: Ints) -> Waves:
@@ -81,7 +87,7 @@ def measure_waves(logr: Floats, weights: Floats, edges: Ints) -> Waves:
     sums, weights, size, scales = logr * weights, weights, 1, []
     while len(sums) >= 100 and size < 4096:
         left, right = slice(0, len(sums) // 2 * 2, 2), slice(1, None, 2)
-        inside = np.flatnonzero(thinned(first[left] == last[right]))
+        inside = np.flatnonzero(thinned(first[left]) == thinned(last[right]))
         left_sum, right_sum, left_weight, right_weight = (
             thinned(column[side])[inside] for column in (sums, weights) for side in (left, right)
         )

@@ -2,11 +2,25 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from hsegcli._runs import pooled_means
+from hsegcli.blockwise import in_blocks, rowwise
 from hsegcli.data import Assay, Floats, Ints, Loci, Mask, Probes, Reads, Sites, reference_depth, tumor_depth
-from hsegcli.runs import edges_at, even_edges, run_of, run_sums, sampled_quantile, thinned, to_rows
+from hsegcli.runs import (
+    edges_at,
+    even_edges,
+    run_of,
+    run_sums,
+    sampled_quantile,
+    thinned,
+    thinned_rows,
+    to_rows,
+)
 from hsegcli.signal.alleles import Alleles
 from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio
 from hsegcli.signal.probe_alleles import ProbeAlleles
@@ -40,7 +54,7 @@ class Observations:
     counting: Floats  # the variance from counting reads, where the tumour has its mean number of copies
     tumor_noise_share: float  # the part of the noise that grows as copies are lost
     gc: Floats | None
-    reference: Floats | None = None  # log2 of the depth that the tumour's is compared with
+    reference: Floats | None = None  # log2 of the depth that the tumour's is compared with, less its stretch's mean
     assay: Assay | None = None
     alleles: Alleles
 
@@ -59,10 +73,11 @@ class Observations:
         return 1.0 if last > SMALL_CHROMOSOME else SMALL_CHROMOSOME / last
 
     @cached_property
-    def _reach(self) -> Ints:
-        gaps = np.diff(self.sites.pos, prepend=self.sites.pos[0]).clip(min=0)
+    def _reach(self) -> NDArray[np.uint32]:
+        """It may wrap round, which leaves the differences within a chromosome as they are."""
+        gaps = self.sites.gaps(0)
         longest = int(min(LONGEST_GAP * gaps.mean(), gaps.max()))
-        return np.cumsum(np.minimum(gaps, longest), dtype=np.int64)
+        return np.cumsum(np.minimum(gaps, longest, out=gaps).view(np.uint32), dtype=np.uint32)
 
 
 def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: float) -> Observations:
@@ -82,17 +97,20 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
         middles = (observations.loci[:-1] + observations.loci[1:]) // 2
         observations = replace(observations, assay=sample.assay.take(middles))
     logr = observations.logr - to_rows(observations.shifts.astype(np.float32), observations.bounds)
-    weights = thinned(1 / observations.counting.clip(min=0.01))
+    weights = 1 / thinned(observations.counting).clip(min=0.01)
     middle = sampled_quantile(logr)
     offset = float(np.average(thinned(logr).clip(middle - 1, middle + 1), weights=weights))
     mosaic = np.array([bool(stretch.normal_event and not stretch.normal_event.inherited) for stretch in stretches])
     sure_shifts = observations.sure_shifts & ~mosaic
-    return replace(observations, logr=logr - np.float32(offset), offset=offset, sure_shifts=sure_shifts)
+    logr -= np.float32(offset)
+    return replace(
+        observations, loci=observations.loci.astype(np.int32), logr=logr, offset=offset, sure_shifts=sure_shifts
+    )
 
 
 def _depths_give_logr(loci: Loci, reads: Reads) -> bool:
     """Whether logR follows the counts, so that they can tell its noise. It does not if another tool made it."""
-    few = reads.take(thinned(np.arange(len(loci.logr), dtype=np.int32)))
+    few = reads.take(thinned_rows(len(loci.logr)))
     if not tumor_depth(few).any():
         return False
     steps = np.diff(log_ratio(*depths(few)))
@@ -211,57 +229,91 @@ def _of_coverage(loci: Loci, reads: Reads, stretches: list[Stretch]) -> Observat
         sure_shifts=_autosomes(stretches),
         counting=np.full(len(counts), LOG2_VARIANCE / usual),
         tumor_noise_share=0.7,
-        gc=None if loci.gc is None else _pooled_mean(np.nan_to_num(loci.gc, nan=0.4), edges),
+        gc=None if loci.gc is None else pooled_means(np.nan_to_num(loci.gc, nan=0.4), edges),
         alleles=ReadAlleles.of(Snps(nothing.astype(int), nothing, nothing, nothing), 0),
     )
 
 
 def pools(pos: Ints, bounds: Ints) -> Ints:
     """Edges of runs of loci within a fragment's length of each other, cut where they grow long."""
-    far = np.diff(pos) > FRAGMENT_GAP
-    clusters = edges_at(far, bounds)
-    part = (pos - to_rows(pos[clusters[:-1]], clusters)) // MAX_POOL
-    return edges_at(far | (part[1:] != part[:-1]), bounds)
+    starts = np.ones(len(pos) + 1, bool)
+    for start, stop in pairwise([*bounds.tolist(), len(pos)]):
+        own = pos[start:stop]
+        far = np.diff(own) > FRAGMENT_GAP
+        cluster_start = np.maximum.accumulate(own * np.append(True, far))
+        part = (own - cluster_start) // MAX_POOL
+        starts[start + 1 : stop] = far | (part[1:] != part[:-1])
+    return np.flatnonzero(starts)
 
 
-def _pooled_mean(values: Floats | Ints, edges: Ints) -> Floats:
-    total = np.cumsum(values, dtype=np.float64 if values.dtype.kind == "f" else np.int64)[edges[1:] - 1]
-    mean: Floats = np.divide(np.diff(total, prepend=0), np.diff(edges), dtype=np.float32)
-    return mean
+class _Pooled(NamedTuple):
+    edges: Ints
+    logr: Floats
+    reference: Floats  # the mean depth
+    half_read: float  # that is added to a mean depth
+    ratio: float  # of the two samples' totals
+
+
+def _pool_depths(loci: Loci, reads: Reads, edges: Ints, starts: Ints) -> _Pooled:
+    """Depths are pooled before the logarithm is taken. What the loci's logR has beyond their counts is added back."""
+    tumor, reference, ratio = depths(reads)
+    pools_each = int(np.ceil(FEWEST_READS / tumor.mean()))
+    if pools_each > 1:
+        edges = edges[even_edges(np.searchsorted(edges, [*starts, len(tumor)]), pools_each)]
+    half_read, pooled_reference = 0.5 / pools_each, pooled_means(reference, edges)
+
+    def logr_at(block: slice) -> Floats:
+        own = edges[block.start : block.stop + 1]
+        logr = log_ratio(pooled_means(tumor, own) + half_read, pooled_reference[block] + half_read, ratio, added=0)
+        if not loci.assay:
+            rows = slice(own[0], own[-1])
+            logr += pooled_means(loci.logr[rows] - log_ratio(tumor[rows], reference[rows], ratio), own - own[0])
+        return logr
+
+    return _Pooled(edges, in_blocks(logr_at, len(edges) - 1), pooled_reference, half_read, ratio)
+
+
+def _counting_variance(pooled: _Pooled, pos: Ints) -> Floats:
+    """A pool has about one independent depth in each MAX_POOL bases."""
+
+    @rowwise
+    def variance(starts: Ints, stops: Ints, reference: Floats) -> Floats:
+        span = pos[stops - 1] - pos[starts]
+        independent = np.minimum(span.astype(np.float32) / MAX_POOL + 1, (stops - starts).astype(np.float32))
+        return LOG2_VARIANCE * np.float32(1 + 1 / pooled.ratio) / ((reference + pooled.half_read) * independent)
+
+    return variance(pooled.edges[:-1], pooled.edges[1:], pooled.reference)
+
+
+def _relative_depth(pooled: _Pooled, stretches: list[Stretch]) -> Floats:
+    """Against each stretch's own mean, as a man's X is shallow for a reason."""
+    depth: Floats = np.log2(pooled.reference + pooled.half_read)
+    for stretch in stretches:
+        depth[stretch.rows] -= np.float32(depth[stretch.rows].mean(dtype=float))
+    return depth
 
 
 def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], diploid: Mask, contamination: float) -> Observations:
-    """Depths are pooled before the logarithm is taken. What the loci's logR has beyond their counts is added back."""
-    pooled = pools(loci.sites.pos, _starts(stretches))
-    snps = read_snps(loci, reads, pooled, diploid)
-    locus_tumor, locus_reference, ratio = depths(reads)
-    pools_each = int(np.ceil(FEWEST_READS / locus_tumor.mean()))
-    pool_bounds = np.searchsorted(pooled, [*_starts(stretches), len(loci.logr)])
-    pool_edges = even_edges(pool_bounds, pools_each) if pools_each > 1 else slice(None)
-    edges = pooled[pool_edges]
-    tumor, reference = _pooled_mean(locus_tumor, edges), _pooled_mean(locus_reference, edges)
-    beyond_counts = np.zeros(1) if loci.assay else loci.logr - log_ratio(locus_tumor, locus_reference, ratio)
-    correction = _pooled_mean(beyond_counts, edges) if beyond_counts.any() else 0
-    half_read = 0.5 / pools_each
-    logr = log_ratio(tumor + half_read, reference + half_read, ratio, added=0) + correction
-    span = loci.sites.pos[edges[1:] - 1] - loci.sites.pos[edges[:-1]]
-    independent = np.minimum(span.astype(np.float32) / MAX_POOL + 1, np.diff(edges).astype(np.float32))
+    pool_edges = pools(loci.sites.pos, _starts(stretches))
+    pooled = _pool_depths(loci, reads, pool_edges, _starts(stretches))
+    edges = pooled.edges
+    snps = read_snps(loci, reads, pool_edges, diploid)
     stretches = _grouped(stretches, edges)
     if loci.assay:
         shifts, sure = _panel_shifts(loci.assay, stretches)
     else:
-        shifts, sure = _reference_shifts(reads, edges, reference, stretches)
+        shifts, sure = _reference_shifts(reads, edges, pooled.reference, stretches)
     return Observations(
         sites=_first_sites(loci.sites, edges),
         loci=edges,
         stretches=stretches,
-        logr=logr,
+        logr=pooled.logr,
         shifts=shifts,
         sure_shifts=sure | _autosomes(stretches),
-        counting=LOG2_VARIANCE * np.float32(1 + 1 / ratio) / ((reference + half_read) * independent),
-        tumor_noise_share=0.7 / (1 + ratio),
+        counting=_counting_variance(pooled, loci.sites.pos),
+        tumor_noise_share=0.7 / (1 + pooled.ratio),
         gc=None if loci.gc is None else loci.gc[(edges[:-1] + edges[1:]) // 2],
-        reference=None if reference_depth(reads) is None else np.log2(reference + half_read),
+        reference=None if reference_depth(reads) is None else _relative_depth(pooled, stretches),
         alleles=ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination),
     )
 
@@ -285,6 +337,6 @@ def _reference_shifts(reads: Reads, edges: Ints, reference: Floats, stretches: l
     if reads.normal_ref is None or reads.normal_alt is None:
         return measured, unsure
     # The matched normal, whose copies are known, measures the pool's.
-    excess = np.log2((_pooled_mean(reads.normal_ref + reads.normal_alt, edges) + 0.5) / reference)
+    excess = np.log2((pooled_means(reads.normal_ref + reads.normal_alt, edges) + 0.5) / reference)
     pool_lacks = np.array([sampled_quantile(excess[stretch.rows]) for stretch in stretches]) - sampled_quantile(excess)
     return (pool_lacks + own) * ~_autosomes(stretches), unsure

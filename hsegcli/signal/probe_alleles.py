@@ -185,10 +185,13 @@ def _cells(baf: Floats) -> Ints:
 
 
 def _coded(baf: Floats, het_prior: Floats, level: Ints) -> dict[str, Any]:
-    kinds = _cells(baf) * len(LEVELS) + level
-    rows, (kind, het_prior) = share_rows(kinds * 6 + (het_prior * 5.99).astype(np.int32), kinds, het_prior)
-    cell, level = np.divmod(kind.round().astype(np.int32), len(LEVELS))
-    return {"rows": rows, "cell": cell, "level": level, "het_prior": het_prior}
+    def describe(probes: slice) -> tuple[Ints, list[Any]]:
+        kinds = _cells(baf[probes]) * len(LEVELS) + level[probes]
+        return kinds * 6 + (het_prior[probes] * 5.99).astype(np.int32), [kinds, het_prior[probes]]
+
+    rows, (kind, mean_prior) = share_rows(describe, len(baf))
+    cell, row_level = np.divmod(kind.round().astype(np.int32), len(LEVELS))
+    return {"rows": rows, "cell": cell, "level": row_level, "het_prior": mean_prior}
 
 
 def _local_level(lrr: Floats) -> Floats:

@@ -124,7 +124,7 @@ class ReadAlleles(Alleles):
         if not len(snps.at):
             return self
         snp_edges = np.searchsorted(self.at, edges)
-        imbalance = to_rows(ANGLES[self.curves(edges).argmax(axis=1)], snp_edges)
+        imbalance = to_rows(ANGLES[self.curves(edges).argmax(axis=1)].astype(np.float32), snp_edges)
         variance = 0.25 / snps.depth + self.spread**2
         # Either allele is equally likely to be the major one, so any mean offset is mapping bias.
         weights = (np.abs(snps.fraction - 0.5) < 0.4) / (variance + imbalance**2)
@@ -140,19 +140,24 @@ class ReadAlleles(Alleles):
 
 
 def _coded(snps: Snps, fraction: Floats) -> dict[str, Any]:
+    rows, (angle, reciprocal, het_prior) = share_rows(
+        lambda block: _described(fraction[block], snps.depth[block], snps.het_prior[block]), len(fraction)
+    )
+    return {"rows": rows, "angle": angle, "depth": 1 / reciprocal, "het_prior": het_prior}
+
+
+def _described(fraction: Floats, depth: Floats, het_prior: Floats) -> tuple[Ints, list[Floats]]:
     """Rows are a third of a standard deviation wide, in classes of depth and of prior."""
-    few = snps.depth < FEW_READS - 0.5
-    depth = np.where(few, snps.depth.round(), snps.depth)
+    fraction, depth = fraction.astype(float), depth.astype(float)
+    depth_class = (1.5 * np.log2(depth.clip(1, 2000))).astype(np.int32)
+    few = depth < FEW_READS - 0.5
+    depth = np.where(few, depth.round(), depth)
     fraction = np.where(few, (fraction * depth).round() / depth, fraction)
-    depth_class = (1.5 * np.log2(snps.depth.clip(1, 2000))).astype(np.int32)
     angle = _angle(fraction, depth)
     level = (angle * 6 * np.exp2((depth_class + 0.5) / 3).clip(max=25)).astype(np.int32)
-    exact = depth * FEW_READS + (fraction * depth).round()
-    keys = np.where(few, exact.astype(np.int32), FEW_READS**2 + level * 17 + depth_class) * 5 + (
-        snps.het_prior * 4.99
-    ).astype(np.int32)
-    rows, (angle, reciprocal, het_prior) = share_rows(keys, angle, 1 / depth, snps.het_prior)
-    return {"rows": rows, "angle": angle, "depth": 1 / reciprocal, "het_prior": het_prior}
+    exact = (depth * FEW_READS + (fraction * depth).round()).astype(np.int32)
+    kind = np.where(few, exact, FEW_READS**2 + level * 17 + depth_class)
+    return kind * 5 + (het_prior * 4.99).astype(np.int32), [angle, 1 / depth, het_prior]
 
 
 def _use_normal(snps: Snps, offset: float, imbalance: Floats, variance: Floats) -> tuple[Floats, float]:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from hsegcli.blockwise import rowwise
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads
 from hsegcli.odds import heterozygous, shows_two_alleles
-from hsegcli.runs import best_rows, run_of, sampled_quantile
+from hsegcli.runs import best_rows, run_of, sampled_quantile, thinned
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
 from hsegcli.signal.read_alleles import FEW_READS, LISTED, Snps
 
@@ -47,13 +48,13 @@ def read_snps(loci: Loci, reads: Reads, pools: Ints, diploid: Mask) -> Snps:
         rows = rows[reads.tumor_alt[rows] > 0.03 * reads.tumor_ref[rows]]
         rows = rows[reads.tumor_ref[rows] + reads.tumor_alt[rows] >= FEW_READS]  # fewer cannot tell a genotype
     rows = rows[best_rows(reads.tumor_ref[rows] + reads.tumor_alt[rows], run_of(rows, pools))]
-    depth = (reads.tumor_ref[rows] + reads.tumor_alt[rows]).astype(float)
-    fraction = reads.tumor_alt[rows] / depth
-    prior = np.ones(len(rows)) if matched else _het_prior(loci.frequency, fraction, rows, 0.6)
+    depth = (reads.tumor_ref[rows] + reads.tumor_alt[rows]).astype(np.float32)
+    fraction = reads.tumor_alt[rows].astype(np.float32) / depth
+    prior = np.ones_like(depth) if matched else _het_prior(loci.frequency, fraction, rows, 0.6)
     if reads.normal_ref is None or reads.normal_alt is None:
         return Snps(rows, fraction, depth, prior)
-    normal_depth = (reads.normal_ref[rows] + reads.normal_alt[rows]).astype(float)
-    return Snps(rows, fraction, depth, prior, reads.normal_alt[rows] / normal_depth, normal_depth)
+    normal_depth = (reads.normal_ref[rows] + reads.normal_alt[rows]).astype(np.float32)
+    return Snps(rows, fraction, depth, prior, reads.normal_alt[rows].astype(np.float32) / normal_depth, normal_depth)
 
 
 def _het_prior(frequency: Floats | None, fraction: Floats, rows: Ints, unknown: float) -> Floats:
@@ -68,7 +69,12 @@ def _fair(alt: Ints, depth: Ints) -> Mask:
     """Sites where the normal's alleles are as even as at most others. Paralogues and mapping errors are not."""
     if not len(alt):
         return np.zeros(0, bool)
-    fraction = alt / depth
-    square = (fraction - sampled_quantile(fraction)) ** 2 / (0.25 / depth + 2e-4)
+    usual = sampled_quantile(thinned(alt) / thinned(depth))
+
+    @rowwise
+    def squares(alt: Ints, depth: Ints) -> Floats:
+        return (alt / depth - usual) ** 2 / (0.25 / depth + 2e-4)
+
+    square = squares(alt, depth)
     fair: Mask = square < 9 * max(1, sampled_quantile(square) / MEDIAN_OF_SQUARE)
     return fair

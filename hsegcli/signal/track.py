@@ -7,7 +7,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints
 from hsegcli.runs import run_means, sampled_quantile
 from hsegcli.signal.alleles import Alleles
-from hsegcli.signal.bias import fit_bias
+from hsegcli.signal.bias import Trend, fit_bias
 from hsegcli.signal.noise import Waves, measure_waves, total_variance, without_outliers
 from hsegcli.signal.observations import Observations
 
@@ -48,7 +48,7 @@ class Track:
         return self.waves.white * self.noise_factor(mean) / weight
 
 
-def depth_bias(observations: Observations, trends: list[Floats], edges: Ints) -> Floats:
+def depth_bias(observations: Observations, trends: list[Trend], edges: Ints) -> Floats:
     weights, assay = 1 / observations.counting.clip(min=0.01), observations.assay
     return fit_bias(trends, observations.logr, weights, edges, assay.directions if assay else None)
 
@@ -56,11 +56,12 @@ def depth_bias(observations: Observations, trends: list[Floats], edges: Ints) ->
 def measure(observations: Observations, alleles: Alleles, bias: Floats, edges: Ints) -> Track:
     """`edges` are of runs that each have one level."""
     logr = observations.logr - bias
+    del bias
     variance = total_variance(logr, observations.counting)
     assay = observations.assay
     if assay is not None:
         variance *= assay.variance
     robust = without_outliers(logr, variance, keep_pairs=assay is not None and assay.fragility < 1)
-    weights = np.float32(1) / variance
+    weights = np.reciprocal(variance, out=variance)
     waves = measure_waves(robust, weights, edges)
     return Track(observations=observations, alleles=alleles, logr=logr, robust=robust, weights=weights, waves=waves)

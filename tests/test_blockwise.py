@@ -1,0 +1,76 @@
+"""Blocks of rows, and the compiled passes over runs, against plain numpy."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from tumours import simulate
+
+from hsegcli import _runs, blockwise
+from hsegcli.api import Options, fit, write_result
+from hsegcli.runs import best_rows, run_sums, weighted_means
+from hsegcli.signal.alleles import share_rows
+from hsegcli.signal.observations import FRAGMENT_GAP, MAX_POOL, pools
+
+EDGES = np.array([0, 1, 2, 40, 47, 100])
+
+
+@pytest.mark.parametrize(("design", "study"), [("exome", {}), ("exome", {"depth": 5, "sex": "XY"}), ("array", {})])
+def test_the_size_of_a_block_changes_no_result(design, study, monkeypatch, tmp_path):
+    sample, files = simulate(design, loci=12_000, **study).sample, []
+    for size in (1 << 20, 701):
+        monkeypatch.setattr(blockwise, "BLOCK", size)
+        profile = fit(sample, Options(threads=1))
+        write_result(profile, tmp_path, Options(plot=False, tracks=False))
+        files.append([(tmp_path / f"sample.{name}").read_bytes() for name in ("segments.tsv", "loci.npy")])
+    assert files[0] == files[1]
+    assert np.array_equal(np.load(tmp_path / "sample.loci.npy")["logr"], profile.signal.logr)
+
+
+@pytest.mark.parametrize("length", [0, 1, 6, 7, 8, 50])
+def test_rowwise_gives_what_the_function_does(length, monkeypatch):
+    monkeypatch.setattr(blockwise, "BLOCK", 7)
+    values = np.arange(length, dtype=np.float32)
+    found = blockwise.rowwise(lambda a, factor, b: a * factor + b)(values, 3, values[::-1])
+    assert found.dtype == np.float32
+    assert np.array_equal(found, 3 * values + values[::-1])
+
+
+def test_items_of_one_key_share_a_row_whichever_block_they_are_in(monkeypatch):
+    monkeypatch.setattr(blockwise, "BLOCK", 2)
+    keys, values = np.array([2, 0, 9, 2, 0]), np.array([1.0, 2, 3, 4, 6])
+    rows, means = share_rows(lambda block: (keys[block], [values[block]]), len(keys))
+    assert (rows.tolist(), means.tolist()) == ([1, 0, 2, 1, 0], [[4, 2.5, 3]])
+
+
+@pytest.mark.parametrize("kind", [np.float32, float, np.int32, np.int64, bool])
+def test_sums_over_runs(kind):
+    rng = np.random.default_rng(1)
+    values, weights = rng.normal(0, 2, 100).astype(kind), rng.random(100)
+    runs = [slice(*ends) for ends in pairwise(EDGES)]
+    assert run_sums(values, EDGES) == pytest.approx([values[rows].sum(dtype=float) for rows in runs])
+    values = values.astype(np.float32)
+    expected = [np.average(values[rows], weights=weights[rows]) for rows in runs]
+    assert weighted_means(values, weights, EDGES) == pytest.approx(expected)
+    assert _runs.pooled_means(values, EDGES) == pytest.approx([values[rows].mean(dtype=float) for rows in runs])
+    with pytest.raises(ValueError, match="out of range"):
+        run_sums(values, EDGES + 1)
+
+
+def test_the_best_row_of_a_run_is_its_first_highest():
+    assert best_rows(np.array([1, 3, 3, 0, 2, 5]), np.array([0, 0, 0, 4, 7, 7])).tolist() == [1, 3, 5]
+
+
+@pytest.mark.parametrize("width", [1, 4, 41])
+def test_joined_curves_peak_at_zero(width):
+    curves = np.random.default_rng(2).normal(size=(300, width)).astype(np.float32)
+    joint = curves[:-1] + curves[1:]
+    assert np.array_equal(_runs.joint_peaks(curves), joint.max(axis=1))
+    kept, expected = np.arange(300) % 3 != 1, curves.copy()
+    expected[::3] = joint[::3] - joint[::3].max(axis=1, keepdims=True)
+    assert np.array_equal(_runs.join_curves(curves, kept), expected[kept])
+
+
+def test_a_pool_ends_at_a_gap_at_its_greatest_length_and_with_its_chromosome():
+    pos = np.array([10, 10 + FRAGMENT_GAP, 11 + 2 * FRAGMENT_GAP, *range(1000, 1001 + MAX_POOL, 100), 5, 6], np.int32)
+    assert pools(pos, np.array([0, 8, 10])).tolist() == [0, 2, 3, 7, 8, 10]
