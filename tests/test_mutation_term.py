@@ -56,7 +56,7 @@ def plain_densities(alt, depth, state, purity, bias):
 
 
 def plain_loglik(term, purity, fractions, bias):
-    """The formulas of docs/method.md, at one mapping bias."""
+    """The formulas of model/mutations.py, at one mapping bias."""
     weight, total = CONSTANTS.most_calls / np.hypot(CONSTANTS.most_calls, len(term.alt)), 0
     no_clone = CONSTANTS.no_clone * len(FRACTIONS) * fractions.min()
     belief = np.append((1 - no_clone) * fractions, no_clone)

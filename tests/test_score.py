@@ -34,7 +34,7 @@ def score_of(sample, monkeypatch):
 
 
 def plain_loglik(score, hypothesis):
-    """The formulas of docs/method.md, with no state skipped."""
+    """The formulas of score.py and terms.py, with no state skipped."""
     lattice, scored, mixture, c = score.lattice, score.scored, score.mixture(hypothesis), CONSTANTS
     clonal, links = len(lattice.copies), lattice.links
     levels, minors = mixture.logr(lattice.mean_copies.sum(axis=1)), mixture.minor_fraction(lattice.mean_copies)

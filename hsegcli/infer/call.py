@@ -1,4 +1,9 @@
-"""Gives each segment a state under the chosen hypothesis, by a Markov chain with the score's own terms."""
+"""Gives each segment a state under the chosen hypothesis, by a Markov chain with the score's own terms.
+
+The prior is the urn's final counts. Among short events, deletions and amplicons are `focal_tilt` times commoner, and
+subclones rarer. EM finds how often only the bias changes at a clear break, and how common drifted genes, failed targets
+and paralogues are among this sample's short segments.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

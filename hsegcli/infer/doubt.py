@@ -1,4 +1,11 @@
-"""From the score's peaks to probabilities and intervals, in a way that survives a model that is somewhat wrong."""
+"""From the score's peaks to probabilities and intervals, in a way that survives a model that is somewhat wrong.
+
+A peak's mass is its score, integrated over purity by Laplace's approximation. The chromosomes are resampled by the rows
+of a Hadamard matrix, with the strength `resampling` · √(allelic error / `allelic_tolerance`).
+
+An interval comes from the curvature at the peak plus a floor, and widens to take in rivals until it holds 95% of the
+probability. It leaves out the doubling that has no trace.
+"""
 
 from typing import NamedTuple
 

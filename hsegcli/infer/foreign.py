@@ -1,4 +1,14 @@
-"""Whether somatic calls belong to a fit: to its build, to its tumour, and to its purity."""
+"""Whether somatic calls belong to a fit: to its build, to its tumour, and to its purity.
+
+Calls are kept out of the fit at odds of 1,000 for any of these:
+
+- `mutations_other_build`: they crowd where the loci do, but lie beside one only by chance. Failing that test, they
+  overrun the chromosomes, or their file names another build.
+- `mutations_mismatched`: they fit better without these segments, at any purity; and their depths differ by segment, but
+  not as logR does.
+- `mutations_disagree`: they fit better at a purity over 15% away, or at any shares, allowing `call_misfit`; or they
+  pull the fit to where copy number rules it out, other than to a twin.
+"""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,8 @@
-"""Which events are the patient's own, and not the tumour's."""
+"""Which events are the patient's own, and not the tumour's.
+
+Without a normal and with no tumour seen, they are any event under `longest_cnv` with up to four copies, and the gain of
+a whole chromosome. Beside a tumour, they are the deletions that the normal cells share.
+"""
 
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,4 +1,10 @@
-"""Structural variants among a sample's loci: the gaps in which a break is likely, and its exact place in them."""
+"""Structural variants among a sample's loci: the gaps in which a break is likely, and its exact place in them.
+
+The chance that an edge has a variant's end by coincidence grows with its gap and with the number of ends. The odds that
+an end gives keep segments from merging, make a change of state likelier in the calls, and speak against a drifted gene.
+An end does not count in the calls if the depth steps against its orientation, nor anywhere if it belongs to a deletion
+or duplication that holds no locus.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

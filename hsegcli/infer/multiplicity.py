@@ -1,4 +1,7 @@
-"""Each somatic call's multiplicity and cell fraction under a finished fit, by the score's own kinds of mutation."""
+"""Each somatic call's multiplicity and cell fraction under a finished fit, by the score's own kinds of mutation.
+
+The answer is the call's posterior over the somatic kinds. Its prior is the urn's shares after up to 2,000 calls.
+"""
 
 from typing import NamedTuple
 

@@ -1,6 +1,10 @@
 """The global search: the score on a grid of purity and ploidy, then its best peaks climbed together.
 
 A point is a row with the fields of `Hypothesis`.
+
+On the grid, the errors are as wide as its steps. The best peaks, and the best one's doubled, halved and shifted twins,
+are climbed by Newton steps. The landscape is the best score met in each cell; a cell that falls hopelessly behind
+stands at the floor.
 """
 
 from dataclasses import dataclass

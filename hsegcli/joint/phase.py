@@ -8,6 +8,9 @@ every file. The normal is a file with δ = 0. With sums over the other files, wh
 
 where d is the fraction less a half. A sample's lean is the slope of d - E b on w. Without E b, a site that favours its
 alt allele everywhere would be phased by that bias and then show it again, as a faint tumour.
+
+The lean multiplies the allelic term, with the errors `lean_error` and `lean_scale_error`, and the prior `mirrored` for
+its sign. Where b is most of the noise, as on raw Affymetrix arrays, the phase gives only that sign.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""Each sample's purity and ploidy, given the lead's states; and the lead's, given how well they predict the others."""
+"""Each sample's purity and ploidy, given the lead's states; and the lead's, given how well they predict the others.
+
+The other samples weigh the lead's three best fits. With a phase, a purity is given from `least_phased_purity`, but
+under `least_purity` only if the SNPs themselves show it. Without a purity, the upper bound is the 95% point of the
+score over purity, for a tumour like the lead.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The default model's priors and error scales that no model file sets. docs/method.md uses these names.
+"""The default model's priors and error scales that no model file sets. The formulas use these names.
 
 Each names its source. "Real" ones were read off the real samples of docs/benchmarks.md, "chosen" ones were picked from
 two to four round values on those samples and the simulated suites, and "assumed" ones were set once and never varied.

@@ -2,10 +2,21 @@
 
     term = Σ_i ω log Σ_c β_c Σ_k w_ck P(reads of call i | it is of kind k, and was called)
 
-A mutation on x copies of the average tumour cell is in the share α x / (α total + (1 - α) germline) of the DNA. Each
-`Kind` is a distribution of x. The kinds' shares w are an urn, which each call joins in turn, and there is one urn for
-each fraction c that the mutations' clone may have. The belief β in an urn starts as the copy-number clones have it, so
-a clone that copy number has paid for is free. docs/method.md has it all.
+A mutation on x copies of the average tumour cell is in the share α x / (α total + (1 - α) germline) of the DNA, where a
+segment's copies are its posterior means under the hypothesis. Each `Kind` is a distribution of x. The neutral tail's
+cell fraction f has the density 1/f², and an artefact's share of the reads falls off exponentially.
+
+The kinds' shares w are an urn that starts from `mutation_kinds`, and which each call joins in turn. There is one urn
+for each fraction c that the mutations' clone may have, and one without a clone. The belief β in an urn starts as the
+copy-number clones have it, so a clone that copy number has paid for is free. It is updated as the weights of the kinds
+of karyotype are in score.py.
+
+The n scored calls are spread evenly over the scored segments, and each weighs ω = (1 + (n / `most_calls`)²)^-½. So ten
+calls count in full, and any number for at most 240.
+
+With calls, `flat_tumour` of the karyotypes have no event, and "no tumour" must explain the calls as artefacts or
+inherited. A purity from calls alone is given from `least_flat_purity`. A homozygous deletion must explain its calls as
+false.
 """
 
 from collections.abc import Iterator

@@ -1,12 +1,33 @@
 """The one score: the log-posterior of a hypothesis, summed over each segment's states and over the clones' fractions.
 
-    score(h) = log p(h) + Σ_s w_s log( Σ_j P(j | longer segments) depth_sj(h) alleles_sj(h) + stray_s ) + mutations(h)
+    score(h) = log p(h) + Σ_s w_s log( Σ_j P(j | longer segments) D_sj(h) A_sj(h) + stray_s ) + mutations(h)
 
-A segment's weight w is its covered length, up to `full_length`, and a chromosome's weights add up to at most
-`chromosome_weight`. P is an urn: a genome reuses its states, a chromosome its own, and subclones their fractions, so an
-unusual karyotype or a clone is paid for once. Where a patient has other samples, P is mostly their states: doubled
-or halved if that predicted the longer segments, and changed by private events, which are counted as subclones are.
-docs/method.md has it all.
+The sum runs over the longest autosomal segments, longest first, after merging neighbours that a wave could have parted.
+terms.py defines D, A, stray and u(ℓ, k). A segment's weight w is its covered length ℓ over `full_length`, at most 1,
+and a chromosome's weights are scaled to add up to at most `chromosome_weight`.
+
+P is an urn: a genome reuses its states, a chromosome its own, and subclones their fractions, so an unusual karyotype or
+a clone is paid for once. Each segment adds its posterior, times ℓ / `draw_length` up to 1, to the counts n of the
+genome and nᶜ of its chromosome, which total N and Nᶜ. Its subclonal part also goes to the counts m of the fractions,
+which total M and Mᶜ. With u = u(ℓ, `focal_length`),
+
+    genome       Gⱼ = Σₖ βₖ (aₖⱼ + nⱼ) / (Σ aₖ + N)
+    chromosome   πⱼ = (1 - u) (chromosome_draws · Gⱼ + nᶜⱼ) / (chromosome_draws + Nᶜ) + u · shortⱼ
+    subclonal    κ  = (subclone_draws · subclonal_share + M) / (subclone_draws + N)
+                 κᶜ = (chromosome_subclone_draws · κ + Mᶜ) / (chromosome_subclone_draws + Nᶜ)
+    fraction     qₓ = (new_clone / 47 + mₓ) / (new_clone + M)
+
+A clonal state has the prior (1 - κᶜ) πⱼ, and 0+0 has that times exp(-ℓ / `focal_length`). A clone of fraction x that
+arises in state j has κᶜ πⱼ qₓ, shared among j's links. `short` is a flatter prior with room for deletions. The aₖ are
+the kinds of karyotype in karyotypes.tsv, and one that allows anything. After each segment, a kind's weight β is
+multiplied by 1 + w (its density over the mixture's - 1).
+
+Where a patient has other samples, P is their states, but for the share `own_states`. They are doubled or halved if that
+predicted the longer segments (`doubled_alone`), and changed by private events, which are counted as subclones are.
+
+p(h) is flat in purity and in the level of logR. The two error scales are log-normal about twice `logr_tolerance` and
+`allelic_tolerance`. The compression is t₃, and the saturation and the bend are normal. The share of long runs is the
+larger of `long_runs` with the probability `inbred`.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""The reads of a somatic call, by the share of the sample's DNA that carries it: beta-binomial, above a threshold."""
+"""The reads of a somatic call, by the share of the sample's DNA that carries it: beta-binomial, above a threshold.
+
+They have the SNPs' mapping bias and spread. The threshold is the caller's, and is taken to lie where the calls stop.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

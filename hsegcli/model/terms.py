@@ -2,6 +2,30 @@
 
 Errors belong to the data: every scale here follows from what a segment shows, never from the state that is tried.
 Each term is a mixture of the state's own signal and of things that are not tumour, whose priors fall with length.
+
+A segment has a mean logR r, the variances v and w that white noise and waves leave in it, its SNPs' likelihood L(θ),
+and a covered length ℓ. u(ℓ, k) = (1 + ℓ²/k²)⁻² says how short it is, and ε = `artefacts` · u(ℓ, `short_event`) is the
+chance that it is an artefact. The hypothesis gives the scales σ and τ of its bias in depth and in angle, and the share
+ρ of long inherited runs of homozygosity.
+
+Depth. Below -1, r and the states' levels are both flattened towards -3, and v grows by `stray_signal`. With d the
+difference between r and state j's level,
+
+    Dⱼ = (1 - ε) t(d; v, w + σ² (1 + (level_error · r)²)) + ε t(d; v + gene_drift² + drift_waves · w, 0)
+
+t(d; v, B) stands for normal noise of variance v plus a t₃ bias of squared scale B. It is q^1.5 t₃ + (1 - q^1.5) t₁₅ at
+the squared scale v + B, with q = B / (v + B).
+
+Alleles. An angle's bias is t₆ on g(θ) = 0.2 asinh(√(θ² + θ₀²) / 0.2), where θ₀ is `spread_error` times one SNP's noise.
+Near LOH, the minor fraction is first raised by the scatter of homozygous sites.
+
+    Aⱼ = (1 - ε) ∫ L(θ) t₆(g(θ) - g(θⱼ); τ) dg + ε Ā + R L(no heterozygote)
+
+Ā is the mean of L over g, and stands for a cluster of paralogues. R is 0 with a normal's genotypes. Otherwise it is
+`common_runs` exp(-ℓ / `common_run_length`) + ρ exp(-ℓ / `long_run_length`), times `coincidence` if no long neighbour
+with heterozygous sites has the same depth.
+
+The density of being in no state is stray = (`long_stray` + `short_stray` · u(ℓ, `focal_length`)) Ā / 3.
 """
 
 from dataclasses import dataclass

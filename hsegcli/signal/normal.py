@@ -1,4 +1,8 @@
-"""Long allelic imbalances in the matched normal: the patient's own events, or the sign of a swap."""
+"""Long allelic imbalances in the matched normal: the patient's own events, or the sign of a swap.
+
+If the tumour leans the same way, the event is inherited, and its SNPs are left out. If not, it is a clone in the
+normal, and the level of logR in that stretch is estimated.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,11 @@
-"""Sample QC from genotypes: swaps, strangers, contamination, and a normal that is not normal."""
+"""Sample QC from genotypes: swaps, strangers, contamination, and a normal that is not normal.
+
+- `contaminated`: a stranger adds a share c of the other allele at the patient's homozygous sites. An array shows it
+  from about c = 0.1. Heavy contamination also makes the fit `poor_fit`.
+- `mismatched_normal`: c is over 0.7; or over 0.2 in the normal; or the tumour lacks the normal's alleles here and
+  there, and not by region.
+- `swapped`: the tumour has alleles just where the normal has none left; or the regions of imbalance are in the normal.
+"""
 
 from typing import NamedTuple
 

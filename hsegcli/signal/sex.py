@@ -1,4 +1,12 @@
-"""Sex, and how many copies of each stretch of the genome the patient was born with."""
+"""Sex, and how many copies of each stretch of the genome the patient was born with.
+
+An X with over a fifth of the autosomes' share of heterozygous sites is two copies; with a plain Y as well, the sample
+is XY with two X. Otherwise a signal on Y means XY, and failing that, X's depth in the matched normal decides. Last, an
+X without heterozygous sites means XY, unless the assay covers Y and finds none.
+
+A pool, blood that has lost Y, an array or another tool's logR has unknown copies of X and Y. Its depth gives a first
+guess where it can, and the chromosome's level is then estimated with its states.
+"""
 
 from typing import NamedTuple
 
