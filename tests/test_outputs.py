@@ -164,10 +164,10 @@ def test_loci_have_states_genotypes_and_posteriors(written):
 def test_the_binned_signal_is_small_and_keeps_the_segments(tmp_path):
     profile = make_profile("baf", size=50_001)
     binned = read_signal(write_result(profile, tmp_path, QUICK))
-    assert (binned.kind, binned.chrom[0], binned.chrom[-1]) == ("baf", "chr2", "chrX")
-    assert 10_000 < len(binned.pos) < 20_000
+    assert (binned.kind, binned.sites.names[0], binned.sites.names[-1]) == ("baf", "chr2", "chrX")
+    assert 10_000 < len(binned.sites) < 20_000
     assert_allclose(binned.logr[0], profile.signal.logr[:14].mean(), atol=0.001)
-    segment = (binned.pos // 1000 - 1) // 50_001
+    segment = (binned.sites.pos // 1000 - 1) // 50_001
     assert_allclose(np.column_stack([binned.fitted_logr, binned.fitted_allelic]), profile.fitted[segment], rtol=1e-6)
 
 

@@ -29,11 +29,9 @@ def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...
     settings["purity"] = given_purity(
         settings["purity"], settings.pop("normal_fraction", None), settings.pop("band", None)
     )
-    from hsegcli.blockwise import reuse_freed_memory
     from hsegcli.calling import call_each
     from hsegcli.inputs.samples import kind_of
 
-    reuse_freed_memory()
     if kinds and (kind := kind_of(source)) not in kinds:
         raise HsegError(f"{source}: this is {kind} input, and this command takes {kinds[0]} input; use hsegcli call")
     allowed, refused = settings.pop("allow_refusal"), False

@@ -5,8 +5,9 @@ import gc
 import os
 import signal
 import sys
+from functools import partial
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -43,6 +44,7 @@ class Commands(click.Group):
         command.name, command.short_help = name, COMMANDS[name]
         if DEBUG not in command.params:
             command.params.append(DEBUG)
+            command.callback = partial(run_command, command.callback)
         return command
 
     def resolve_command(
@@ -58,13 +60,21 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
 
+def run_command(callback: Any, **settings: Any) -> None:
+    from hsegcli.blockwise import reuse_freed_memory  # only now, as --help needs no numpy
+
+    reuse_freed_memory()
+    callback(**settings)
+
+
 def refuse_second_values(ctx: click.Context, words: list[str]) -> None:
     """Click keeps only the last value of an option. A copy of the command that keeps all finds them."""
     options = [param for param in ctx.command.params if isinstance(param, click.Option) and not param.is_flag]
+    flags = [param for param in ctx.command.params if isinstance(param, click.Option) and param.is_flag]
     copies: list[click.Parameter] = [
         click.Option([*option.opts, str(option.name)], multiple=True, nargs=option.nargs) for option in options
     ]
-    collector = click.Command(None, params=copies, add_help_option=False)
+    collector = click.Command(None, params=[*copies, *flags], add_help_option=False)
     given = collector.make_context(None, list(words), resilient_parsing=True, ignore_unknown_options=True).params
     for option in options:
         values = list(dict.fromkeys(given.get(str(option.name)) or ()))

@@ -13,7 +13,7 @@ from hsegcli.errors import HsegError
 from hsegcli.genome.builds import Build
 from hsegcli.outputs.advice import FIT_FIGURES, QC_FIGURES, describe_fit, failure_of
 from hsegcli.outputs.views import Columns, as_columns
-from hsegcli.results.annotate import build_of, gene_calls
+from hsegcli.results.annotate import build_of, named_calls
 from hsegcli.results.gene_matrix import GeneMatrix
 from hsegcli.results.profile import FORMAT_VERSION, Result
 from hsegcli.results.regions import arm_regions, band_regions
@@ -125,7 +125,7 @@ def _scores(result: Result, build: Build | None) -> dict[str, Any]:
 
 def _add_genes(overview: Overview, sample: str, result: Result, build: Build | None) -> None:
     try:
-        overview.genes.add(sample, gene_calls(result, build=build))
+        overview.genes.add(sample, named_calls(result, build))
     except HsegError as error:
         overview.notes.append(f"left {sample} out of the table of genes: {error}")
 

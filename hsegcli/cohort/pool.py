@@ -14,6 +14,7 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from hsegcli.blockwise import reuse_freed_memory
 from hsegcli.cohort.tasks import KILLED, Outcome, Task, run_task
 
 
@@ -62,6 +63,7 @@ def _follow_driver(watched: Connection) -> None:
         watched.poll(None)
         os.kill(os.getpid(), signal.SIGTERM)
 
+    reuse_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.stderr.isatty():  # a sample's own progress bar would garble the cohort's
         sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115

@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hsegcli.data import Floats, Ints
+from hsegcli.data import Floats, Ints, Sites
 from hsegcli.inputs.columns import Column, Reader
 from hsegcli.inputs.sites import site_columns
 from hsegcli.inputs.table import open_table
 from hsegcli.outputs.columns import Labels, format_rows, rounded
 from hsegcli.results.profile import Profile
 from hsegcli.results.store import beside
-from hsegcli.runs import run_means
+from hsegcli.runs import run_edges, run_means
 from hsegcli.text import write_bytes
 
 BINS = 18_000
@@ -21,8 +21,7 @@ BINS = 18_000
 class BinnedSignal(NamedTuple):
     """One row a bin of neighbouring loci, in genome order. No bin crosses the end of a segment."""
 
-    chrom: list[str]
-    pos: Ints  # of the middle locus
+    sites: Sites  # of the middle loci
     logr: Floats  # the mean
     allelic: Floats  # of one locus, as a mean would hide the two bands; NaN if there is none
     fitted_logr: Floats
@@ -75,6 +74,7 @@ def read_signal(summary: Path) -> BinnedSignal:
     names = "logr", kind, "fitted_logr", f"fitted_{kind}"
     reader = Reader(table, site_columns(table) | {name: Column(table.require(name), "real") for name in names})
     arrays = reader.read()
-    labels = list(reader.labels["chrom"])
-    logr, allelic, *fitted = (arrays[name] for name in names)
-    return BinnedSignal([labels[c] for c in arrays["chrom"]], arrays["pos"], logr, allelic, fitted[0], fitted[1], kind)
+    labels, bounds = list(reader.labels["chrom"]), run_edges(arrays["chrom"], np.zeros(1, int))
+    sites = Sites(tuple(labels[code] for code in arrays["chrom"][bounds[:-1]]), bounds, arrays["pos"])
+    logr, allelic, fitted_logr, band = (arrays[name] for name in names)
+    return BinnedSignal(sites, logr, allelic, fitted_logr, band, kind)

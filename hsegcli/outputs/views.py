@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hsegcli.data import Sites
 from hsegcli.errors import HsegError
 from hsegcli.results.annotate import arm_calls, gene_calls
 from hsegcli.results.genes import SegmentIndex
@@ -92,10 +91,9 @@ def _from_bins(result: StoredView) -> Profile:
 
     assert result.path
     bins, index = read_signal(result.path), SegmentIndex(result.segments)
-    sizes = Counter(bins.chrom)
-    sites = Sites(tuple(sizes), np.cumsum([0, *sizes.values()]), bins.pos)
-    places = bins.pos.tolist()
-    owners = Counter(under[0][:2] for under in map(index.overlapping, bins.chrom, places, places))
+    sites = bins.sites
+    chroms, places = sites.spread(sites.names).tolist(), sites.pos.tolist()
+    owners = Counter(under[0][:2] for under in map(index.overlapping, chroms, places, places))
     segments = [segment._replace(loci=owners[segment[:2]]) for segment in result.segments]
     firsts = np.cumsum([0, *owners.values()])[:-1]
     band = bins.fitted_allelic[firsts]

@@ -6,9 +6,9 @@ from pathlib import Path
 from hsegcli.genome.builds import BANDED, Build, infer_build, load_build, named_build, read_cytobands
 from hsegcli.genome.genes import Gene, read_genes, shipped_genes
 from hsegcli.options import Options
-from hsegcli.results.genes import GENES, call_genes, read_gene_table, with_genes
+from hsegcli.results.genes import GENES, call_genes, read_gene_table, read_named_calls, with_genes
 from hsegcli.results.loci import LOCI, load_loci
-from hsegcli.results.profile import GeneCall, Profile, Result, Summary
+from hsegcli.results.profile import Call, GeneCall, Profile, Result, Summary
 from hsegcli.results.regions import ArmCall, call_arms
 from hsegcli.results.scores import score_result
 from hsegcli.results.store import beside
@@ -41,6 +41,13 @@ def gene_calls(result: Result, genes: list[Gene] | None = None, build: Build | N
         genes = shipped_genes(build.name if build else result.summary.genome)
     loci = _stored(result, LOCI)
     return call_genes(genes, result, load_loci(loci, result.segments) if loci else None) if genes else []
+
+
+def named_calls(result: Result, build: Build | None) -> list[tuple[str, Call]]:
+    """The names and calls alone of `gene_calls`, for a table of many samples."""
+    table = _stored(result, GENES) if result.segments else None
+    stored = read_named_calls(table) if table else []
+    return stored or [(gene.gene, gene.call) for gene in gene_calls(result, build=build)]
 
 
 def arm_calls(result: Result) -> list[ArmCall]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hsegcli.results.profile import GeneCall
+from hsegcli.results.profile import Call
 from hsegcli.results.regions import CALLS, UNKNOWN
 
 
@@ -17,6 +17,8 @@ class GeneMatrix:
     def __init__(self) -> None:
         self._rows: dict[tuple[str, int], int] = {}
         self._columns: dict[str, NDArray[np.int8]] = {}
+        self._last_names: list[str] = []
+        self._last_rows: list[int] = []
 
     @property
     def genes(self) -> list[str]:
@@ -26,14 +28,19 @@ class GeneMatrix:
     def samples(self) -> list[str]:
         return list(self._columns)
 
-    def add(self, sample: str, calls: list[GeneCall]) -> None:
-        turns: Counter[str] = Counter()
-        rows = []
-        for gene in calls:
-            turns[gene.gene] += 1
-            rows.append(self._rows.setdefault((gene.gene, turns[gene.gene]), len(self._rows)))
+    def add(self, sample: str, calls: list[tuple[str, Call]]) -> None:
+        rows = self._rows_of([name for name, _ in calls])
         self._columns[sample] = np.full(len(self._rows), UNKNOWN, np.int8)
-        self._columns[sample][rows] = [CALLS.index(gene.call) for gene in calls]
+        self._columns[sample][rows] = [CALLS.index(call) for _, call in calls]
+
+    def _rows_of(self, names: list[str]) -> list[int]:
+        if names != self._last_names:  # a cohort's samples mostly have the same genes
+            turns: Counter[str] = Counter()
+            self._last_names, self._last_rows = names, []
+            for name in names:
+                turns[name] += 1
+                self._last_rows.append(self._rows.setdefault((name, turns[name]), len(self._rows)))
+        return self._last_rows
 
     def codes(self) -> NDArray[np.int8]:
         """Genes by samples: places in CALLS. A gene that a sample's table lacks is unknown."""

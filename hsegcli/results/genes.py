@@ -2,7 +2,8 @@
 
 import csv
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
@@ -25,7 +26,7 @@ GENES = "genes.tsv"
 FOCAL: tuple[Call, ...] = ("amplification", "homozygous_deletion")
 NEAR = 100_000  # a focal event covers a gene without loci if it has a locus this near on each side
 _NO_LOCI = columns_of(np.empty(0, LOCUS))
-_LOH = GeneCall._fields.index("loh")
+_CALL, _LOH, _LOCI = map(GeneCall._fields.index, ("call", "loh", "loci"))
 
 
 class SegmentIndex:
@@ -110,11 +111,24 @@ def write_genes(calls: Iterable[GeneCall], path: Path) -> None:
 
 def read_gene_table(path: Path) -> list[GeneCall]:
     """A table of format 1 has only the first of the columns, so its genes are `unknown`."""
+    with _rows_of(path) as rows:
+        return msgspec.convert(list(map(_values, rows)), list[GeneCall], strict=False)
+
+
+def read_named_calls(path: Path) -> list[tuple[str, Call]]:
+    """Only each gene's name and call, which takes a third of the time; none from a table of format 1."""
+    with _rows_of(path) as rows:
+        pairs = [(row[0].removeprefix("'"), row[_CALL]) for row in rows if len(row) > _CALL and row[_LOCI] != "NA"]
+        return msgspec.convert(pairs, list[tuple[str, Call]])
+
+
+@contextmanager
+def _rows_of(path: Path) -> Iterator[list[list[str]]]:
     try:
         header, *rows = csv.reader(path.read_text("utf-8").splitlines(), delimiter="\t")
-        if tuple(header) != GeneCall._fields[: len(header)] or any(len(row) != len(header) for row in rows):
+        if tuple(header) != GeneCall._fields[: len(header)] or set(map(len, rows)) - {len(header)}:
             raise ValueError
-        return msgspec.convert(list(map(_values, rows)), list[GeneCall], strict=False)
+        yield rows
     except (ValueError, csv.Error):
         raise HsegError(f"{path}: not a whole gene table as hsegcli wrote it; redo it with hsegcli annotate") from None
 

@@ -14,7 +14,7 @@ from hsegcli.genome.builds import SHIPPED, Build
 from hsegcli.outputs.advice import describe_fit
 from hsegcli.outputs.exports import seg
 from hsegcli.outputs.exports.request import Request
-from hsegcli.results.annotate import build_of, gene_calls
+from hsegcli.results.annotate import build_of, named_calls
 from hsegcli.results.gene_matrix import GeneMatrix
 from hsegcli.results.profile import Result, Segment
 from hsegcli.text import write_lines, write_table
@@ -85,7 +85,7 @@ def _gather(request: Request, study: Study) -> Iterator[tuple[object, ...]]:
         if name != result.summary.sample:
             request.notes.append(f"{result.summary.sample!r} is {name} in the study, as cBioPortal needs a plain name")
         study.samples[name] = describe_fit(result.summary)
-        study.genes.add(name, gene_calls(result, build=build))
+        study.genes.add(name, named_calls(result, build))
         yield from seg.seg_rows(name, replace(result, segments=list(_placed(result, build))), adjusted=True)
 
 

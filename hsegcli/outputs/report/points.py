@@ -50,7 +50,7 @@ class Tracks(NamedTuple):
 def read_tracks(path: Path, segments: list[Segment], genes: list[GeneCall], axis: Axis, points: int) -> Tracks:
     """logR is averaged down to about `points`, and no mean crosses the end of a segment or of one of `genes`."""
     signal = read_signal(path)
-    x = np.array([axis.spans[chrom][0] for chrom in signal.chrom], np.int64) + signal.pos
+    x: Ints = signal.sites.spread([axis.spans[chrom][0] for chrom in signal.sites.names]) + signal.sites.pos
     edges = axis.edges(segments)
     first = np.searchsorted(x, edges[:, 0], "right").clip(max=len(x) - 1)
     fitted = np.column_stack([signal.fitted_logr[first], signal.fitted_allelic[first]]).astype(float).round(3).tolist()
@@ -70,7 +70,8 @@ def _exact_logr(path: Path, segments: list[Segment], axis: Axis) -> tuple[Ints, 
         return None
     loci = load_loci(path, segments)
     starts = np.repeat([axis.spans[one.chrom][0] for one in segments], [one.loci for one in segments])
-    return starts + loci["pos"], loci["logr"]
+    starts += loci["pos"]
+    return starts, loci["logr"]
 
 
 def _means(x: Ints, values: Floats, breaks: Ints, points: int) -> tuple[Ints, Floats]:
