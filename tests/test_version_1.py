@@ -18,18 +18,25 @@ from hsegcli.simulate.exome import simulate_exome
 from hsegcli.simulate.study import Study
 from hsegcli.text import cell
 
-RESULTS, MODELS = (Path(__file__).parent / "version_1" / name for name in ("results", "models"))
+STORED = Path(__file__).parent / "version_1"
+RESULTS, MODELS = STORED / "results", STORED / "models"
+VERDICTS = {
+    "results/subclonal": "sound",
+    "results/array": "manual",
+    "results/refused": "refused",
+    "published/T1": "sound",
+}
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("subclonal", "sound"), ("array", "manual"), ("refused", "refused")])
+@pytest.mark.parametrize(("name", "verdict"), VERDICTS.items())
 def test_every_stored_value_is_read(name, verdict):
-    path = RESULTS / f"{name}.summary.json"
+    path = STORED / f"{name}.summary.json"
     stored, (summary, segments) = json.loads(path.read_text()), read_result(path)
     stored["flags"] += ["manual_fit"] * (verdict == "manual")
     read = json.loads(msgspec.json.encode(summary))
     assert {field: read[field] for field in stored} == stored
     assert summary.verdict == verdict
-    rows = [] if summary.refused else read_rows(RESULTS / f"{name}.segments.tsv")
+    rows = [] if summary.refused else read_rows(STORED / f"{name}.segments.tsv")
     for row, one in zip(rows, segments, strict=True):
         cells = segment_cells(one, summary.sex)
         assert {column: cell(cells[column]) for column in row} == row
@@ -101,15 +108,27 @@ def test_a_cohort_of_both_formats_and_its_reports(hsegcli, tmp_path):
     assert rows[3]["hrd_sum"] == "1"  # the LOH on chromosome 4
 
 
+def test_a_published_fit_gets_its_page_and_its_genes(hsegcli, tmp_path):
+    path = shutil.copytree(STORED / "published", tmp_path / "results") / "T1.summary.json"
+    hsegcli("report", path, "-o", tmp_path / "T1.html")
+    (tmp_path / "genes.bed").write_text("3\t10000000\t20000000\tVHL\n")
+    hsegcli("annotate", path, "--genes", tmp_path / "genes.bed")
+    assert "<p>sound: " in (tmp_path / "T1.html").read_text()
+    assert [row["gene"] for row in read_rows(path.with_name("T1.genes.tsv"))] == ["VHL"]
+
+
 @pytest.mark.parametrize("name", ["hseg", "mixhmm"])
 def test_model_files_keep_their_settings_and_fit(name):
     path = MODELS / f"{name}.yaml"
     stored, model = yaml.safe_load(path.read_text()), load_model(str(path), Options())
-    assert (list(model.states), model.max_iter) == (stored["states"], stored["max_iter"])
+    assert {key: value for key, value in msgspec.to_builtins(model).items() if key in stored} == {
+        key: float(value) if isinstance(value, str) and value[0].isdigit() else value for key, value in stored.items()
+    }  # YAML 1.1 takes 1e7 for text
     simulate = simulate_array if name == "mixhmm" else simulate_exome
     sample = simulate(Study(purity=0.8, loci=15_000), 1).annotated()
     assert fit(sample, Options(model=str(path), threads=1)).summary.purity == pytest.approx(0.8, abs=0.05)
 
 
-def test_a_published_model_file_is_the_same_model():
-    assert load_model(str(MODELS / "hseg-t.yaml"), Options()) == load_model("hseg-t", Options())
+@pytest.mark.parametrize("name", ["hseg-t.yaml", "FM09_0.hmm"])
+def test_a_published_model_file_is_the_same_model(name):
+    assert load_model(str(MODELS / name), Options()) == load_model(name, Options())
