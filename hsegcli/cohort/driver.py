@@ -39,7 +39,9 @@ def run_cohort(
     """
     from hsegcli.cohort.summaries import summarise
 
-    source, out, options = Path(source), Path(out), options or Options()
+    source = Path(source)
+    out = Path(out)
+    options = options or Options()
     if covariates and not source.is_dir():
         raise HsegError("covariates are for a folder of results: a sheet holds its own")
     if not 0 <= threshold < 1:

@@ -84,7 +84,9 @@ def write_cohort(cohort: Cohort, out: Path) -> None:
 
 def open_cohort(paths: Iterable[Path]) -> tuple[Cohort, list[str]]:
     """Summaries, patients and folders as one cohort, with notes. The last cohort.json gives the settings."""
-    cohort, members, notes = Cohort(members=[]), [], []
+    cohort = Cohort(members=[])
+    members = []
+    notes = []
     for path in paths:
         if (path / MANIFEST).is_file():
             cohort = _read_manifest(path)

@@ -11,8 +11,8 @@ import numpy as np
 from hsegcli.cohort.frequency import GAINS, KINDS, LOSSES, UNCERTAIN, Frequencies
 from hsegcli.cohort.members import Cohort, Member
 from hsegcli.cohort.overview import COLUMNS, Overview, survey
-from hsegcli.cohort.pictures import counting_rule
 from hsegcli.cohort.regression import Term
+from hsegcli.cohort.summaries import counting_rule
 from hsegcli.errors import HsegError, describe
 from hsegcli.genome.builds import Build
 from hsegcli.genome.genes import Gene
@@ -69,7 +69,8 @@ def write_cohort_report(cohort: Cohort, notes: list[str], out: Path) -> list[str
     covariates = overview.columns[len(COLUMNS) :]
     if len(covariates) > (room := MAX_COVARIATE_CELLS // len(overview.rows)):
         notes.append(f"the page has room for {room} of the {len(covariates)} covariates")
-    profiles, rows = _Profiles(overview.build, room_for(min(len(overview.rows), MAX_PROFILES))), []
+    profiles = _Profiles(overview.build, room_for(min(len(overview.rows), MAX_PROFILES)))
+    rows = []
     genes = _gene_cells(overview.genes)
     fields = {name: f"sheet:{name}" for name in covariates[:room]}  # so that none is taken for one of the page's own
     for member, row in _doubtful_first(cohort, overview):
@@ -187,7 +188,8 @@ def _rank_genes(overview: Overview, places: dict[str, Gene]) -> list[Figures]:
     amplified, deleted, unknown = ((counted == call).sum(axis=1) for call in (AMPLIFICATION, DELETION, UNKNOWN))
     names, rows = overview.genes.genes, []
     for row in np.argsort(-(amplified + deleted), kind="stable")[:MAX_GENES].tolist():
-        gene, samples = places.get(names[row]), counted.shape[1] - int(unknown[row])
+        gene = places.get(names[row])
+        samples = counted.shape[1] - int(unknown[row])
         if gene and samples and names.index(gene.name) == row:  # of two genes with one name, the first
             shares = {"amplified": int(amplified[row]) / samples, "deleted": int(deleted[row]) / samples}
             rows.append(gene._asdict() | shares | {"gene": gene.name, "samples": samples, "calls": _digits(codes[row])})

@@ -76,7 +76,8 @@ def _standing(task: Task, patient: dict[str, Any] | None) -> Standing:
     """
     try:
         summary = read_result(summary_path(task.out, task.sample)).summary
-        stored, wanted = summary.provenance, describe_run(task.source, task.options)
+        stored = summary.provenance
+        wanted = describe_run(task.source, task.options)
     except (HsegError, OSError):
         return "due"
     if summary.reviews and not (task.options.purity or task.options.ploidy):

@@ -62,7 +62,8 @@ def pair(tumor: Pile, normal: Pile | None, tumor_only: bool) -> Counts:
     rows = match_sites(tumor.sites, normal.sites)
     shared = rows >= 0
     require_matches(normal.path, shared, least=0.2 * min(1, len(normal.sites) / len(tumor.sites)))
-    own, others = [count[shared] for count in tumor.counts], [count[rows[shared]] for count in normal.counts]
+    own = [count[shared] for count in tumor.counts]
+    others = [count[rows[shared]] for count in normal.counts]
     if shared.sum() >= 20 and all(map(np.array_equal, own, others)):
         raise HsegError(f"{normal.path}: has the very counts of the tumour's file; give the normal's as --normal")
     if tumor_only:
@@ -81,7 +82,8 @@ def _two_alleles(samples: list[list[Ints]]) -> list[list[Ints]]:
     if len(samples[0]) == 2:
         return samples
     a, c, g, t = (4 * sum(counts[base] for counts in samples) + base for base in range(4))  # the base in the low bits
-    winners, losers = (np.maximum(a, c), np.maximum(g, t)), (np.minimum(a, c), np.minimum(g, t))
+    winners = np.maximum(a, c), np.maximum(g, t)
+    losers = np.minimum(a, c), np.minimum(g, t)
     first = np.maximum(*winners) & 3
     second = np.maximum(np.minimum(*winners), np.maximum(*losers)) & 3
     bases = np.minimum(first, second), np.maximum(first, second)
@@ -110,9 +112,11 @@ def read_amber(table: Table, options: Options) -> Counts:
 def _amber_counts(batch: dict[str, Any]) -> Arrays:
     missing = np.zeros(len(batch["pos"]), bool)
     for role in [name.removesuffix("_baf") for name in batch if name.endswith("_baf")]:
-        depth, baf = np.maximum(batch.pop(f"{role}_reads"), 0), batch.pop(f"{role}_baf")
+        depth = np.maximum(batch.pop(f"{role}_reads"), 0)
+        baf = batch.pop(f"{role}_baf")
         alt = np.where(depth == 0, 0, np.rint(depth * baf.clip(0)))
         missing |= ~np.isfinite(alt)
         with np.errstate(invalid="ignore"):  # the missing rows are dropped
-            batch[f"{role}_ref"], batch[f"{role}_alt"] = (depth - alt).astype(np.int32), alt.astype(np.int32)
+            batch[f"{role}_ref"] = (depth - alt).astype(np.int32)
+            batch[f"{role}_alt"] = alt.astype(np.int32)
     return count_columns(batch) | {"missing": missing}

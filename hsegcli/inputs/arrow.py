@@ -66,7 +66,8 @@ def _unwrap(array: Any, kind: str) -> Any:
 def to_numpy(array: Any) -> NDArray[Any]:
     """With NaN for null. pyarrow's own conversion would import pandas where that is installed."""
     dtype = {"int32": np.int32, "float": np.float32, "double": np.float64}[str(array.type)]
-    (valid, data), rows = array.buffers(), slice(array.offset, array.offset + len(array))
+    valid, data = array.buffers()
+    rows = slice(array.offset, array.offset + len(array))
     values = np.frombuffer(data or b"", dtype, rows.stop)[rows]
     if not array.null_count:
         return values

@@ -7,14 +7,14 @@ import stat
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from isal import igzip, isal_zlib
 from numpy.typing import NDArray
 
 from hsegcli.errors import HsegError
-from hsegcli.text import BGZF_END
+from hsegcli.text import BGZF_END, BGZF_HEAD
 
 BLOCK = 1 << 20
 MAX_LINE = 4 << 20  # a Full Data Table of 10,000 samples has a header of about 1 MB
@@ -76,18 +76,28 @@ def first_bytes(path: Path) -> bytes:
         return start[:4]
 
 
+def is_bgzf(head: bytes) -> bool:
+    return head[:4] == BGZF_END[:4] and head[10:16] == BGZF_END[10:16] and len(head) >= BGZF_HEAD
+
+
+def lacks_bgzf_end(file: BinaryIO) -> bool:
+    """BGZF that is cut between two of its blocks is still valid gzip."""
+    return tail(file, len(BGZF_END)) != BGZF_END
+
+
+def tail(file: BinaryIO, size: int) -> bytes:
+    return os.pread(file.fileno(), size, max(os.fstat(file.fileno()).st_size - size, 0))
+
+
 def _open(path: Path) -> Any:
-    status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        what = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or device, which cannot be read twice"
+    mode = path.stat().st_mode
+    if not stat.S_ISREG(mode):
+        what = "a folder" if stat.S_ISDIR(mode) else "a pipe or device, which cannot be read twice"
         raise HsegError(f"{path}: this is {what}; give a file, plain or gzipped")
     with path.open("rb") as stream:
-        start = stream.read(16)
-        if start[:4] == BGZF_END[:4] and start[12:] == BGZF_END[12:16]:
-            # BGZF that is cut between two of its blocks is still valid gzip.
-            stream.seek(-min(len(BGZF_END), status.st_size), os.SEEK_END)
-            if stream.read() != BGZF_END:
-                raise HsegError(f"{path}: {CUT_SHORT}")
+        start = stream.read(BGZF_HEAD)
+        if is_bgzf(start) and lacks_bgzf_end(stream):
+            raise HsegError(f"{path}: {CUT_SHORT}")
     if re.match(rb"BZh[1-9]1AY&SY", start):
         return bz2.open(path)
     return igzip.open(path) if start[:2] == BGZF_END[:2] else path.open("rb")

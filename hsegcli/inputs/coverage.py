@@ -39,7 +39,8 @@ def _uncovered(sites: Sites, observed: Ints | Floats, expected: Floats) -> Mask:
     def span(rows: slice) -> int:
         return int(sites.pos[rows.stop - 1] - sites.pos[rows.start])
 
-    low, lost = observed <= 5 * STRAY * expected, np.zeros(len(sites), bool)
+    low = observed <= 5 * STRAY * expected
+    lost = np.zeros(len(sites), bool)
     chromosomes = sites.by_name()
     empty = [rows for rows in chromosomes.values() if low[rows].mean() > 0.5 and is_empty(rows)]
     for name, rows in chromosomes.items():

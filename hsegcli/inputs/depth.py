@@ -86,7 +86,8 @@ def _cobalt_columns(table: Table) -> dict[str, Column]:
 
 def _cobalt_bins(batch: dict[str, Any]) -> Arrays:
     """The position is a window's first base. A masked window has a ratio of -1."""
-    ratio, radius = batch.pop("ratio"), np.full(len(batch["pos"]), COBALT_WINDOW // 2, np.int32)
+    ratio = batch.pop("ratio")
+    radius = np.full(len(batch["pos"]), COBALT_WINDOW // 2, np.int32)
     logr = np.where(ratio < 0, np.nan, np.log2(np.maximum(ratio, 2.0**NO_READS)))
     return batch | {"pos": batch["pos"] + radius - 1, "radius": radius, "logr": logr}
 
@@ -118,7 +119,9 @@ def join_depth(path: Path, alleles: Counts | Loci | Probes, depth: Depth) -> Loc
     """The SNPs of one bin all get its logR, which the fit counts once. `path` is that of the depth."""
     bins, inside = _nearest_bins(alleles.sites, depth)
     require_matches(path, inside if depth.radius.any() else bins >= 0, least=0.2)
-    alleles, inside, bins = alleles.drop(bins < 0, "far_from_depth"), inside[bins >= 0], bins[bins >= 0]
+    alleles = alleles.drop(bins < 0, "far_from_depth")
+    inside = inside[bins >= 0]
+    bins = bins[bins >= 0]
     bare = np.ones(len(depth.sites), bool)
     bare[bins[inside]] = False
     merged = _merge(alleles.sites, bins, depth.sites, bare)
@@ -145,15 +148,18 @@ def join_depth(path: Path, alleles: Counts | Loci | Probes, depth: Depth) -> Loc
 
 def _nearest_bins(snps: Sites, depth: Depth) -> tuple[Ints, Mask]:
     """Each SNP's bin, or -1 if none is within reach; and whether it lies in it."""
-    bins, distance = np.full(len(snps), -1, np.int32), np.full(len(snps), REACH + 1, np.int32)
+    bins = np.full(len(snps), -1, np.int32)
+    distance = np.full(len(snps), REACH + 1, np.int32)
     chromosomes = depth.sites.by_name()
     for name, rows in snps.chromosomes():
         if (own := chromosomes.get(canonical(name))) is None:
             continue
-        middle, radius = depth.sites.pos[own].astype(np.int64), depth.radius[own]
+        middle = depth.sites.pos[own].astype(np.int64)
+        radius = depth.radius[own]
         halfway = ((middle + radius)[:-1] + (middle - radius)[1:]) // 2
         nearest = np.searchsorted(halfway.clip(middle[:-1], middle[1:] - 1), snps.pos[rows])
-        bins[rows], distance[rows] = nearest + own.start, np.abs(snps.pos[rows] - middle[nearest]) - radius[nearest]
+        bins[rows] = nearest + own.start
+        distance[rows] = np.abs(snps.pos[rows] - middle[nearest]) - radius[nearest]
     bins[distance > REACH] = -1
     return bins, distance <= 0
 
@@ -166,7 +172,9 @@ def _merge(snps: Sites, bins: Ints, middles: Sites, bare: Mask) -> _Merged:
     is_snp = np.zeros(len(snps) + len(kept), bool)
     is_snp[np.arange(len(snps)) + bare_before] = True
     snp, source, pos = np.full((3, len(is_snp)), -1, np.int32)
-    snp[is_snp], source[is_snp], pos[is_snp] = np.arange(len(snps)), bins, snps.pos
+    snp[is_snp] = np.arange(len(snps))
+    source[is_snp] = bins
+    pos[is_snp] = snps.pos
     source[~is_snp], pos[~is_snp] = kept, middles.pos[kept]
     spelling = {canonical(name): name for name in snps.names}
     names = tuple(spelling.get(canonical(name), name) for name in middles.names)

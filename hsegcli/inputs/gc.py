@@ -110,7 +110,8 @@ def _read_wig(path: Path) -> Iterator[tuple[str, Windows]]:
                 line += len(section.splitlines())
                 continue
             batch, lines = reader.parse(section, line)
-            gc, line = batch.get("gc", np.empty(0, np.float32)), line + lines
+            gc = batch.get("gc", np.empty(0, np.float32))
+            line += lines
             starts = start + step * np.arange(len(gc))
             start += step * len(gc)
             if len(gc):

@@ -54,7 +54,8 @@ def match_keys(keys: Keys, among: Keys) -> Ints:
     """Each name's row in `among`, or -1 if it is not there exactly once."""
     if np.array_equal(keys, among) and keys.all():
         return np.arange(len(keys))
-    order, asked = np.argsort(among), np.argsort(keys)  # a search for sorted keys stays in the cache
+    order = np.argsort(among)
+    asked = np.argsort(keys)  # a search for sorted keys stays in the cache
     among = among[order]
     repeated = np.append(among[1:] == among[:-1], False)
     at = np.empty(len(keys), np.intp)

@@ -34,10 +34,12 @@ def require_germline_sites(path: Path, reads: Reads) -> None:
     if reads.het is not None or variant.sum() < max(MIN_CALLS, 0.8 * len(alt)):
         return
     if reads.normal_ref is None or reads.normal_alt is None:
-        somatic, sign = _is_one_sided(fraction[variant]), "the alt allele is the rarer one nearly throughout"
+        somatic = _is_one_sided(fraction[variant])
+        sign = "the alt allele is the rarer one nearly throughout"
     else:
         inherited = 4 * reads.normal_alt[rows] > reads.normal_ref[rows]
-        somatic, sign = bool(np.mean(inherited[variant]) < 0.1), "the normal lacks the tumour's alt alleles"
+        somatic = bool(np.mean(inherited[variant]) < 0.1)
+        sign = "the normal lacks the tumour's alt alleles"
     if somatic:
         raise HsegError(
             f"{path}: these look like somatic calls, as {sign}; copy number needs the reads at germline SNPs, "
@@ -107,7 +109,8 @@ def with_fitting_frequencies(sample: AnySample) -> AnySample:
     dose, frequency = dose[known], sample.frequency[rows][known]
     if len(dose) < MIN_VALUES or min(dose.std(), frequency.std()) < 0.1:
         return sample
-    correlation, doubt = np.corrcoef(dose, frequency)[0, 1], 3 / np.sqrt(len(dose))
+    correlation = np.corrcoef(dose, frequency)[0, 1]
+    doubt = 3 / np.sqrt(len(dose))
     if correlation < -0.1 - doubt:
         return replace(sample, frequency=1 - sample.frequency)
     return replace(sample, frequency=None) if correlation < 0.2 - doubt else sample

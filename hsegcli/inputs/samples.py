@@ -134,7 +134,8 @@ def annotated(sample: AnySample, options: Options) -> AnySample:
     pfb = read_pfb(options.pfb, options.threads)
     if not {"frequency", "pos"} <= set(pfb.columns):
         raise HsegError(f"{pfb.path}: for sequencing, --pfb needs the columns Chr, Position and PFB")
-    rows, reads = pfb.locate(sample.sites), None if isinstance(sample, Probes) else sample.reads
+    rows = pfb.locate(sample.sites)
+    reads = None if isinstance(sample, Probes) else sample.reads
     variant = 4 * reads.tumor_alt > reads.tumor_ref if reads else np.ones(len(rows), bool)  # not pseudo-SNPs
     require_matches(pfb.path, (rows >= 0)[variant], least=0.2)
     return with_fitting_frequencies(replace(sample, frequency=pfb.values("frequency", rows)))

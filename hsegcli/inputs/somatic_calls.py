@@ -64,7 +64,8 @@ class SomaticVcf:
             shared = records.columns() | records.reads(normal, "normal_ref", "normal_alt")
             for tumor, part in zip(tumors, parts, strict=True):
                 part.append(shared | records.reads(tumor, "ref_reads", "alt_reads"))
-        chromosomes, build = tuple(reader.labels.get("chrom", ())), build_of_vcf(self.table)
+        chromosomes = tuple(reader.labels.get("chrom", ()))
+        build = build_of_vcf(self.table)
         return [RawCalls(_joined(part), chromosomes, build) for part in parts]
 
     def _reader(self, samples: Sequence[int]) -> Reader:

@@ -1,5 +1,7 @@
 """The one table opener: finds the header and the separator, however the file was saved.
 
+csv.Sniffer cannot stand in: it finds no separator where a title or a Final Report's [Header] precedes the table.
+
 Small tables are read with `Table.rows`, and large ones with `columns.Reader`:
 
     table = open_table(path, known=("chrom", "start", "end"), headerless=("chrom", "start", "end"))
@@ -106,7 +108,9 @@ class Table:
 
     def split(self, lines: Iterable[bytes], first: int) -> Iterator[Row]:
         """Leaves out empty rows, `#` comments and repeats of the header."""
-        reader, width, line = _reader(map(bytes.decode, lines), self.separator), len(self.names), first
+        reader = _reader(map(bytes.decode, lines), self.separator)
+        width = len(self.names)
+        line = first
         header = [name for name in self.names if name]
         try:
             for raw in reader:
@@ -155,7 +159,8 @@ def open_table(path: Path, known: Iterable[str], headerless: Sequence[str] = ())
         width = max(len(_fields(line, separator)) for line in lines[index:] if not line.startswith("#"))
         if width < len(headerless) or (index and _is_other_header(lines[index - 1], separator, width)):
             raise HsegError(f"{path}: has {width} columns and no known header; it needs these: {', '.join(headerless)}")
-        names, skipped = [*headerless, *[""] * (width - len(headerless))], index
+        names = [*headerless, *[""] * (width - len(headerless))]
+        skipped = index
     else:
         index, separator = header or _find_first_row(path, lines, 0)
         names, skipped = _column_names(lines[index:], separator), index + 1

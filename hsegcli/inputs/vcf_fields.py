@@ -31,7 +31,8 @@ def declared(table: Table, section: str) -> set[str]:
 
 def sample_in_role(table: Table, role: str) -> int | None:
     """The number, from 1, of the one `tumor` or `normal`: by the header's lines, the names, or the caller's order."""
-    names, key = sample_names(table), "Derived" if role == "tumor" else "Original"
+    names = sample_names(table)
+    key = "Derived" if role == "tumor" else "Original"
     pattern = rf"##(?:{role}_sample=(.+)|PEDIGREE=<.*\b{key}=([^,>]+))"
     stated = {found[1] or found[2] for line in table.preamble if (found := re.match(pattern, line.strip()))}
     matching = [name for name in names if name in stated] or [name for name in names if _named_as(name, role)]
@@ -93,7 +94,8 @@ class Calls:
             if not (unread := np.isnan(ref + alt)).any():
                 break
             found_ref, found_alt = convention()
-            ref, alt = np.where(unread, found_ref, ref), np.where(unread, found_alt, alt)
+            ref = np.where(unread, found_ref, ref)
+            alt = np.where(unread, found_alt, alt)
         return ref, alt
 
     def _single(self, key: str) -> Floats:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hsegcli.errors import HsegError
+from hsegcli.inputs.blocks import lacks_bgzf_end
 from hsegcli.pileup import bgzf
 from hsegcli.pileup._records import Damaged, Parser, Sink
 from hsegcli.pileup.alignment import Alignment, Visit
@@ -21,7 +22,7 @@ class Bam(Alignment):
         super().__init__(path, samtools)
         self._blocks = bgzf.Reader(file)
         with self.reporting():
-            if file.seekable() and bgzf.tail(file, len(bgzf.END)) != bgzf.END:
+            if file.seekable() and lacks_bgzf_end(file):
                 raise Damaged("its end-of-file marker is missing")
             self.read_header(self._blocks)
         self._parser = Parser(len(self.names.lengths))
@@ -61,7 +62,8 @@ class Bam(Alignment):
 
     def _jump(self, index: Index, visits: Sequence[Visit]) -> None:
         with self.path.open("rb", BUFFER) as file:
-            blocks, parser = bgzf.Reader(file), Parser(len(self.names.lengths))
+            blocks = bgzf.Reader(file)
+            parser = Parser(len(self.names.lengths))
             contig = None
             for visit in visits:
                 if visit.contig not in index.contigs:

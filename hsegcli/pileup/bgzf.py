@@ -1,21 +1,13 @@
 """Reads BGZF: gzip in blocks of up to 64 kB, which can be found by their offset in the file."""
 
-import os
 from typing import BinaryIO
 
 from isal import isal_zlib
 
+from hsegcli.inputs.blocks import is_bgzf
 from hsegcli.pileup._records import Damaged
 from hsegcli.text import BGZF_END as END
 from hsegcli.text import BGZF_HEAD as HEAD
-
-
-def is_block(head: bytes) -> bool:
-    return head[:4] == END[:4] and head[10:16] == END[10:16] and len(head) >= HEAD
-
-
-def tail(file: BinaryIO, size: int) -> bytes:
-    return os.pread(file.fileno(), size, max(os.fstat(file.fileno()).st_size - size, 0))
 
 
 class Reader:
@@ -52,7 +44,7 @@ class Reader:
         data = self._data[self._used :]
         while not data and (head := self.file.read(HEAD)):
             size = int.from_bytes(head[-2:], "little") + 1
-            if not is_block(head) or size < len(END):
+            if not is_bgzf(head) or size < len(END):
                 raise Damaged(f"no block starts at byte {self.offset:,}")
             try:
                 data = isal_zlib.decompress(head + self.file.read(size - HEAD), 31, 1 << 16)

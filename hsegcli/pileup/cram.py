@@ -11,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from hsegcli.errors import HsegError
+from hsegcli.inputs.blocks import tail
 from hsegcli.pileup import bgzf
 from hsegcli.pileup._records import Damaged, Parser
 from hsegcli.pileup.alignment import SORT_IT, Alignment, Visit, skip_header
@@ -32,7 +33,7 @@ class Cram(Alignment):
             raise HsegError(f"{path}: CRAM cannot be read from a pipe; give a file, or pipe samtools view -u")
         self._link = samtools.link(path, ".cram")
         with self.reporting():
-            if _END_MARK not in bgzf.tail(file, _END_SIZE):
+            if _END_MARK not in tail(file, _END_SIZE):
                 raise Damaged("its end-of-file marker is missing")
             with samtools.stream(*_VIEW, "-H", self._link) as output:
                 self.read_header(bgzf.Reader(output))

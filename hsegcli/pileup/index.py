@@ -64,7 +64,10 @@ def read_bam_index(path: Path) -> Index:
 
 def _read_bai(data: bytes) -> Index:
     """Each contig has its bins, and then an offset for each tile of 16 kb."""
-    bins, tiles, sizes, at = array("q"), bytearray(), [], 8
+    bins = array("q")
+    tiles = bytearray()
+    sizes = []
+    at = 8
     for contig in range(_COUNT.unpack_from(data, 4)[0]):
         before = len(bins)
         at = _read_bins(data, at, _BAI_BIN, _BAI_DEPTH, contig, bins)

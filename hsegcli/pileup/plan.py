@@ -82,7 +82,8 @@ class Plan:
         """Without listed SNPs or regions, each but the first starts right after a pseudo-SNP."""
         start, end = 0, contig.length
         if regions := self.regions.get(contig.name):
-            start, end = int(regions.starts[0]), min(end, int(regions.reaches[-1]))
+            start = int(regions.starts[0])
+            end = min(end, int(regions.reaches[-1]))
         if 0 < end - start <= BATCH_SITES and not byte_cuts:  # an assembly may have 100,000 of these
             return [Window(contig, start, end)]
         cuts = self.snps.get(contig.name, NO_SNPS).positions[BATCH_SITES::BATCH_SITES].tolist()

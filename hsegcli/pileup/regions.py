@@ -59,7 +59,8 @@ def _read_list(text: str, names: Names) -> Iterator[tuple[str, int, int]]:
                 raise HsegError(f"--regions: {whole} is both a contig and a part of {name}; {remedy}")
             yield whole, 0, MAX_WHOLE
             continue
-        start, end = int((region[2] or "1").replace(",", "")), int((region[4] or str(MAX_WHOLE)).replace(",", ""))
+        start = int((region[2] or "1").replace(",", ""))
+        end = int((region[4] or str(MAX_WHOLE)).replace(",", ""))
         if end < start:
             raise HsegError(f"--regions: {whole} ends before it starts; swap the numbers")
         yield name.removeprefix("{").removesuffix("}"), max(start - 1, 0), end

@@ -71,7 +71,8 @@ def _count(account: Account, out: Path, settings: Settings) -> Account:
         if account.vcf:
             sites, uncounted = plan.targets(batches), files
         else:
-            sites, uncounted = _discover(schedule, files[0], batches, settings, account), files[1:]
+            sites = _discover(schedule, files[0], batches, settings, account)
+            uncounted = files[1:]
         counted = schedule.map(partial(_count_batch, settings, files), uncounted, sites)
         for targets, counters in _showing_progress(counted, len(batches), stack):
             normal = [] if account.vcf else [[target.normal for target in targets]]

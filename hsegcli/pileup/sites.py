@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Ints, Mask
 from hsegcli.errors import HsegError
-from hsegcli.inputs.blocks import BLOCK, CUT_SHORT, first_bytes, is_alignments, read_blocks
+from hsegcli.inputs.blocks import BLOCK, CUT_SHORT, first_bytes, is_alignments, is_bgzf, lacks_bgzf_end, read_blocks
 from hsegcli.pileup import bgzf
 from hsegcli.pileup._records import Damaged
 from hsegcli.pileup._sites import BadLine, merge_sites, parse_bcf, parse_vcf
@@ -99,7 +99,7 @@ class SiteList:
         with self.path.open("rb") as file:
             start = file.peek(bgzf.HEAD)
             try:
-                if bgzf.is_block(start) and bgzf.tail(file, len(bgzf.END)) != bgzf.END:
+                if is_bgzf(start) and lacks_bgzf_end(file):
                     raise Damaged
                 yield from self._read_bcf_records(file if start.startswith(b"BCF") else igzip.GzipFile(fileobj=file))
             except (Damaged, EOFError, igzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]

@@ -48,7 +48,8 @@ class Likelihood:
         self.totals, self.total_of = np.unique(self.copies.sum(axis=1), return_inverse=True)
         balanced = self.copies[:, :1] == self.copies[:, 1:]
         self.ratios, self.ratio_of = np.unique(np.where(balanced, 1, self.copies), axis=0, return_inverse=True)
-        self.logr, self.hets = loci.logr.astype(np.float64), np.flatnonzero(~np.isnan(loci.logor))
+        self.logr = loci.logr.astype(np.float64)
+        self.hets = np.flatnonzero(~np.isnan(loci.logor))
         self.sizes = np.maximum(np.abs(loci.logor[self.hets], dtype=np.float64), hseghmm.MIN_LOGOR)
         self.steps = np.arange(len(self.logr), dtype=np.int32)
         self.het_rows = np.full(len(self.logr), len(self.hets), np.int32)  # homozygous loci share a last row of ones
@@ -112,7 +113,8 @@ class EM:
     """Runs on construction, from the model's start. `history` holds the log-likelihood before and after each round."""
 
     def __init__(self, loci: Loci, model: HsegHMM, options: Options) -> None:
-        self.model, self.likelihood = model, Likelihood(loci, model, one_value(options.ploidy))
+        self.model = model
+        self.likelihood = Likelihood(loci, model, one_value(options.ploidy))
         self.estimated = np.array([options.purity is None, options.ploidy is None, True, True, model.emission == "t"])
         start = [one_value(options.purity) or model.start.purity, *(getattr(model.start, name) for name in NAMES[1:])]
         self.point = _to_point(np.clip(start, *_LIMITS.T))

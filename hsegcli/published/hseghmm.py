@@ -105,7 +105,9 @@ class StudentLogR:
         return math.lgamma((df + 1) / 2) - math.lgamma(df / 2) - 0.5 * math.log(math.pi * df)
 
     def score(self, weights: Floats) -> Score:
-        count, df, spread = weights.shape[1], self.df, _sums(weights, self.log).sum()
+        count = weights.shape[1]
+        df = self.df
+        spread = _sums(weights, self.log).sum()
         excess = (df + 1) / 2 * (count - _sums(weights, self.shrink).sum())
         norm_slope = (self._log_norm(df * math.exp(0.001)) - self._log_norm(df * math.exp(-0.001))) / 0.002
         return Score(
@@ -126,7 +128,8 @@ class SquaredLogOR:
         self.constant = -0.5 * math.log(8 * math.pi * variance)
 
     def score(self, weights: Floats) -> Score:
-        count, signed = len(self.size), self.size * (1 - self.mirror) / (1 + self.mirror)
+        count = len(self.size)
+        signed = self.size * (1 - self.mirror) / (1 + self.mirror)
         squares = _sums(weights, self.size**2 + self.means * (self.means - 2 * signed)).sum()
         return Score(
             count * self.constant + _sums(weights, self.log).sum(),

@@ -31,7 +31,8 @@ def fit_hseghmm(loci: Loci, model: HsegHMM, options: Options) -> Profile:
     total_at = partial(measured_total, purity=theta.purity, psi=theta.psi)
     segments, states = path_segments(signal, ~np.isnan(loci.logor), copies, path, posteriors.max(axis=1), total_at)
     summary = _summarise(fit, mean_ploidy(segments), options, selection)
-    logr, logor = expected_logr(copies.sum(axis=1), theta.purity, theta.psi), expected_logor(copies, theta.purity)
+    logr = expected_logr(copies.sum(axis=1), theta.purity, theta.psi)
+    logor = expected_logor(copies, theta.purity)
 
     def calls() -> Iterator[LocusCalls]:
         b_copies = _b_copies(loci, *copies[path].T)
@@ -63,7 +64,10 @@ def _shrink(
     loci: Loci, model: HsegHMM, options: Options, emission: Literal["t", "normal"]
 ) -> tuple[EM, list[dict[str, Any]]]:
     """Drops the least used state again and again, and refits from the last estimates."""
-    model, rows, best, failures = replace(model, emission=emission), [], None, 0
+    model = replace(model, emission=emission)
+    rows = []
+    best = None
+    failures = 0
     while model.states and failures < _PATIENCE:
         fit = EM(loci, model, options)
         rows.append({"emission": emission, "states": _state_names(fit), **_criteria(fit), "converged": fit.converged})

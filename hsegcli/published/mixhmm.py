@@ -62,7 +62,9 @@ def normal_fraction_from_band(genotype: str, baf: float) -> float:
     state = parse_state(genotype)
     if state.major == state.minor:
         raise HsegError(f"the band of {genotype} is at 0.5 in any mixture; give an imbalanced genotype, such as A")
-    band, copies, total = min(baf, 1 - baf), state.minor, state.total
+    band = min(baf, 1 - baf)
+    copies = state.minor
+    total = state.total
     if not copies / total <= band < 0.5:
         raise HsegError(f"a band of {genotype} lies from {copies / total:.3g} to below 0.5, so not at {baf:g}")
     return abs((copies - band * total) / (band * (2 - total) - 1 + copies))
@@ -81,7 +83,8 @@ class Mixture(NamedTuple):
         tumor = cls._pure(model.rows(), states)
         if purity > MAX_MIXED_PURITY:
             return tumor
-        normal, purity = cls._pure(model.rows(), [NORMAL]), max(purity, MIN_PURITY)
+        normal = cls._pure(model.rows(), [NORMAL])
+        purity = max(purity, MIN_PURITY)
         total = np.array([state.total for state in states])
         weight = 2 * (1 - purity) / mixed_copies(total, purity)  # equations 8-10
         baf_variance = (weight * normal.baf_sd) ** 2 / (1 - purity) + ((1 - weight) * tumor.baf_sd) ** 2 / purity
@@ -93,7 +96,8 @@ class Mixture(NamedTuple):
         columns = []
         for state in states:
             row = table[state]
-            edge, edge_sd = 0 if state.total else row.baf_mean, table.get(State(state.total, 0), row).baf_sd
+            edge = 0 if state.total else row.baf_mean
+            edge_sd = table.get(State(state.total, 0), row).baf_sd
             means = edge, row.baf_mean, 1 - row.baf_mean, 1 - edge
             columns.append((row.lrr_mean, row.lrr_sd, *means, edge_sd, row.baf_sd, row.baf_sd, edge_sd))
         values = np.array(columns).T
@@ -146,7 +150,8 @@ class Tables:
 
     def __init__(self, model: MixHMM, purity: float, baseline: float) -> None:
         states, table = parse_states(model.states), model.rows()
-        self.copies, self.mixture = np.array(states), Mixture.of(model, states, purity)
+        self.copies = np.array(states)
+        self.mixture = Mixture.of(model, states, purity)
         length, number = np.array([(table[state].mean_length, table[state].mean_number) for state in states]).T
         self.shares = number / number.sum()
         self.redraw = -np.expm1(-_DISTANCES[:, None] / np.maximum(length * (1 - self.shares), 1e-9))

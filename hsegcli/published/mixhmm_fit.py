@@ -55,7 +55,8 @@ def fit_mixhmm(probes: Probes, model: MixHMM, options: Options, estimated: froze
     fitted = np.column_stack([levels, tables.mixture.baf_mean[1]])
 
     def calls() -> Iterator[LocusCalls]:
-        names, (major, minor) = tuple(state.name for state in parse_states(model.states)), tables.copies.T
+        names = tuple(state.name for state in parse_states(model.states))
+        major, minor = tables.copies.T
         by_class = np.array([0 * major, minor, major, major + minor, np.where(major, -1, 0)])
         for (_, rows), readings in zip(probes.sites.chromosomes(), _readings(probes), strict=True):
             yield LocusCalls(
@@ -110,7 +111,10 @@ class _Surface:
     def __init__(self, probes: Probes, model: MixHMM, free: Mask) -> None:
         stride = math.ceil(len(probes.sites) / _POLISHING_PROBES)
         some = probes.take(np.arange(len(probes.sites)) // _BLOCK % stride == 0)
-        self.model, self.free, self.size, self.median = model, free, len(some.sites), np.median(some.lrr)
+        self.model = model
+        self.free = free
+        self.size = len(some.sites)
+        self.median = np.median(some.lrr)
         # One chain is quicker than many short ones, and its few steps across chromosomes weigh nothing.
         self.readings = Readings(*map(np.concatenate, zip(*_readings(some), strict=True)))
 
@@ -131,7 +135,8 @@ class _Surface:
 
 
 def _summarise(estimate: Estimate, estimated: frozenset[str], ploidy: float, criteria: dict[str, Any]) -> Summary:
-    purity, error = estimate.purity, estimate.errors[0] if "purity" in estimated else 0
+    purity = estimate.purity
+    error = estimate.errors[0] if "purity" in estimated else 0
     return Summary(
         purity=purity,
         purity_interval=None if error is None else purity_interval(purity, error),
