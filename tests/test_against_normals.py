@@ -188,6 +188,7 @@ def test_a_panel_of_another_assay_or_build_is_refused(called, chip, tmp_path, wr
     flat.level[:], flat.directions[:] = 0, 0
     genomes = [write_counts(tmp_path / f"{n}.csv", flat.reads(ASSAY.person(n), n)) for n in range(4)]
     genome = built(genomes, tmp_path / "genome.pon")
+    cut = [write_counts(tmp_path / f"{n}.csv", ASSAY.reads(ASSAY.person(n), n), keep=CHROM != "8") for n in range(3)]
     pseudo = (tumour[1] < 3) | (tumour[0] < 3)
     for reads, settings, message in [
         (tumour, {"pos": POS + 7000}, "hold only 0% of the sample's reads"),
@@ -195,6 +196,7 @@ def test_a_panel_of_another_assay_or_build_is_refused(called, chip, tmp_path, wr
         (Assay(3).reads(WOMAN, 50), {}, "not deep and shallow where"),
         (flat.reads(WOMAN, 50), {}, "not deep and shallow where"),
         (tumour, {"pon": genome}, "not deep and shallow where"),
+        (tumour, {"pon": built(cut, tmp_path / "cut.pon")}, "none of the sample's loci on chromosome 8"),
         (tumour, {"pon": chip}, "this panel is of arrays"),
     ]:
         with pytest.raises(HsegError, match=f"{message}.*own assay and genome build"):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from hsegcli.chromosomes import canonical
-from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, tumor_depth
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.inputs.sites import match_sites, pick
 from hsegcli.normals.likeness import follows_assay, same_library
@@ -21,6 +21,7 @@ from hsegcli.signal.observations import FRAGMENT_GAP
 
 SHARED = 0.7  # of a sample's reads or probes, that its panel has
 SHARED_SNPS = 0.1  # of its heterozygous sites. The loci that only count depth are at the same positions in any build.
+WHOLE_CHROMOSOME = 0.01  # of its reads, from which a chromosome is not just stray reads
 NOISIER = 2.5  # times the normals' noise, from which a panel must explain most of a sample's depth
 _REMEDY = "give a panel of the sample's own assay and genome build"
 
@@ -36,7 +37,7 @@ def matched_rows(sample: Loci | Probes, panel: Panel, path: Path, options: Optio
     assert sample.reads
     lender = _lenders(sample, exact)
     known = lender >= 0
-    _require_same_loci(sample.reads, sample.sites.autosomal(), panel, exact, known, path)
+    _require_same_loci(sample.reads, sample.sites, panel, exact, known, path)
     if not exact.all():  # a patient's rare SNP keeps its alleles, and takes its depth from a neighbour
         sample = replace(sample, reads=replace(sample.reads, tumor_depth=tumor_depth(sample.reads)[lender]))
     sample, rows, exact = sample.drop(~known, "not_in_panel"), rows[lender[known]], exact[known]
@@ -79,13 +80,16 @@ def _lenders(loci: Loci, exact: Mask) -> Ints:
     return np.where(distance.min(axis=0) < FRAGMENT_GAP, lender, -1)
 
 
-def _require_same_loci(reads: Reads, autosomal: Mask, panel: Panel, exact: Mask, known: Mask, path: Path) -> None:
+def _require_same_loci(reads: Reads, sites: Sites, panel: Panel, exact: Mask, known: Mask, path: Path) -> None:
     """Stray reads between the targets do not count."""
     depth = tumor_depth(reads)
-    covered = autosomal & (depth >= depth_limits(depth, Options())[0])
+    covered = sites.autosomal() & (depth >= depth_limits(depth, Options())[0])
     share = depth[covered & known].sum() / max(depth[covered].sum(), 1)
     if share < SHARED:
         raise HsegError(f"{path}: its loci hold only {share:.0%} of the sample's reads; {_REMEDY}")
+    for name, rows in sites.by_name().items():  # a panel of women lacks Y
+        if name != "Y" and not known[rows].any() and depth[rows].sum() > WHOLE_CHROMOSOME * depth.sum():
+            raise HsegError(f"{path}: has none of the sample's loci on chromosome {name}; {_REMEDY}")
     snps = exact[covered & heterozygous(reads)]
     if len(snps) >= 100 and snps.mean() < SHARED_SNPS and panel.bias.any():
         raise HsegError(f"{path}: has only {snps.sum():,} of the sample's {len(snps):,} heterozygous SNPs; {_REMEDY}")
