@@ -68,6 +68,12 @@ def wrong_loci(profile, events):
     return np.count_nonzero((states(profile) != true).any(axis=1)[: at("X").start])
 
 
+def logr_of(profile, rows):
+    sites = profile.signal.sites
+    own = sites.by_name()[CHROM[rows.start]]
+    return np.median(profile.signal.logr[own][np.isin(sites.pos[own], POS[rows])])
+
+
 def state_of(profile, rows):
     (state,) = {tuple(row) for row in states(profile)[rows].tolist()}
     return state
@@ -80,6 +86,7 @@ def test_events_survive_even_where_they_look_like_a_direction(called, matched, s
     assert profile.summary.purity == pytest.approx(0.5, abs=0.02)
     assert wrong_loci(profile, EVENTS) <= 10
     assert state_of(profile, FOCAL[0][0]) == (0, 0)
+    assert logr_of(profile, at("7")) - logr_of(profile, at("1")) == pytest.approx(np.log2(1.25), abs=0.06)
     assert profile.summary.qc["logr_noise"] < 0.13
 
 
@@ -123,6 +130,7 @@ def test_the_patients_own_cnvs_are_not_the_tumours(called):
     assert profile.germline[2][1:3] == tuple(POS[second_hit][[0, -1]])
     assert state_of(profile, rare) == state_of(profile, COMMON_CNV) == (1, 1)
     assert state_of(profile, second_hit) == (0, 0)
+    assert logr_of(profile, rare) == pytest.approx(logr_of(profile, at("1")), abs=0.15)
 
 
 def test_a_mans_own_duplication_on_x_is_not_the_tumours(called):
