@@ -116,7 +116,8 @@ def figures(plain: Called, spiked: Called, shared: list[tuple[str, int]]) -> lis
     lengths = np.array([end - start for chrom, start, end, total in plain.segments if chrom.isdecimal() and total != 2])
     found = 0
     for chrom, start, end, true in EVENTS:
-        place = min((start + end) / 2, 6e7)
+        inside = [pos for name, pos in shared if canonical(name) == chrom and start < pos < end]
+        place = inside[len(inside) // 2]
         totals = [row[3] for row in spiked.segments if row[0] == chrom and row[1] <= place <= row[2]]
         found += any(abs(total - true) <= true / 4 for total in totals)
     return [spread(logr), worst, np.sum(lengths > 5e6), np.sum(lengths <= 5e6), plain.inherited, found]
