@@ -211,7 +211,7 @@ def plain_gc(path, settings, lines):
 
 
 def plain_count(paths, contigs, sites, settings):
-    """The rows that docs/pileup.md describes, one position at a time."""
+    """The rows that hsegcli/pileup/__init__.py describes, one position at a time."""
     step = settings.pseudo_snps
     wanted = {name: dict.fromkeys(range(step - 1, size, step) if step else (), "..") for name, size in contigs.items()}
     for contig, position, ref, alt in reversed(sites):

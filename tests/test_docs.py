@@ -82,7 +82,6 @@ def inputs(hsegcli, tmp_path_factory):
     (folder / "counts.csv.gz").symlink_to(ROOT / "examples" / "tumour.csv.gz")
     (folder / "snps.vcf.gz").write_bytes(gzip.compress((made / "exome.snps.vcf").read_bytes()))
     (folder / "genes.bed").write_text(GENES.replace(" ", "\t"))
-    (folder / "pairs.txt").write_text("T1 normal.bam tumor.bam\n")
     write_normals(folder / "normals")
     write_counts([one.sample for one in patient(0.6, 0.06, loci=15_000)], folder / "patient.csv.gz")
     return folder
@@ -105,7 +104,7 @@ def test_block_runs(inputs, tmp_path, language, code):
         (tmp_path / path.name).symlink_to(path)
     (tmp_path / ".venv").symlink_to(sys.prefix)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "SLURM_ARRAY_TASK_ID": "1", "SLURM_CPUS_PER_TASK": "2"}
+    environment = os.environ | {"PATH": path}
     command = [*INTERPRETERS[language], "-c", code]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -154,7 +154,12 @@ def mutations(data, rounds):
 
 
 def test_fuzzed_records(tmp_path):
-    """docs/pileup.md says how to run this for longer under AddressSanitizer."""
+    """For a long run under AddressSanitizer, in a copy of the checkout:
+
+    CFLAGS=-fsanitize=address LDFLAGS=-fsanitize=address pip install -e '.[test]'
+    LD_PRELOAD=$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \\
+        FUZZ_ROUNDS=200000 pytest tests/test_pileup_errors.py -k 'fuzzed_records or fuzzed_site'
+    """
     tags = [("MD", "3A2^CG4"), ("XB", [1, 2, 3]), ("CG", [10 << 4, 2**32 - 1 - 14])]
     tagged = [read("1", 1, "6M2D4M", tags=tags[:2]), read("1", 40_000, "10S20N", tags=tags)]
     reads = random_reads(0, ["1"], 5) + tagged

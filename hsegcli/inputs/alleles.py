@@ -1,4 +1,7 @@
-"""Other tools' allele counts (GATK, alleleCounter, AMBER), and a normal that comes in a file of its own."""
+"""Other tools' allele counts (GATK, alleleCounter, AMBER), and a normal that comes in a file of its own.
+
+alleleCounter's two alleles are the bases with most reads in the pair, and the first in the alphabet stands as ref.
+"""
 
 from pathlib import Path
 from typing import Any, NamedTuple

@@ -1,4 +1,8 @@
-"""Structural variants, from a VCF or a BEDPE file, as the places where they break the chromosomes."""
+"""Structural variants, from a VCF or a BEDPE file, as the places where they break the chromosomes.
+
+A BEDPE row gives the middle of each interval, with its strand. Insertions are skipped. A VCF is refused if its
+chromosome 1 has the length of another build than the sample's.
+"""
 
 import re
 from collections.abc import Iterator

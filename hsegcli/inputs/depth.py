@@ -1,4 +1,7 @@
-"""Other tools' depth (CNVkit, GATK, COBALT), alone or joined to the alleles of another file."""
+"""Other tools' depth (CNVkit, GATK, COBALT), alone or joined to the alleles of another file.
+
+A bin counts once, however many SNPs take its logR. A bin without a SNP is a locus at its middle.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""GC content at each site, as a fraction: from a fixedStep WIG, a bedGraph, a PennCNV gcmodel or a reference."""
+"""GC content at each site, as a fraction: from a fixedStep WIG, a bedGraph, a PennCNV gcmodel or a reference.
+
+A file that matches under half of the loci is refused.
+"""
 
 import re
 from collections.abc import Callable, Iterator

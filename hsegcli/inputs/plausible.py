@@ -1,4 +1,9 @@
-"""Whether values look like what their column claims. What can be put right is; the rest is refused, with the cause."""
+"""Whether values look like what their column claims. What can be put right is; the rest is refused, with the cause.
+
+Calls are taken to be somatic if the normal lacks nine in ten of the tumour's alt alleles; or, without a normal, if
+their fractions average under 0.43 and few are homozygous. LRR and BAF are exchanged if the LRR lies between 0 and 1, or
+the BAF scatters about 0. A signal is folded if under 0.2% of its values are on the other side.
+"""
 
 from dataclasses import replace
 from pathlib import Path

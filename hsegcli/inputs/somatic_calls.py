@@ -1,4 +1,8 @@
-"""The two formats of somatic calls, VCF and MAF, as the same columns. `mutations.py` judges the calls."""
+"""The two formats of somatic calls, VCF and MAF, as the same columns. `mutations.py` judges the calls.
+
+A VCF's status is VarScan's SS=2, VarDict's STATUS of StrongSomatic or LikelySomatic, or DRAGEN's GermlineStatus. A
+MAF's is Mutation_Status, and a Validation_Status of Invalid or Wildtype fails as a filter does.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

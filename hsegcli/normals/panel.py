@@ -48,7 +48,11 @@ class _Header(_Version):
 
 @dataclass(frozen=True, kw_only=True)
 class Panel:
-    """docs/formats.md describes each array. A target is a run of loci that share reads, or one probe."""
+    """A target is a run of loci that share reads, or one probe.
+
+    In the file, `header` is JSON with `format_version`, `version`, `chromosomes` and the first four fields. `sites` is
+    stored as `pos`, and as `bounds`: each chromosome's first locus, and last their number. The rest are arrays.
+    """
 
     kind: Kind
     normals: list[Normal]

@@ -1,4 +1,8 @@
-"""hsegHMM as published (Choo-Wosoba, Albert and Zhu 2018): its settings and its emissions."""
+"""hsegHMM as published (Choo-Wosoba, Albert and Zhu 2018): its settings and its emissions.
+
+The squared logOR is floored at 1e-6. The purity stays under 1 even where it is given, as a lost allele would otherwise
+have an infinite logOR.
+"""
 
 import math
 from typing import Annotated, Literal, NamedTuple

@@ -1,4 +1,12 @@
-"""hsegHMM as published: EM from one start, the choice of a model, and the profile."""
+"""hsegHMM as published: EM from one start, the choice of a model, and the profile.
+
+A given purity fixes α, and a given ploidy ties ψ to 2 (1 - α) + α ploidy. AIC and BIC count J (J - 1) transitions and
+J - 1 initial probabilities for J states, and each global parameter that is not fixed.
+
+Standard errors are null for a parameter that is fixed or at a bound, and for all where the log-likelihood is not
+concave. The purity's interval is symmetric in logit α; the ploidy's has the delta method's width for 2 + (ψ - 2) / α.
+SNP genotypes need read counts, except in balanced states.
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""MixHMM as published (Liu, Li, Schulz, Chen and Tuck 2010): its settings, mixing, emissions and transitions."""
+"""MixHMM as published (Liu, Li, Schulz, Chen and Tuck 2010): its settings, mixing, emissions and transitions.
+
+Outliers are uniform: on (-6, 4) for LRR, and on (-0.25, 1.25) for BAF. A BAF of exactly 0 or 1 takes the mass beyond
+it. Homozygous bands take the SD of the LOH state with the same total, and a population frequency that is not given is
+0.5. With normal cells, the sum of the intensities 2^LRR is matched by one log-normal; under a share of 0.01 nothing is
+mixed.
+"""
 
 import math
 from typing import Annotated, NamedTuple, Self

@@ -1,4 +1,10 @@
-"""MixHMM as published: Viterbi on each chromosome, at a purity and a baseline that are given or polished here."""
+"""MixHMM as published: Viterbi on each chromosome, at a purity and a baseline that are given or polished here.
+
+The polish uses about 15,000 probes, which also give the standard errors. When the purity is given, baselines from 1.2
+below the median LRR to 0.6 above it are tried as well, and one wins only by a wide margin. A given ploidy only guides
+the search for a start, and the ploidy has no interval. LRR and BAF are rounded to 0.001, and distances to about 1%, so
+that probes share their emissions.
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Results of format 1, brought up to date as they are read. docs/formats.md says what has to be assumed."""
+"""Results of format 1, brought up to date as they are read."""
 
 from pathlib import Path
 

@@ -147,7 +147,29 @@ class Landscape(msgspec.Struct):
 
 
 class Summary(msgspec.Struct, kw_only=True):
-    """NAME.summary.json; docs/formats.md describes each field."""
+    """NAME.summary.json. docs/formats.md describes each field, and leaves these keys to be defined here.
+
+    `qc`, where they apply:
+        discordance             of the normal's homozygous alt sites, the share where the tumour has under 70% alt
+        contamination           given from 0.02; on arrays from about 0.1
+        mutations               the somatic calls that entered the fit, at most 400
+        purity_without_mutations, ploidy_without_mutations      the fit of copy number alone; purity 0 for no tumour
+        breakpoints, exact_breaks       the structural variants among the loci, and the breaks that they placed
+        switch_rate             of a phased VCF, for each heterozygous SNP
+
+    `parameters` of the default models:
+        lrr_baseline            the logR or LRR of two copies
+        compression, saturation the logR gained when the DNA doubles, and how much that flattens at high copy numbers
+        baf_bend                how far an array's bands at a quarter lie towards balance
+        genotyped               whether the heterozygous sites were known, as from a normal
+        logr_var                the variance of logR from one observation to the next
+        wave_var, wave_reach    the variance of waves in logR, and their length in observations
+        allelic_bias, allelic_spread        the mapping or dye bias, and the alleles' noise beyond counting
+        logr_tolerance, allelic_tolerance   how far a long segment may stray from its state's levels in this sample
+
+    hsegHMM's `parameters` are named as in its model file, with the chain as `initial` and `transitions`. MixHMM's are
+    `purity`, `normal_fraction` and `lrr_baseline`.
+    """
 
     format_version: int = FORMAT_VERSION
     sample: str = ""

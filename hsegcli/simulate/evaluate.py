@@ -1,4 +1,9 @@
-"""Fits simulated samples, and measures what the fits recover."""
+"""Fits simulated samples, and measures what the fits recover.
+
+Each replicate is fitted with its GC, population frequencies and any variants; one with an unmatched normal as
+tumour-only. A locus that a fit dropped takes the state of the segment before it. The loci of a chromosome that the
+model leaves out count as wrong.
+"""
 
 import math
 from collections import Counter

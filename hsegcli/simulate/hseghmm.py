@@ -1,4 +1,13 @@
-"""The three simulations of the hsegHMM paper. A seed fixes the true states; replicates differ in their noise."""
+"""The three simulations of the hsegHMM paper. A seed fixes the true states; replicates differ in their noise.
+
+- hseg-t. The paper gives a chain over A, AA, AAAB and AAAAB, ψ 1.6, 90% homozygous loci, and t(4) logR. We chose that
+  the state changes at 1 locus in 500, to any other, and κ² 0.3 and τ² 0.5.
+- hseg-mixture. The same, with the paper's logR noise 0.7 N(0, 0.5) + 0.3 N(0, 4.5).
+- hseg-counts. The paper gives A, AB and AA in order; a normal depth of 40 ± 15 (± 20 in A); and a tumour depth of 160 ±
+  30 at 70% of the loci, else ± 15; uniform or beta(1, 6). We chose that the stretches hold 30%, 45% and 25% of the
+  loci, and that 10% are heterozygous, with binomial alleles. The beta has the uniform's mean and least value, the
+  ranges grow as the root of the depth, and the event is a loss of one copy.
+"""
 
 import math
 from collections.abc import Callable

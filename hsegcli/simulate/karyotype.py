@@ -1,4 +1,8 @@
-"""A person's genome, and the karyotype of a plausible tumour in it."""
+"""A person's genome, and the karyotype of a plausible tumour in it.
+
+In a doubled genome, 9 arm events precede the doubling and 19, mostly losses, follow it. A man's X and Y change only by
+a doubling. One seed gives one karyotype in the exome and array designs.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle, pairwise

@@ -1,4 +1,7 @@
-"""The MixHMM paper's simulation: each SNP is drawn from the emissions of its state."""
+"""The MixHMM paper's simulation: each SNP is drawn from the emissions of its state.
+
+As in the paper, every state has shuffled regions on each autosome. We repeat the shuffle to each chromosome's end.
+"""
 
 import numpy as np
 from numpy.random import Generator
