@@ -174,6 +174,7 @@ def segmented(checked: Checked, model: SearchModel, options: Options) -> Segment
     germline = stretches(sample.sites, shows_two_alleles(sample), checked.sex.x_copies, findings.normal_events)
     observations = observe(sample, germline, findings.contamination)
     trends = depth_trends(observations, _possible_builds(sample.sites, options))
+    observations = replace(observations, gc=None, reference=None)  # the trends hold what is still needed of them
     return segment_sample(sample, observations, trends, model, options)
 
 

@@ -7,10 +7,11 @@ import pytest
 from tumours import simulate
 
 from hsegcli import _runs, blockwise
-from hsegcli.api import Options, fit, write_result
-from hsegcli.runs import best_rows, run_sums, weighted_means
+from hsegcli.api import Options, fit, to_logr, write_result
+from hsegcli.runs import best_rows, even_edges, run_sums, weighted_means
 from hsegcli.signal.alleles import share_rows
-from hsegcli.signal.observations import FRAGMENT_GAP, MAX_POOL, pools
+from hsegcli.signal.observations import FRAGMENT_GAP, LONGEST_GAP, MAX_POOL, observe, pools
+from hsegcli.signal.sex import stretches
 
 EDGES = np.array([0, 1, 2, 40, 47, 100])
 
@@ -74,3 +75,14 @@ def test_joined_curves_peak_at_zero(width):
 def test_a_pool_ends_at_a_gap_at_its_greatest_length_and_with_its_chromosome():
     pos = np.array([10, 10 + FRAGMENT_GAP, 11 + 2 * FRAGMENT_GAP, *range(1000, 1001 + MAX_POOL, 100), 5, 6], np.int32)
     assert pools(pos, np.array([0, 8, 10])).tolist() == [0, 2, 3, 7, 8, 10]
+
+
+def test_a_run_covers_its_gaps_up_to_the_longest():
+    loci = to_logr(simulate(loci=20_000).sample)
+    loci = loci.drop((loci.sites.pos > 20e6) & (loci.sites.pos < 90e6), "excluded")
+    observations = observe(loci, stretches(loci.sites, np.isfinite(loci.logor), 2, ()), 0)
+    gaps = np.diff(observations.sites.pos, prepend=observations.sites.pos[0]).clip(0)
+    longest, edges = int(LONGEST_GAP * gaps.mean()), even_edges(observations.bounds, 7)
+    assert gaps.max() > longest
+    expected = [gaps[start + 1 : stop].clip(max=longest).sum() + FRAGMENT_GAP for start, stop in pairwise(edges)]
+    assert observations.covered(edges).tolist() == expected

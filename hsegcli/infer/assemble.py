@@ -17,6 +17,7 @@ from hsegcli.results.loci import heterozygous
 from hsegcli.results.profile import Inherited, LocusCalls, Profile, Signal, Summary
 from hsegcli.results.segments import mean_ploidy
 from hsegcli.runs import run_of, to_rows
+from hsegcli.signal.track import Track
 
 SEGMENT_PARAMETERS = 2  # for AIC and BIC: a segment's state and where it starts
 
@@ -33,8 +34,8 @@ def assemble(
     track, mixture = chosen.track, chosen.mixture
     observations = track.observations
     taken_off = observations.offset + observations.shifts
-    logr = track.logr + to_rows(taken_off.astype(np.float32), observations.bounds)
-    signal = raw_signal(source)._replace(logr=to_rows(logr, observations.loci))
+    chains = LocusChains(named, baselines, chosen)
+    signal = raw_signal(source)._replace(logr=_at_loci(track, taken_off))
 
     edges = observations.loci[named.edges]
     edges[[place.segment for place in exact]] = [place.locus for place in exact]
@@ -44,15 +45,24 @@ def assemble(
     het = heterozygous(signal, minor, edges)
     segments = with_exact_ends(make_segments(signal, het, edges, named.calls), exact)
 
-    chains = LocusChains(named, baselines, chosen)
     parameters = _parameters(chosen)
     count = len(parameters) + len(named.clones) + SEGMENT_PARAMETERS * len(segments)
-    criteria: dict[str, Any] = information_criteria(chains.loglik(threads), count, len(logr))
+    criteria: dict[str, Any] = information_criteria(chains.loglik(threads), count, len(track.logr))
     summary = Summary(ploidy=mean_ploidy(segments), clones=named.clones, parameters=parameters, **criteria)
     germline = [_inherited(event, observations.loci, signal) for event in events]
     return Profile(
         summary, signal, segments, fitted, partial(_locus_calls, chains, named, signal, het, edges), germline
     )
+
+
+def _at_loci(track: Track, taken_off: Floats) -> Floats:
+    """Each locus gets its observation's logR, on the input's own scale."""
+    loci = track.observations.loci
+    logr = np.empty(loci[-1], np.float32)
+    for stretch, shift in zip(track.observations.stretches, taken_off.astype(np.float32), strict=True):
+        edges = loci[stretch.rows.start : stretch.rows.stop + 1]
+        logr[edges[0] : edges[-1]] = to_rows(track.logr[stretch.rows] + shift, edges)
+    return logr
 
 
 def _inherited(event: Event, loci: Ints, signal: Signal) -> Inherited:

@@ -83,7 +83,7 @@ class Waves(NamedTuple):
 
 def measure_waves(logr: Floats, weights: Floats, edges: Ints) -> Waves:
     """Fits the spread of differences between adjacent windows of 2, 4, 8, ... observations inside one run."""
-    first = last = to_rows(np.arange(len(edges) - 1, dtype=np.int32), edges)
+    first = last = to_rows(np.arange(len(edges) - 1, dtype=np.min_scalar_type(len(edges))), edges)
     sums, weights, size, scales = logr * weights, weights, 1, []
     while len(sums) >= 100 and size < 4096:
         left, right = slice(0, len(sums) // 2 * 2, 2), slice(1, None, 2)

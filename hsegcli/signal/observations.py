@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hsegcli._runs import pooled_means
 from hsegcli.blockwise import in_blocks, rowwise
@@ -64,7 +63,7 @@ class Observations:
 
     def covered(self, edges: Ints) -> Floats:
         """The bases that each run's observations cover, as if the genome's chromosomes were a mammal's."""
-        bases = self._reach[edges[1:] - 1] - self._reach[edges[:-1]] + float(FRAGMENT_GAP)
+        bases = self._reach(edges[1:] - 1) - self._reach(edges[:-1]) + float(FRAGMENT_GAP)
         return bases * self._magnification
 
     @cached_property
@@ -72,12 +71,20 @@ class Observations:
         last = int(self.sites.pos.max())
         return 1.0 if last > SMALL_CHROMOSOME else SMALL_CHROMOSOME / last
 
+    def _reach(self, rows: Ints) -> Ints:
+        """The covered bases up to each of these observations, but for a constant."""
+        after_gaps, skipped = self._uncovered
+        reach: Ints = self.sites.pos[rows] - skipped[np.searchsorted(after_gaps, rows, "right")]
+        return reach
+
     @cached_property
-    def _reach(self) -> NDArray[np.uint32]:
-        """It may wrap round, which leaves the differences within a chromosome as they are."""
-        gaps = self.sites.gaps(0)
+    def _uncovered(self) -> tuple[Ints, Ints]:
+        """The rows after a long gap or a chromosome's end; and the steps in position left out before each such row."""
+        pos, gaps = self.sites.pos, self.sites.gaps(0)
         longest = int(min(LONGEST_GAP * gaps.mean(), gaps.max()))
-        return np.cumsum(np.minimum(gaps, longest, out=gaps).view(np.uint32), dtype=np.uint32)
+        rows = np.flatnonzero((gaps[1:] > longest) | (gaps[1:] == 0)) + 1
+        skipped = pos[rows].astype(np.int64) - pos[rows - 1] - np.minimum(gaps[rows], longest)
+        return rows, np.append(0, np.cumsum(skipped))
 
 
 def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: float) -> Observations:
