@@ -1,5 +1,7 @@
 """What `call` and the two fits share: running, and telling the user what came of each sample."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,7 @@ from hsegcli.options import Given, Options
 if TYPE_CHECKING:
     from hsegcli.results.profile import Summary
 
+_SHORT_RUN = 30 << 20  # bytes of input; a longer run would gain little, and hold its signal twice
 _NO_GENES = "No gene is called, as the positions do not settle the build: give --genome or --genes."
 
 select = ruled("--select", "aic|bic", "Choose hsegHMM's emission and smallest adequate state space.")
@@ -29,17 +32,33 @@ def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...
     settings["purity"] = given_purity(
         settings["purity"], settings.pop("normal_fraction", None), settings.pop("band", None)
     )
-    from hsegcli.calling import call_each
-    from hsegcli.inputs.samples import kind_of
-
-    if kinds and (kind := kind_of(source)) not in kinds:
-        raise HsegError(f"{source}: this is {kind} input, and this command takes {kinds[0]} input; use hsegcli call")
     allowed, refused = settings.pop("allow_refusal"), False
-    for summary in call_each(source, out, Options(**settings), tell):
-        refused |= summary.refused
-        report(summary)
+    options = Options(**settings)
+    with _drawing_aside(source, options) as drawing:
+        from hsegcli.calling import call_each
+        from hsegcli.inputs.samples import kind_of
+
+        if kinds and (kind := kind_of(source)) not in kinds:
+            raise HsegError(
+                f"{source}: this is {kind} input, and this command takes {kinds[0]} input; use hsegcli call"
+            )
+        for summary in call_each(source, out, options, tell, **drawing):
+            refused |= summary.refused
+            report(summary)
     if refused and not allowed:
         raise SystemExit(3)
+
+
+@contextmanager
+def _drawing_aside(source: Path, options: Options) -> Iterator[dict[str, Any]]:
+    """The arguments of `call_each` that leave the picture to a second CPU, to shorten a short run."""
+    if not (options.plot and options.threads > 1 and source.is_file() and source.stat().st_size < _SHORT_RUN):
+        yield {}
+        return
+    from hsegcli.outputs.picture.painter import painter
+
+    with painter() as second:
+        yield {"amend": second.begin, "extra": {"png": second.save}}
 
 
 def given_purity(purity: Given, normal_fraction: float | None, band: str | None) -> Given:

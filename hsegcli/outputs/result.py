@@ -66,7 +66,12 @@ def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
     if options.loci:
         writers["loci.tsv.gz"] = partial(write_loci, profile)
     if options.plot:
-        from hsegcli.outputs.picture.page import write_picture
-
-        writers["png"] = partial(write_picture, profile)
+        writers["png"] = partial(_write_picture, profile)
     return writers
+
+
+def _write_picture(profile: Profile, path: Path) -> None:
+    """Loads matplotlib only now, as the caller may have given a writer in this one's place."""
+    from hsegcli.outputs.picture.page import write_picture
+
+    write_picture(profile, path)

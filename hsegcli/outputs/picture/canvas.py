@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 import matplotlib
 import numpy as np
@@ -30,7 +30,10 @@ _STYLE = {
 
 @contextmanager
 def drawing(
-    path: Path, size: tuple[float, float], dpi: int = 180, layout: Literal["constrained"] | None = "constrained"
+    path: Path | BinaryIO,
+    size: tuple[float, float],
+    dpi: int = 180,
+    layout: Literal["constrained"] | None = "constrained",
 ) -> Iterator[Figure]:
     """A figure that is written to `path` as a PNG when the block ends. `size` is in inches."""
     with matplotlib.rc_context(), warnings.catch_warnings():
@@ -41,4 +44,8 @@ def drawing(
         canvas = FigureCanvasAgg(figure)
         yield figure
         canvas.draw()
-    write_bytes(path, [encode_png(np.asarray(canvas.buffer_rgba()), dpi)])
+    png = encode_png(np.asarray(canvas.buffer_rgba()), dpi)
+    if isinstance(path, Path):
+        write_bytes(path, [png])
+    else:
+        path.write(png)

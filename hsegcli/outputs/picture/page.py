@@ -1,6 +1,7 @@
 """The picture's layout and words."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 from matplotlib.figure import Figure, FigureBase
 
@@ -18,7 +19,7 @@ _LEFT = 0.052
 _WIDTH, _HEIGHT, _FRACTIONS_HEIGHT = 13, 7, 2  # inches
 
 
-def write_picture(profile: Profile, path: Path) -> Figure:
+def write_picture(profile: Profile, path: Path | BinaryIO) -> Figure:
     summary = profile.summary
     histograms = count_fractions(summary, profile.mutations)
     height = _HEIGHT + _FRACTIONS_HEIGHT * bool(histograms)
