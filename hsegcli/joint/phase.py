@@ -31,10 +31,11 @@ from hsegcli.signal.read_alleles import Snps
 from hsegcli.signal.snps import probe_snps, ratio_snps, read_snps
 
 EM_ROUNDS = 3
-OUTLYING = 4.0  # standard deviations beyond the sample's own band, from which a site is no heterozygote
+FURTHEST = 0.2  # beyond a band, from which a site is no heterozygote: a paralogue would pass for a lost allele
+REACHES = 2.5, 4.0  # the least and the most standard deviations that this may be
 USUAL_SITE_BIAS = 0.5  # τ as a share of the least spread, before any is measured
 SITE_BIAS_SITES = 200  # that this counts for
-MOST_SITE_BIAS = 0.04  # τ is under 0.025 in sequencing and on Illumina arrays, and 0.08 or more on raw Affymetrix ones
+MOST_SITE_BIAS = 0.07  # τ is 0.02 on Illumina arrays, 0.04 to 0.06 in an exome, and 0.14 on a raw Affymetrix array
 
 
 class Bands(NamedTuple):
@@ -48,6 +49,17 @@ class Bands(NamedTuple):
 
     def take(self, keep: Mask) -> "Bands":
         return Bands(self.keys[keep], self.deviation[keep], self.counting[keep], self.spread, self.imbalance[keep])
+
+    def reach(self) -> Floats:
+        """The standard deviations beyond its band within which each site is used."""
+        reach: Floats = (FURTHEST / np.sqrt(self.counting + self.spread**2)).clip(*REACHES)
+        return reach
+
+    def slope(self) -> Floats:
+        """The share of a faint imbalance that is left once sites beyond a reach c are cut off: 1 - 2 c φ(c)."""
+        reach = self.reach()
+        slope: Floats = 1 - reach * np.exp(-(reach**2) / 2) * np.sqrt(2 / np.pi) * (self.imbalance == 0)
+        return slope
 
 
 class Leans(NamedTuple):
@@ -105,7 +117,7 @@ def _snps(source: Loci | Probes, usable: Mask) -> Snps:
 def _bands(keys: Ints, fraction: Floats, depth: Floats, spread: float, imbalance: Floats) -> Bands:
     deviation, counting = (fraction - 0.5).astype(np.float32), (0.25 / depth).astype(np.float32)
     bands = Bands(keys, deviation, counting, spread, imbalance.astype(np.float32))
-    return bands.take(np.abs(deviation) < imbalance + OUTLYING * np.sqrt(counting + spread**2))
+    return bands.take(np.abs(deviation) < imbalance + bands.reach() * np.sqrt(counting + spread**2))
 
 
 def leans(inputs: Sequence[Heterozygotes], starts: Ints) -> list[Leans]:
@@ -178,7 +190,7 @@ class _File:
         sharing = np.searchsorted(keys, keys + FRAGMENT_GAP) - np.searchsorted(keys, keys - FRAGMENT_GAP)
         w, bias, bias_variance = sums.beliefs(others)
         weights = w / ((self.variance + bias_variance) * sharing)
-        precision = self.by_piece(weights * w)
+        precision = self.by_piece(weights * w * self.bands.slope())
         variance = np.divide(1, precision, out=np.full(self.pieces, np.inf), where=precision > 1)
         lean = self.by_piece(weights * (self.bands.deviation - bias)) / precision.clip(min=1)
         favoured = np.where(self.by_piece(others[2]) < 0, -1.0, 1.0)

@@ -82,7 +82,8 @@ def is_stranger(member: Member, guided: list[Guided]) -> bool:
         masses = scores + [log_mass(peak) - peak.score for peak in peaks]
         evidence = np.logaddexp.reduce(masses) + np.log(1 - CONSTANTS.no_tumour)
     elif any(own.choice.fits for own in guided):
-        evidence = choose(score, member.options.purity, member.options.ploidy).evidence
+        choice = choose(score, member.options.purity, member.options.ploidy)
+        evidence = choice.evidence if choice.fits else -np.inf
     else:
         return False
     return bool(evidence + np.log(CONSTANTS.unrelated) > max(own.choice.evidence for own in guided))
