@@ -20,7 +20,8 @@ from hsegcli.results.profile import Z95, Alternative, Landscape
 
 REPLICATES = 128
 MODEL_ERROR = np.array([0.004, 0.02])  # of purity and ploidy: what the curvature cannot see, such as leftover GC
-MOST_MODEL_ERROR = 0.05  # of either
+MOST_MODEL_ERROR = 0.05  # of either, in a faint sample
+LEAST_MODEL_ERROR = 0.002  # a quarter of the purity between two of the tabulated allele fractions
 PURITY_WIDTHS = 0.003, 0.2  # between which the curvature is believed
 LEFT_OUT = 0.05  # of the probability, by the intervals
 
@@ -95,7 +96,7 @@ def estimate(fits: list[Fit], ploidy: float) -> Estimate:
     centres = np.array([(fit.peak.hypothesis.purity, fit.peak.hypothesis.ploidy) for fit in fits])
     centres[0, 1] = ploidy
     errors = np.sqrt([fit.peak.covariance.diagonal() for fit in fits])
-    unseen = np.minimum(MODEL_ERROR, MOST_MODEL_ERROR * centres)
+    unseen = (MOST_MODEL_ERROR * centres).clip(LEAST_MODEL_ERROR, MODEL_ERROR)
     errors = np.hypot(errors, unseen * (errors > 0))
     needed = np.searchsorted(np.cumsum([fit.probability for fit in fits]), 1 - LEFT_OUT) + 1
     low = (centres - Z95 * errors)[:needed].min(axis=0).clip(0)
