@@ -37,6 +37,19 @@ class Sites:
         """Each chromosome's last position."""
         return {name: int(self.pos[rows.stop - 1]) for name, rows in self.chromosomes()}
 
+    def chromosome_of(self, rows: Any) -> Ints:
+        """For each row, its chromosome's place in `names`."""
+        numbers: Ints = np.searchsorted(self.bounds, rows, "right") - 1
+        return numbers
+
+    def names_at(self, rows: Any) -> list[str]:
+        return [self.names[number] for number in self.chromosome_of(rows).tolist()]
+
+    def around(self, row: int) -> slice:
+        """The rows of the chromosome that has this one."""
+        number = self.chromosome_of(row)
+        return slice(int(self.bounds[number]), int(self.bounds[number + 1]))
+
     def gaps(self, least: int) -> Ints:
         """From the site before. A chromosome's first site has `least`, as a rule."""
         gaps = np.zeros(len(self.pos), np.int32)

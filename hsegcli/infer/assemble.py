@@ -16,7 +16,7 @@ from hsegcli.results.assembly import information_criteria, make_segments, raw_si
 from hsegcli.results.loci import heterozygous
 from hsegcli.results.profile import Inherited, LocusCalls, Profile, Signal, Summary
 from hsegcli.results.segments import mean_ploidy
-from hsegcli.runs import run_of, to_rows
+from hsegcli.runs import to_rows
 from hsegcli.signal.track import Track
 
 SEGMENT_PARAMETERS = 2  # for AIC and BIC: a segment's state and where it starts
@@ -66,10 +66,8 @@ def _at_loci(track: Track, taken_off: Floats) -> Floats:
 
 
 def _inherited(event: Event, loci: Ints, signal: Signal) -> Inherited:
-    sites = signal.sites
-    first, last = int(loci[event.rows.start]), int(loci[event.rows.stop]) - 1
-    chrom = sites.names[int(run_of(np.array([first]), sites.bounds)[0])]
-    return Inherited(chrom, int(sites.pos[first]), int(sites.pos[last]), event.total, event.kind, last - first + 1)
+    first, stop = loci[[event.rows.start, event.rows.stop]].tolist()
+    return Inherited.over(signal.sites, first, stop, event.total, event.kind)
 
 
 def _parameters(chosen: Chosen) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from hsegcli.model.mutations import SCORED_CALLS
 from hsegcli.model.score import Score, scored_rows
 from hsegcli.model.segments import Summaries
 from hsegcli.results.profile import MISMATCHED, OTHER_BUILD
-from hsegcli.runs import run_of
 from hsegcli.signal.track import Track
 
 DELETION_CALLS = 2000  # that are weighed against deletions, from the segments with least depth
@@ -55,5 +54,4 @@ class SomaticEvidence:
     def _segment(self, segments: Summaries) -> Ints:
         sites, stops = self.track.observations.sites, np.cumsum(segments.rows)
         starts = stops - segments.rows
-        chroms = [sites.names[chrom] for chrom in run_of(starts, sites.bounds).tolist()]
-        return locate(self.calls, chroms, sites.pos[starts], sites.pos[stops - 1])
+        return locate(self.calls, sites.names_at(starts), sites.pos[starts], sites.pos[stops - 1])

@@ -8,7 +8,7 @@ import numpy as np
 from hsegcli.blockwise import rowwise
 from hsegcli.data import Floats, Ints
 from hsegcli.infer.junctions import Junctions
-from hsegcli.model.chain import Chain, Emission, Redraw
+from hsegcli.model.chain import Chain, Emission, Redraw, student_t
 from hsegcli.parallel import thread_map
 from hsegcli.runs import run_edges, sampled_quantile, thinned
 from hsegcli.signal.alleles import ANGLES, minor_of, share_rows
@@ -123,9 +123,7 @@ def _depth_loglik(track: Track, means: Floats, states: Signals) -> Floats:
     level = states.logr.clip(*LOGR_LIMITS).astype(np.float32)
     noise = T_SCALE * track.waves.white * track.noise_factor(level)
     scale = variance * noise.astype(np.float32) + states.spread.astype(np.float32) ** 2
-    tail = np.log1p((logr - level) ** 2 / (scale * FREEDOM))
-    loglik: Floats = T_CONSTANT - 0.5 * np.log(scale) - (FREEDOM + 1) / 2 * tail
-    return loglik
+    return student_t((logr - level) ** 2, scale, FREEDOM, T_CONSTANT)
 
 
 def _allelic_loglik(track: Track, minor: Floats) -> Floats:

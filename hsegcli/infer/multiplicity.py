@@ -66,9 +66,8 @@ def mutation_table(result: Result, calls: Mutations) -> MutationTable:
         "no_purity": result.summary.purity is None,
         "in_homozygous_deletion": totals[segment] == 0,
     }
-    first = np.select(
-        [np.broadcast_to(applies, len(calls)) for applies in reasons.values()], range(1, len(reasons) + 1)
-    )
+    applies = [np.broadcast_to(condition, len(calls)) for condition in reasons.values()]
+    first = np.select(applies, range(1, len(reasons) + 1))
     reason = np.where(calls.usable(), np.array(["", *reasons], object)[first], calls.problem)
     answers = _answers(result, calls, np.where(reason == "", segment, -1))
     ref_reads, alt_reads = np.where(calls.ref_reads < 0, np.nan, [calls.ref_reads, calls.alt_reads])

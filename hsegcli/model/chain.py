@@ -25,6 +25,12 @@ class Emission(NamedTuple):
         return cls(table, np.arange(len(table), dtype=np.int32) if rows is None else rows, top)
 
 
+def student_t(squares: Floats, scale: Floats, freedom: int, constant: float = 0.0) -> Floats:
+    """The log density of residuals with these squares, at this squared scale. `constant` is its value at 0 and 1."""
+    loglik: Floats = constant - 0.5 * np.log(scale) - (freedom + 1) / 2 * np.log1p(squares / (scale * freedom))
+    return loglik
+
+
 class Redraw(NamedTuple):
     """On entering step k, state j is drawn anew from the initial distribution with probability `table[rows[k], j]`."""
 

@@ -16,7 +16,7 @@ from hsegcli.normals.targets import Denoised, Targets
 from hsegcli.odds import log_odds_ratio, log_odds_variance
 from hsegcli.options import Options
 from hsegcli.results.profile import Inherited
-from hsegcli.runs import run_of, sampled_quantile
+from hsegcli.runs import sampled_quantile
 from hsegcli.signal.alleles import tilt
 from hsegcli.signal.logr import log_ratio, log_ratio_variance
 from hsegcli.signal.noise import total_variance
@@ -75,12 +75,9 @@ def _marked(regions: list[Region], targets: Targets) -> tuple[Floats, Mask, Mask
 
 
 def _listed(region: Region, targets: Targets) -> Inherited:
-    sites = targets.sample.sites
     first, stop = targets.edges[[region.rows.start, region.rows.stop]].tolist()
-    chrom = sites.names[int(run_of(np.array([first]), sites.bounds)[0])]
-    start, end = sites.pos[[first, stop - 1]].tolist()
     total = region.total // 2 if region.haploid else region.total
-    return Inherited(chrom, start, end, total, "deletion" if region.total < 2 else "duplication", stop - first)
+    return Inherited.over(targets.sample.sites, first, stop, total, "deletion" if region.total < 2 else "duplication")
 
 
 def _with_fair_snps(sample: Loci | Probes, panel: Panel, rows: Ints, exact: Mask, uneven: Mask) -> Loci | Probes:
@@ -134,12 +131,11 @@ def _against(sample: Loci | Probes, expected: Floats, targets: Targets) -> Loci 
 
 def _assay(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> Assay:
     unsure = (BIAS_ERROR * tumor.bias) ** 2 / total_variance(tumor.logr, tumor.counting)
+    fragility = float(np.clip(FEW / len(targets.panel.used), FRAGILITY, 1))
     return Assay(
         directions=replace(targets.directions, target=targets.to_loci(targets.directions.target)),
         variance=targets.to_loci(targets.variance + unsure),
-        fragility=float(np.clip(FEW / len(targets.panel.used), FRAGILITY, 1))
-        if targets.panel.kind == "sequencing"
-        else 1.0,
+        fragility=fragility if targets.panel.kind == "sequencing" else 1.0,
         drift=targets.panel.drift,
         male_shift=1 - (targets.panel.x_gap or 1),
         knows_sex=any(normal.sex == sex.sex for normal in targets.panel.used),

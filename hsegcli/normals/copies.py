@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.model.chain import Chain, Emission, Redraw
+from hsegcli.model.chain import Chain, Emission, Redraw, student_t
 from hsegcli.normals.panel import Kind
 
 # The states of the chain. The last three are two copies too: whole genes drift, by less than a copy.
@@ -42,5 +42,4 @@ def inherited_copies(logr: Floats, variance: Floats, kind: Kind) -> Ints:
 def _emission() -> Emission:
     logr = np.repeat(_DEPTHS[0] + STEP * np.arange(CELLS), CLASSES)[:, None]
     variance = np.tile(LEAST_VARIANCE * np.exp2(np.arange(CLASSES)), CELLS)[:, None] + (LEVEL_ERROR * _DEPTHS) ** 2
-    tail = np.log1p((logr - _DEPTHS) ** 2 / (variance * FREEDOM))
-    return Emission.from_log(-0.5 * np.log(variance) - (FREEDOM + 1) / 2 * tail)
+    return Emission.from_log(student_t((logr - _DEPTHS) ** 2, variance, FREEDOM))

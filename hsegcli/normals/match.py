@@ -62,9 +62,8 @@ def _require_same_chip(probes: Probes, panel: Panel, exact: Mask, path: Path) ->
     """Each must have most of the other's probes, on the autosomes that the sample has."""
     autosomal = probes.sites.autosomal()
     names = set(map(canonical, probes.sites.names))
-    in_panel = np.count_nonzero(
-        panel.sites.autosomal() & panel.sites.spread([name in names for name in panel.sites.names])
-    )
+    on_own_chromosomes = panel.sites.spread([name in names for name in panel.sites.names])
+    in_panel = np.count_nonzero(panel.sites.autosomal() & on_own_chromosomes)
     own, shared = np.count_nonzero(autosomal), np.count_nonzero(exact & autosomal)
     if shared <= SHARED * max(own, in_panel):
         raise HsegError(f"{path}: shares {shared:,} of its {in_panel:,} probes with the sample's {own:,}; {_REMEDY}")
@@ -111,9 +110,9 @@ def require_same_assay(targets: Targets, tumor: Denoised, path: Path) -> None:
 
 def _beyond_counting(logr: Floats, counting: Floats) -> float:
     """The noise between neighbouring targets."""
-    return float(
-        np.sqrt(max(spread(thinned(np.diff(logr, prepend=np.float32(0)))) ** 2 / 2 - sampled_quantile(counting), 0))
-    )
+    steps = thinned(np.diff(logr, prepend=np.float32(0)))
+    variance = spread(steps) ** 2 / 2 - sampled_quantile(counting)
+    return float(np.sqrt(max(variance, 0)))
 
 
 def _own_name(targets: Targets) -> str | None:

@@ -84,10 +84,9 @@ def _runs(values: Ints | Mask, wanted: Mask, targets: Targets) -> list[slice]:
 
 def _step(logr: Floats, rows: slice, targets: Targets) -> float:
     """How far the run lies above both of its flanks, or below both, as log2 of the copies; 0 if it lies between."""
-    bounds = targets.sites.bounds
-    chromosome = np.searchsorted(bounds, rows.start, "right")
-    before = logr[max(rows.start - FLANK, bounds[chromosome - 1]) : rows.start]
-    after = logr[rows.stop : min(rows.stop + FLANK, bounds[chromosome])]
+    chromosome = targets.sites.around(rows.start)
+    before = logr[max(rows.start - FLANK, chromosome.start) : rows.start]
+    after = logr[rows.stop : min(rows.stop + FLANK, chromosome.stop)]
     flanks = [sampled_quantile(flank) for flank in (before, after) if len(flank)] or [0.0]
     level = sampled_quantile(logr[rows])
     return float(level - np.clip(level, min(flanks), max(flanks))) / COMPRESSION[targets.panel.kind]

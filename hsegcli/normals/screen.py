@@ -57,7 +57,8 @@ class Survey:
     @classmethod
     def of(cls, normals: list[Shelved], sites: Sites, kind: Kind) -> Self:
         """Also moves each normal's centre to where its logR has a median of 0."""
-        sites, parts = some_targets(sites.take(sites.autosomal()), kind, MOST_TARGETS), []
+        sites = some_targets(sites.take(sites.autosomal()), kind, MOST_TARGETS)
+        parts = []
         for block in blocks(normals, sites, kind):
             typed, het = heterozygotes(block.fraction, depths_of(normals, block), kind)
             snps = het.any(axis=0)
@@ -95,9 +96,8 @@ class Survey:
         """For each chromosome: the variance of its offset, beyond its targets' noise and the usual chromosome's."""
         white = MEDIAN_ERROR**2 * np.mean(libraries.noise**2) / np.diff(self.bounds)
         variances = np.mean(self.offsets(libraries, self.bounds) ** 2, axis=0) - white
-        return dict(
-            zip(self.names, (variances - max(sampled_quantile(variances), 0)).clip(min=0).tolist(), strict=True)
-        )
+        usual = max(sampled_quantile(variances), 0)
+        return dict(zip(self.names, (variances - usual).clip(min=0).tolist(), strict=True))
 
     def libraries(self) -> Libraries:
         depths = np.array([normal.record.depth or np.inf for normal in self.normals])

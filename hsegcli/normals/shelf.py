@@ -156,8 +156,7 @@ def _fault_of_alleles(own: Loci | Probes) -> str | None:
     if (share := check_sample(own).contamination) > MIXED:
         return f"failed: about {share:.0%} of its DNA is another person's"
     _, events = compare_imbalance(own.sites, genotypes.rows, genotypes.tumor, genotypes.tumor)
-    starts = np.array([event.rows.start for event in events])
-    names = [own.sites.names[number - 1] for number in np.searchsorted(own.sites.bounds, starts, "right")]
+    names = own.sites.names_at([event.rows.start for event in events])
     return f"holds tumour or a clone: alleles are out of balance on {', '.join(names[:6])}" if names else None
 
 

@@ -112,9 +112,8 @@ def history(patient: Patient) -> str:
 def _manual(summary: Summary) -> str:
     if summary.reviews:
         review = summary.reviews[-1]
-        note = f"Manual fit: chosen by {review.by} on {review.date[:10]}" + (
-            f' ("{review.note}").' if review.note else "."
-        )
+        reason = f' ("{review.note}")' if review.note else ""
+        note = f"Manual fit: chosen by {review.by} on {review.date[:10]}{reason}."
     else:
         note = "Manual fit: the purity or ploidy was given, and the data did not choose it."
     if summary.probability is not None:

@@ -56,7 +56,7 @@ def write_signal(profile: Profile, path: Path) -> None:
         informative = _first_of_bin(allelic, (allelic > 0.1) & (allelic < 0.9), edges)
         values = np.where(np.isnan(informative), values, informative)
     numbers = run_means(logr, edges), values, profile.fitted[within, 0], fitted_allelic(profile)[within]
-    chrom = Labels(sites.names, np.searchsorted(sites.bounds, middle, "right") - 1)
+    chrom = Labels(sites.names, sites.chromosome_of(middle))
     header = f"chrom\tpos\tlogr\t{kind}\tfitted_logr\tfitted_{kind}\n"
     write_bytes(path, [header.encode(), format_rows([chrom, sites.pos[middle], *(rounded(v, 3) for v in numbers)])])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
 from hsegcli.results.profile import Clone, Segment, Signal
-from hsegcli.runs import run_means, run_of
+from hsegcli.runs import run_means
 
 
 class Calls(NamedTuple):
@@ -38,7 +38,7 @@ def make_segments(signal: Signal, het: Mask, edges: Ints, calls: Calls) -> list[
     """`edges` are rows of the signal."""
     sites, starts = signal.sites, edges[:-1]
     columns = (
-        np.array(sites.names, object)[run_of(starts, sites.bounds)],
+        np.array(sites.names, object)[sites.chromosome_of(starts)],
         sites.pos[starts],
         sites.pos[edges[1:] - 1],
         *calls.state.T,

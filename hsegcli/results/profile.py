@@ -86,6 +86,12 @@ class Inherited(NamedTuple):
     kind: InheritedKind
     loci: int
 
+    @classmethod
+    def over(cls, sites: Sites, first: int, stop: int, total: int, kind: InheritedKind) -> "Inherited":
+        """Of these rows of the sites."""
+        (chrom,) = sites.names_at([first])
+        return cls(chrom, int(sites.pos[first]), int(sites.pos[stop - 1]), total, kind, stop - first)
+
 
 class GeneCall(NamedTuple):
     """A row of NAME.genes.tsv, which docs/exports.md describes. None is a value that is not known."""

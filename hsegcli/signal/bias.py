@@ -79,7 +79,7 @@ def _regional_mean(sites: Sites, values: Floats) -> Floats:
     """A moving mean over REGION bases, in steps of a tenth of it."""
     step = sites.pos // (REGION // 10)
     edges = edges_at(step[1:] != step[:-1], sites.bounds)
-    place = step[edges[:-1]] + (np.searchsorted(sites.bounds, edges[:-1], "right") << 32)
+    place = step[edges[:-1]] + (sites.chromosome_of(edges[:-1]) << 32)
     first, last = np.searchsorted(place, place - 5), np.searchsorted(place, place + 5, "right")
     sums = np.concatenate([[0], np.cumsum(run_sums(values, edges))])
     return to_rows(((sums[last] - sums[first]) / (edges[last] - edges[first])).astype(np.float32), edges)

@@ -106,7 +106,7 @@ def _runs(imbalance: _Imbalance, chromosomes: Ints) -> list[slice]:
 
 def _widened(first: int, last: int, own: slice, bounds: Ints, sites: Sites) -> slice:
     """An event that reaches its chromosome's last window runs to the chromosome's end."""
-    chromosome = int(np.searchsorted(sites.bounds, first, "right"))
+    chromosome = sites.around(first)
     near_end: Mask = np.abs(bounds[:, None] - np.array([own.start, own.stop])).min(axis=0) < 2 * WINDOW
-    start = int(sites.bounds[chromosome - 1]) if near_end[0] else first
-    return slice(start, int(sites.bounds[chromosome]) if near_end[1] else last + 1)
+    start = chromosome.start if near_end[0] else first
+    return slice(start, chromosome.stop if near_end[1] else last + 1)

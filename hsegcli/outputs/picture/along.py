@@ -36,7 +36,7 @@ class Genome:
         return self.starts[stretch.chrom] + np.array([stretch.start, stretch.end]) / self.length
 
     def place(self, sites: Sites, rows: Ints) -> Floats:
-        return self.edges[np.searchsorted(sites.bounds, rows, "right") - 1] + sites.pos[rows] / self.length
+        return self.edges[sites.chromosome_of(rows)] + sites.pos[rows] / self.length
 
     def draw_levels(self, axes: Axes, levels: Any, colors: Any, width: float) -> None:
         """A line for each segment with a level; narrow ones on top."""
