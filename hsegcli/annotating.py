@@ -34,7 +34,8 @@ def annotate(
     mutations_sample: str | None = None,
 ) -> StoredView:
     """As `hsegcli annotate`, for one NAME.summary.json. The files are recorded, so that `refit` inherits them."""
-    path, stored = Path(result), read_result(result)
+    path = Path(result)
+    stored = read_result(result)
     summary = stored.summary
     if summary.refused:
         raise HsegError(f"{path}: sample QC refused this sample, so it has no profile to annotate")

@@ -95,8 +95,11 @@ def call_each(
     A sample of an export that cannot be fitted does not stop the others; its error is raised after them.
     `amend` may change each profile before it is written, and `extra` is as in `write_result`.
     """
-    source, out, options = Path(source), Path(out), options or Options()
-    provenance, name = describe_run(source, options), samples.default_name(source)
+    source = Path(source)
+    out = Path(out)
+    options = options or Options()
+    provenance = describe_run(source, options)
+    name = samples.default_name(source)
     check_files(source, options)
     kept = out / f"{safe_name(options.sample or name)}.{COUNTS}" if samples.is_alignments(source) else None
     with counted(source, kept, options, tell) if kept else nullcontext(source) as table:
@@ -113,7 +116,8 @@ def build_panel(normals: Iterable[Path | str], out: Path | str, options: Options
     from hsegcli.normals.build import learn_panel
     from hsegcli.normals.panel import require_replaceable, write_panel
 
-    out, options = Path(out), options or Options()
+    out = Path(out)
+    options = options or Options()
     require_replaceable(out)
     panel = learn_panel([Path(normal) for normal in normals], options, scratch=out.parent)
     write_panel(panel, out)

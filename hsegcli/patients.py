@@ -51,7 +51,8 @@ def fit_patient(name: str, samples: Sequence[tuple[Loci | Probes, Options]]) -> 
     """Each sample is named by its options. The profiles are in the samples' order."""
     _require_comparable([sample for sample, _ in samples])
     threads = samples[0][1].threads
-    calls, each = calls_by_sample([options for _, options in samples]), max(threads // len(samples), 1)
+    calls = calls_by_sample([options for _, options in samples])
+    each = max(threads // len(samples), 1)
     lone = thread_map(lambda pair: _fit_alone(*pair, calls.get(str(pair[1].sample)), each), samples, threads)
     fitted = {sample.name: sample.alone for sample in lone if sample.alone}
     numbers = same_person([sample.checked.sample for sample in lone if sample.alone])
@@ -148,6 +149,7 @@ def _with_history(patient: Patient, together: Together) -> Patient:
     members, profiles = [shared.members[row] for row in rows], [together.profiles[row] for row in rows]
     aligned = align(shared.axis, shared.starts, members, profiles)
     history = History(aligned, [sample.name for sample in tumours], bases)
-    patient.tree, patient.segments = history.tree(), history.segments(shared.axis)
+    patient.tree = history.tree()
+    patient.segments = history.segments(shared.axis)
     patient.newick = newick(patient.tree)
     return patient

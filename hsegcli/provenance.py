@@ -14,7 +14,8 @@ from hsegcli.options import Options
 
 def describe_run(source: Path, options: Options) -> dict[str, Any]:
     """Call it before reading, so that a file changed in mid-run counts as changed. Threads alter no result."""
-    source, settings = _absolute(source), _settings(options)
+    source = _absolute(source)
+    settings = _settings(options)
     return {
         "version": __version__,
         "command": _command(str(source), settings),
@@ -25,7 +26,8 @@ def describe_run(source: Path, options: Options) -> dict[str, Any]:
 
 def of_refit(first: dict[str, Any], again: dict[str, Any], options: Options) -> dict[str, Any]:
     """Of a run that was made `again` with `options`. It names the `first` inputs, and not their kept counts."""
-    settings, inputs = _settings(options), first["inputs"] | first.get("annotated", {})
+    settings = _settings(options)
+    inputs = first["inputs"] | first.get("annotated", {})
     command = again["command"] if "patient" in again else _command(inputs["input"]["path"], settings)
     counts = {"counts": first["counts"]} if "counts" in first else {}
     return again | counts | {"command": command, "options": settings, "inputs": inputs}
@@ -76,7 +78,8 @@ def joint_command(tumours: Sequence[Tumour], patient: str) -> str | None:
 def _flags(settings: dict[str, Any]) -> list[str]:
     words = []
     for field in fields(Options):
-        value, flag = settings.get(field.name, field.default), field.name.replace("_", "-")
+        value = settings.get(field.name, field.default)
+        flag = field.name.replace("_", "-")
         if value == field.default:
             continue
         if isinstance(value, bool):

@@ -38,7 +38,8 @@ def refit(
 ) -> Summary:
     """As `hsegcli refit`. `result` is a NAME.summary.json, whose fit is replaced unless `out` is another folder."""
     path = Path(result)
-    out, before = Path(out or path.parent), read_result(path).summary
+    out = Path(out or path.parent)
+    before = read_result(path).summary
     if before.refused:
         raise HsegError(f"{path}: sample QC refused this sample, so it has no fit; mend its input and run call")
     settings = _inherited(path, before) | _choice(path, before, fit, purity, ploidy)

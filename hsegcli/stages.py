@@ -40,7 +40,9 @@ def caught_up(sample: AnySample, options: Options) -> AnySample:
 
 def _late(sample: AnySample, options: Options, names: tuple[str, ...]) -> dict[str, Any]:
     """Those of the options that are set, and have not acted on the sample."""
-    given, applied, unset = vars(options), dict(sample.settings), vars(Options())
+    given = vars(options)
+    applied = dict(sample.settings)
+    unset = vars(Options())
     return {name: given[name] for name in names if given[name] not in (unset[name], applied.get(name))}
 
 

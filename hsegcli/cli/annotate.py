@@ -39,7 +39,8 @@ def command(
     if out and mutations:
         check_output(mutations, out)
     cohort, notes = open_cohort(results)
-    names, alone = [member.sample for member in cohort.members], len(cohort.members) == 1
+    names = [member.sample for member in cohort.members]
+    alone = len(cohort.members) == 1
     found = read_cohort_mutations(mutations, names, mutations_sample, alone) if mutations else [None] * len(names)
     annotated = []
     for member, calls in zip(cohort.members, found, strict=True):

@@ -59,7 +59,8 @@ def run_on_scheduler(tasks: list[Task], scheduler: Any) -> Generator[Outcome, No
 def run_on_queue(
     tasks: list[Task], batch: Batch, jobs: int, tell: Callable[[list[str]], None]
 ) -> Generator[Outcome, None, None]:
-    jobs, logs = min(jobs, len(tasks)), tasks[0].out / "logs"
+    jobs = min(jobs, len(tasks))
+    logs = tasks[0].out / "logs"
     with open_queue(batch, tasks[0].options.threads, logs) as cluster:
         try:
             cluster.sync(_submit, cluster, jobs)

@@ -95,7 +95,8 @@ def export(
 ) -> list[str]:
     """Converts summaries, or folders of results, for another tool. Returns notes, such as on what was left out."""
     paths = [Path(path) for path in ([results] if isinstance(results, Path | str) else results)]
-    out, mutations = Path(out), Path(mutations) if mutations else None
+    out = Path(out)
+    mutations = Path(mutations) if mutations else None
     if format not in FORMATS:
         raise HsegError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")
     if (adjusted and format != "seg") or (format == "pyclone") != bool(mutations):

@@ -25,7 +25,8 @@ def run_locally(tasks: list[Task], jobs: int, cpus: int) -> Generator[Outcome, N
     """
     context = multiprocessing.get_context("spawn")
     watched, lifeline = context.Pipe(duplex=False)
-    jobs, retried = min(jobs, len(tasks)), set()
+    jobs = min(jobs, len(tasks))
+    retried = set()
     waiting = deque(task._replace(options=replace(task.options, threads=max(cpus // jobs, 1))) for task in tasks)
     running: dict[Future[Outcome], tuple[Task, ProcessPoolExecutor]] = {}
 

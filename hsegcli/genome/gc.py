@@ -30,7 +30,8 @@ def windows_of(build: Build) -> dict[str, slice]:
 
 def gc_around(build: Build, sites: Sites, reaches: tuple[int, ...]) -> Floats:
     """Reaches by sites: the mean GC of a site's window and of so many on either side. NaN where it is unknown."""
-    table, windows = np.load(table_path(build.name)), windows_of(build)
+    table = np.load(table_path(build.name))
+    windows = windows_of(build)
     gc = np.full((len(reaches), len(sites)), np.nan, np.float32)
     for name, rows in sites.chromosomes():
         if canonical(name) not in windows:

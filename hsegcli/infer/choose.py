@@ -34,7 +34,8 @@ def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
     peaks = search.peaks(grid)
     if score.mutations:
         peaks = with_silent_doublings(score, peaks)
-    fits, surface = rank(score, peaks), landscape(grid, peaks)
+    fits = rank(score, peaks)
+    surface = landscape(grid, peaks)
     healthy, healthy_mass = _without_tumour(score)
     masses = np.array([log_mass(peak) for peak in peaks]) + np.log(1 - CONSTANTS.no_tumour)
     evidence = float(np.logaddexp.reduce([*masses, healthy_mass]))

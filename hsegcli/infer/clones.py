@@ -46,7 +46,8 @@ def find_clones(segments: Summaries, states: Ints, others: Ints, germlines: Ints
     _join_equal_clones(members, logliks)
 
     found = sorted(zip(map(_clone, logliks), members, strict=True), key=lambda pair: -pair[0].cell_fraction)
-    numbers, cell_fractions = np.zeros(len(states), int), np.zeros(len(states))
+    numbers = np.zeros(len(states), int)
+    cell_fractions = np.zeros(len(states))
     for number, (clone, rows) in enumerate(found, 1):
         place = np.abs(CELL_FRACTIONS - clone.cell_fraction).argmin()
         for row in rows:

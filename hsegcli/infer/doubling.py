@@ -46,9 +46,11 @@ def _odds_of_doubling(score: Score, half: Hypothesis, twin: Hypothesis) -> float
     as far as copy number and the mutations each put a clone there.
     """
     assert score.mutations
-    genome, even = score.genome(half), np.full((1, len(FRACTIONS)), 1 / len(FRACTIONS))
+    genome = score.genome(half)
+    even = np.full((1, len(FRACTIONS)), 1 / len(FRACTIONS))
     at_half = np.isclose(FRACTIONS, 0.5)[None]
-    of_twin, of_half = score.mutations(score.genome(twin)).sum(), score.mutations(genome).sum()
+    of_twin = score.mutations(score.genome(twin)).sum()
+    of_half = score.mutations(genome).sum()
     there, anywhere = (score.mutations(genome._replace(fractions=prior)).sum() for prior in (1.0 * at_half, even))
     coincidence = min(there - anywhere, np.log(genome.fractions[at_half][0] * len(FRACTIONS)))
     return float(of_twin - of_half + max(coincidence, 0))

@@ -87,7 +87,8 @@ def _nearest(ordered: Ints, pos: Ints) -> Ints:
 
 def depth_beside(calls: Mutations, sample: Loci | Probes) -> Floats:
     """For each call, log2 of the sample's own depth at a locus beside it; NaN without one."""
-    found, chromosomes = np.full(len(calls), np.nan), sample.sites.by_name()
+    found = np.full(len(calls), np.nan)
+    chromosomes = sample.sites.by_name()
     depth = tumor_depth(sample.reads) if isinstance(sample, Loci) and sample.reads else None
     for chrom, rows in calls.by_chromosome():
         if depth is not None and chrom in chromosomes:
@@ -104,9 +105,13 @@ def other_depths(calls: Mutations, segment: Ints, logr: Floats, beside: Floats |
     The sample's depth `beside` the calls takes out how well each is captured, where most have one. A caller may cap
     or thin its reads, so depths that show nothing are no sign either way.
     """
-    placed, capture, biases = segment >= 0, np.zeros(len(calls)), DEPTH_BIASES[2:]
+    placed = segment >= 0
+    capture = np.zeros(len(calls))
+    biases = DEPTH_BIASES[2:]
     if beside is not None and 2 * np.isfinite(beside[placed]).sum() > placed.sum():
-        placed, capture, biases = placed & np.isfinite(beside), beside - logr[segment], DEPTH_BIASES[:2]
+        placed = placed & np.isfinite(beside)
+        capture = beside - logr[segment]
+        biases = DEPTH_BIASES[:2]
     segments, group = np.unique(segment[placed], return_inverse=True)
     if len(group) < len(segments) + FEWEST_REPEATS:
         return 0.0

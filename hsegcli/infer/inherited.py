@@ -47,7 +47,8 @@ def inherited_totals(pieces: Summaries, labels: Labels, chosen: Chosen, tumour: 
 def _deletions_in_every_cell(pieces: Summaries, labels: Labels, chosen: Chosen) -> Ints:
     """A deletion that normal cells lack too takes more depth than the tumour has, or half of it with every band."""
     mixture, error = chosen.mixture, chosen.hypothesis.depth_error
-    depth, alleles = DepthTerm(pieces), AllelicTerm(pieces, chosen.track.alleles)
+    depth = DepthTerm(pieces)
+    alleles = AllelicTerm(pieces, chosen.track.alleles)
     called = labels.ends[:, 0]
     somatic = depth.steady(mixture.logr(chosen.lattice.totals[called])[:, None], error)[:, 0]
     somatic = somatic * chosen.allelic_likelihood(pieces, chosen.lattice.copies)[np.arange(len(called)), called]
@@ -89,7 +90,8 @@ def events(edges: Ints, pieces: Summaries, labels: Labels, totals: Ints) -> list
     joins = edges_at((np.diff(codes) != 0) | (np.diff(pieces.stretch) != 0), np.zeros(1, int))
     found = []
     for first, stop in pairwise(joins.tolist()):
-        rows, total = slice(int(edges[first]), int(edges[stop])), int(codes[first])
+        rows = slice(int(edges[first]), int(edges[stop]))
+        total = int(codes[first])
         if total == RUN:
             found.append(Event(rows, 2, "homozygous_run"))
         elif total >= 0:

@@ -76,7 +76,8 @@ class LocusModel:
 
         Where only scattered SNPs show a break, many places are about as likely, and the likeliest is often at one end.
         """
-        moved, fixed = edges.copy(), set(self.bounds.tolist())
+        moved = edges.copy()
+        fixed = set(self.bounds.tolist())
         for right, here in enumerate(edges.tolist()):
             if here in fixed or states[right - 1] == states[right]:
                 continue
@@ -109,7 +110,8 @@ def _depth_rows(track: Track, logr: Floats) -> tuple[Ints, Floats]:
     cells_a_unit = (1 / step).astype(np.float32)
 
     def describe(block: slice) -> tuple[Ints, list[Floats]]:
-        value, variance = logr[block].clip(low, high), 1 / track.weights[block]
+        value = logr[block].clip(low, high)
+        variance = 1 / track.weights[block]
         noise_class = (np.log2(variance / np.float32(least)) * np.float32(1.5)).clip(0, 7).astype(np.int32)
         cell = ((value - np.float32(low)) * cells_a_unit.take(noise_class)).astype(np.int32)
         return cell * 8 + noise_class, [value, variance]

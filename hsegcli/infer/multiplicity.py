@@ -124,7 +124,8 @@ def _answers(result: Result, calls: Mutations, segment: Ints) -> Floats:
     if term is None:
         return answers
     genome = _genome(result)
-    mix, called = term.mix(genome), term.reads.called(np.array([int(sampled_quantile(term.depth))]))[0]
+    mix = term.mix(genome)
+    called = term.reads.called(np.array([int(sampled_quantile(term.depth))]))[0]
     placed = np.flatnonzero(segment >= 0)
     alt, depth = reads_of(calls.take(placed))
     alike = np.c_[genome.copies[0], genome.subclonal[0], genome.germline]
@@ -133,7 +134,8 @@ def _answers(result: Result, calls: Mutations, segment: Ints) -> Floats:
         if len(among):
             copies, subclonal = genome.copies[:, [first]], genome.subclonal[:, [first]]
             own = genome._replace(copies=copies, subclonal=subclonal, germline=int(alike[first, -1]))
-            ways, total = _ways(own, mix, called), in_most_cells([result.segments[first]])[0].total
+            ways = _ways(own, mix, called)
+            total = in_most_cells([result.segments[first]])[0].total
             answers[:, placed[among]] = _posteriors(ways, mix.reads, alt[among], depth[among], total)
     return answers
 

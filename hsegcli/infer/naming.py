@@ -53,7 +53,8 @@ def name_segments(edges: Ints, pieces: Summaries, labels: Labels, baselines: Flo
         states[row] = others[row] = _amplified_state(segments.take([row]), copies[row], germlines[row], chosen)
 
     mixed = ends[:, 0] != ends[:, 1]
-    clone, cell_fraction = np.zeros(len(ends), int), np.ones(len(ends))
+    clone = np.zeros(len(ends), int)
+    cell_fraction = np.ones(len(ends))
     clones, clone[mixed], cell_fraction[mixed] = find_clones(
         segments.take(mixed), states[mixed], others[mixed], germlines[mixed], chosen
     )

@@ -32,7 +32,8 @@ def lean_variance(lean: Floats) -> Floats:
 def phased_likelihood(haplotypes: Haplotypes, edges: Ints) -> Floats:
     """Segments by MINORS. An error e in the δ that is seen puts its square (seen + true) e from the true one's."""
     square, variance = (column[:, None] for column in haplotypes.squares(edges))
-    seen, true = np.sqrt(square.clip(min=0)), 0.5 - MINORS
+    seen = np.sqrt(square.clip(min=0))
+    true = 0.5 - MINORS
     return bell(square - true**2, variance + (seen + true) ** 2 * lean_variance(seen))
 
 

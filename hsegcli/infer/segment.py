@@ -45,7 +45,8 @@ def segment(observations: Observations, choices: list[list[Trend]], model: Searc
     while not converged and rounds < max(model.max_iter, 1):
         alleles = observations.alleles.calibrated(edges)
         track = measure(observations, alleles, depth_bias(observations, trends, edges), edges)
-        before, edges = len(edges), merge_blocks(track, LIKELY_BREAK)
+        before = len(edges)
+        edges = merge_blocks(track, LIKELY_BREAK)
         if not model.max_iter:
             break
         edges = _decode(track, edges, model, threads)
@@ -118,7 +119,8 @@ def centre_breaks(
 def _own_signals(segments: Summaries, most: int = OWN_STATES) -> tuple[Signals, Ints]:
     """The signals of the largest segments that differ from one another; and which is nearest to each segment."""
     points = np.c_[np.arcsinh(segments.logr) / SAME_LOGR, segments.angle / SAME_ANGLE]
-    distance, nearest = np.full(len(points), np.inf), np.zeros(len(points), int)
+    distance = np.full(len(points), np.inf)
+    nearest = np.zeros(len(points), int)
     leaders: list[int] = []
     while len(leaders) < most and (distance > 1).any():
         leader = int(np.argmax(segments.rows * (distance > 1)))

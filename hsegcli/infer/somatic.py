@@ -23,7 +23,8 @@ class ReadErrors(NamedTuple):
 
 def locate(calls: Mutations, chroms: Sequence[str], starts: Ints, ends: Ints, reach: float = 0.0) -> Ints:
     """The segment of each usable call, or -1. Segments are in order, and `reach` is a share of their length."""
-    names, found = np.array([canonical(chrom) for chrom in chroms]), np.full(len(calls), -1)
+    names = np.array([canonical(chrom) for chrom in chroms])
+    found = np.full(len(calls), -1)
     for chrom, rows in calls.by_chromosome():
         if not len(own := np.flatnonzero(names == chrom)):
             continue

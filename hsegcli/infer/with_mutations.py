@@ -45,7 +45,8 @@ def _judged(
     if score.mutations is None or not joint.fits or faint:
         return kept_out, alone
 
-    genome, searched = score.genome(hypothesis), not (sample.options.purity or sample.options.ploidy)
+    genome = score.genome(hypothesis)
+    searched = not (sample.options.purity or sample.options.ploidy)
     loglik = joint.evidence - alone.evidence if alone.fits and searched else score.mutations(genome).sum()
     beside = depth_beside(evidence.calls, sample.source)
     depth_odds = other_depths(evidence.calls, evidence.scored_segment(segments), score.segments.logr, beside)

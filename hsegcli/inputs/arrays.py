@@ -120,7 +120,8 @@ def choose_samples(table: Table, samples: list[str], wanted: str | None) -> list
 
 
 def shelve_export(table: Table, shelf: Shelf, wanted: str | None, threads: int) -> None:
-    signals, shared = signal_columns(table), _probe_columns(table)
+    signals = signal_columns(table)
+    shared = _probe_columns(table)
     sample_column = table.find("Sample ID", "Sample Name", "Sample", "Sample Index") if "" in signals else None
     samples = [""] if sample_column is not None else choose_samples(table, list(signals), wanted)
     _require_signals(table, signals, samples)
@@ -173,7 +174,8 @@ def with_keys(batch: dict[str, Any]) -> Arrays:
 def _shelve_rows(reader: Reader, shelf: Shelf, wanted: str | None) -> None:
     """The rows may come sample by sample, or probe by probe."""
     for batch in map(with_keys, reader.batches()):
-        codes, samples = batch.pop("sample"), list(reader.labels["sample"])
+        codes = batch.pop("sample")
+        samples = list(reader.labels["sample"])
         order = np.argsort(codes, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
             sample = samples[codes[rows[0]]]

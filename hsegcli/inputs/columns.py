@@ -57,7 +57,8 @@ class Reader:
         line, rows = self.table.skipped + 1, 0
         for block, parsed in _ahead(self._parse_quickly, self._blocks(), self.threads):
             batch, lines = self._finish(block, parsed, line)
-            line, rows = line + lines, rows + len(self.lines)
+            line = line + lines
+            rows = rows + len(self.lines)
             if batch:
                 yield batch
         if not rows:
@@ -107,7 +108,8 @@ class Reader:
         scanned = _counts.scan(block, ord(self.table.separator), letters.encode())
         if scanned is None or not block.isascii():
             return None
-        rows, arrays = iter(scanned[0]), dict[int, Any]()
+        rows = iter(scanned[0])
+        arrays: dict[int, Any] = {}
         for at, kind in sorted(kinds.items()):
             if kind == "n":
                 arrays[at] = blocks.Spans(np.frombuffer(block, np.uint8), next(rows), next(rows))
@@ -146,7 +148,8 @@ class Reader:
         return bool(suspect.any())
 
     def _parse_slowly(self, block: bytes, first: int) -> tuple[_Parsed, NDArray[np.int64]]:
-        lines, width = block.splitlines(), len(self.table.names)
+        lines = block.splitlines()
+        width = len(self.table.names)
         tidy, numbers = [], []
         for row in self.table.split(lines, first):
             if len(row.fields) < width:

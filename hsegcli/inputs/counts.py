@@ -61,7 +61,8 @@ def make_counts(reader: Reader, columns: Arrays, tally: Tally) -> Counts:
 
 def _real_snp_first(rows: Arrays) -> Sequence[Any]:
     """A pseudo-SNP counts every read as ref, so it has the fewest alt reads and the most ref reads of its position."""
-    alt, ref = rows["tumor_alt"] + rows.get("normal_alt", 0), rows["tumor_ref"] + rows.get("normal_ref", 0)
+    alt = rows["tumor_alt"] + rows.get("normal_alt", 0)
+    ref = rows["tumor_ref"] + rows.get("normal_ref", 0)
     return rows.get("spare", np.zeros_like(alt)), -alt, ref
 
 

@@ -19,7 +19,8 @@ STRAY = 0.01  # the share of the expected reads that mismapping may leave
 
 
 def without_reads(sites: Sites, reads: Reads) -> Mask:
-    tumor, reference = tumor_depth(reads), reference_depth(reads)
+    tumor = tumor_depth(reads)
+    reference = reference_depth(reads)
     reference = np.ones(len(tumor), np.int32) if reference is None else reference
     scale = np.float32(tumor.sum() / max(reference.sum(), 1))
     return _uncovered(sites, tumor, np.multiply(reference, scale, dtype=np.float32))

@@ -108,7 +108,8 @@ def _read_wig(path: Path) -> Iterator[tuple[str, Windows]]:
             if index:
                 declaration, *rest = re.split(rb"\r\n?|\n", section, maxsplit=1)
                 chrom, start, step, span = _declaration(table, line, declaration.decode(errors="replace"))
-                section, line = b"".join(rest), line + 1
+                section = b"".join(rest)
+                line = line + 1
             if not (chrom and section.strip()):
                 line += len(section.splitlines())
                 continue

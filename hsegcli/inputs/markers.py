@@ -27,7 +27,8 @@ def name_keys(names: Spans) -> tuple[Keys, NDArray[np.bool_]]:
     Millions of names join as numbers in a tenth of the time and memory. Two of 5 million collide with odds of 1e-6.
     """
     data = np.append(names.data, np.zeros(8, np.uint8))
-    starts, ends = names.starts.astype(np.intp), names.ends.astype(np.intp)
+    starts = names.starts.astype(np.intp)
+    ends = names.ends.astype(np.intp)
     while (padded := (data[starts] == 32) & (starts < ends)).any():
         starts += padded
     while (padded := (data[ends - 1] == 32) & (starts < ends)).any():
@@ -92,7 +93,8 @@ class Markers:
 
 
 def read_markers(table: Table, values: dict[str, Column], threads: int) -> Markers:
-    columns, name = dict(values), table.find(*NAME)
+    columns = dict(values)
+    name = table.find(*NAME)
     if name is None or table.find(*POSITION) is not None:
         columns |= site_columns(table, optional=True)
     if name is not None:

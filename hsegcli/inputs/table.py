@@ -163,7 +163,8 @@ def open_table(path: Path, known: Iterable[str], headerless: Sequence[str] = ())
         skipped = index
     else:
         index, separator = header or _find_first_row(path, lines, 0)
-        names, skipped = _column_names(lines[index:], separator), index + 1
+        names = _column_names(lines[index:], separator)
+        skipped = index + 1
     if len(names) > MAX_COLUMNS:
         raise HsegError(f"{path}: more than the limit of {MAX_COLUMNS:,} columns; split the table")
     return Table(path, tuple(names), separator, (*meta, *lines[:index]), len(meta) + skipped)

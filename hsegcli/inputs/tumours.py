@@ -59,7 +59,8 @@ def _only_tumour(source: Path, options: Options) -> Tumour:
 
 
 def _in_columns(source: Path, options: Options) -> list[Tumour]:
-    table, stem = open_input(source), default_name(source)
+    table = open_input(source)
+    stem = default_name(source)
     names = []
     if layout_of(table) == "pileup":
         names = [f"{stem}-{file + 1}" for file in range(pileup_files(table))]

@@ -93,7 +93,8 @@ def _merged(tracks: Sequence[Track], keys: Sequence[Ints], starts: Ints, fixed: 
             return starts
         for run, own in zip(runs, numbers, strict=True):
             run.merge(own[left][own[left] >= 0])
-        starts, edges = np.delete(starts, left + 1), [np.delete(own, left + 1) for own in edges]
+        starts = np.delete(starts, left + 1)
+        edges = [np.delete(own, left + 1) for own in edges]
 
 
 def _run_numbers(runs: Runs, edges: Ints) -> Ints:

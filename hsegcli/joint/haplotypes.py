@@ -69,7 +69,8 @@ def _take_exact_ends(axis: Axis, profile: Profile, numbers: Ints, first: Ints, l
 
 def _spans(axis: Axis, count: int, members: Sequence[Member]) -> tuple[Ints, Ints]:
     """The keys of each shared piece's first and last locus in any sample. The last is 0 if it has none."""
-    first, last = np.full(count, np.iinfo(np.int64).max), np.zeros(count, np.int64)
+    first = np.full(count, np.iinfo(np.int64).max)
+    last = np.zeros(count, np.int64)
     for member in members:
         sample, pieces = member.alone.sample, member.pieces
         keys, loci = axis.keys(sample.source.sites), sample.track.observations.loci[pieces.edges]

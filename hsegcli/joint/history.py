@@ -35,7 +35,8 @@ class History:
             carriers = [self.names[sample] for sample in np.flatnonzero(self.since[row].any(axis=1)).tolist()]
             columns = zip(aligned.copies[row].tolist(), aligned.cell_fraction[row].tolist(), strict=True)
             copies = [None if a == MISSING else Copies(a, b, fraction) for (a, b), fraction in columns]
-            sharing, phased = self._sharing(row), bool(aligned.phased[row])
+            sharing = self._sharing(row)
+            phased = bool(aligned.phased[row])
             segments.append(SharedSegment(chrom, start, end, sharing, carriers, phased, copies))
         return segments
 
@@ -59,7 +60,8 @@ class History:
         The events of a group that does cross arose more than once, on the largest branches within it.
         """
         everyone = frozenset(range(len(self.names)))
-        counts, doubled = self._event_counts(), frozenset(np.flatnonzero(self.bases > 1).tolist())
+        counts = self._event_counts()
+        doubled = frozenset(np.flatnonzero(self.bases > 1).tolist())
         clades = [everyone, *(frozenset([sample]) for sample in everyone if len(everyone) > 1)]
         for group, _ in (counts + Counter([doubled] * bool(doubled))).most_common():
             if group not in clades and all(group <= c or c <= group or not group & c for c in clades):
@@ -81,7 +83,8 @@ class History:
 
     def _event_counts(self) -> Counter[Clade]:
         """An event that runs on from one row to the next is counted once. A poor sample may miss a focal one."""
-        everyone, counts = frozenset(range(len(self.names))), Counter[Clade]()
+        everyone = frozenset(range(len(self.names)))
+        counts: Counter[Clade] = Counter()
         rows = np.flatnonzero(self.aligned.last - self.aligned.first > CONSTANTS.focal_length)
         new_chromosomes = np.diff(self.aligned.first[rows] >> 32, prepend=-1) != 0
         before: set[tuple[Clade, int]] = set()

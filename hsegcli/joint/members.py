@@ -60,7 +60,8 @@ class Member:
     def support(self, chosen: Chosen, count: int) -> Support:
         """On all `count` shared pieces. Those in which the sample has no observation support every state alike."""
         own = support(with_baselines(self.phased, chosen)[0], chosen)
-        states, subclonal = np.ones((count, own.states.shape[1])), np.zeros(count)
+        states = np.ones((count, own.states.shape[1]))
+        subclonal = np.zeros(count)
         states[self.pieces.shared], subclonal[self.pieces.shared] = own
         return Support(states, subclonal)
 

@@ -115,7 +115,8 @@ def _snps(source: Loci | Probes, usable: Mask) -> Snps:
 
 
 def _bands(keys: Ints, fraction: Floats, depth: Floats, spread: float, imbalance: Floats) -> Bands:
-    deviation, counting = (fraction - 0.5).astype(np.float32), (0.25 / depth).astype(np.float32)
+    deviation = (fraction - 0.5).astype(np.float32)
+    counting = (0.25 / depth).astype(np.float32)
     bands = Bands(keys, deviation, counting, spread, imbalance.astype(np.float32))
     return bands.take(np.abs(deviation) < imbalance + bands.reach() * np.sqrt(counting + spread**2))
 
@@ -160,7 +161,8 @@ class _File:
 
     def __init__(self, bands: Bands, keys: Ints, starts: Ints, site_variance: float) -> None:
         self.bands, self.pieces = bands, len(starts)
-        self.rows, self.piece = np.searchsorted(keys, bands.keys), run_of(bands.keys, starts)
+        self.rows = np.searchsorted(keys, bands.keys)
+        self.piece = run_of(bands.keys, starts)
         self.variance = bands.counting + max(bands.spread**2 - site_variance, bands.spread**2 / 4)
         self.towards_a = np.ones(len(starts))
         self.imbalance = self._measured_imbalance(site_variance)
@@ -227,7 +229,8 @@ def _site_variance(normals: list[Bands], tumors: list[Bands]) -> float:
         mine, theirs = mine[usable], theirs[usable]
         weights = 1 / (_mean_square(first)[mine] * _mean_square(second)[theirs])
         products += float(weights @ (first.deviation[mine] * second.deviation[theirs]))
-        total, count = total + float(weights.sum()), count + len(mine)
+        total = total + float(weights.sum())
+        count = count + len(mine)
     measured = max(products / total, 0) if count else 0
     usual = (USUAL_SITE_BIAS * min(bands.spread for bands in tumors)) ** 2
     return (count * measured + SITE_BIAS_SITES * usual) / (count + SITE_BIAS_SITES)

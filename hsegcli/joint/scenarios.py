@@ -57,10 +57,8 @@ def _rivals(lead: Alone) -> list[Fit]:
 def _scenario(shared: Shared, fit: Fit, threads: int) -> Scenario:
     lead, *others = shared.members
     chosen = Chosen(lead.alone.choice.chosen.score, fit.peak.hypothesis)
-    trunk, support = (
-        Trunk(chosen, shared.starts, shared.called, shared.germlines()),
-        lead.support(chosen, len(shared.starts)),
-    )
+    trunk = Trunk(chosen, shared.starts, shared.called, shared.germlines())
+    support = lead.support(chosen, len(shared.starts))
     beliefs = trunk.beliefs(support.states)
 
     def guided(member: Member) -> Guided:
@@ -97,7 +95,8 @@ def weigh(lead: Alone, scenarios: list[Scenario]) -> tuple[Scenario, list[Choice
     evidence = np.array([sum(own.choice.evidence for own in scenario.others) for scenario in scenarios])
     odds = np.log([max(scenario.fit.probability, 1e-9) for scenario in scenarios]) + CONSTANTS.kin_evidence * evidence
     order = np.argsort(-odds, kind="stable")
-    ranked, weights = [scenarios[row] for row in order], np.exp(odds[order] - np.logaddexp.reduce(odds))
+    ranked = [scenarios[row] for row in order]
+    weights = np.exp(odds[order] - np.logaddexp.reduce(odds))
 
     weighed = sum(scenario.fit.probability for scenario in scenarios)
     fits = [Fit(own.fit.peak, weighed * weight) for own, weight in zip(ranked, weights.tolist(), strict=True)]

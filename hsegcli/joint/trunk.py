@@ -100,7 +100,8 @@ def _descent(copies: Ints, scale: float) -> Floats:
 
 def measure_relation(expected: Floats, support: Floats, length: Floats) -> Relation:
     """The posterior, from what a sample's pieces support. A piece counts by its length, as in the score."""
-    usual, weights = Relation.usual(), (length / CONSTANTS.full_length).clip(max=1)
+    usual = Relation.usual()
+    weights = (length / CONSTANTS.full_length).clip(max=1)
     kept, changed = np.einsum("prks,ps->krp", expected, support)[..., None]
     own = CONSTANTS.own_states * support.mean(axis=1, keepdims=True)
     loglik = weights @ np.log(kept + PRIVATE_SHARES * (changed - kept) + own)

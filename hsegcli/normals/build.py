@@ -49,7 +49,8 @@ def learn_panel(sources: Sequence[Path], options: Options, scratch: Path) -> Pan
 
 def _shelve(path: Path, shelf: Shelf, options: Options) -> None:
     """An export names its empty arrays after it has given the others."""
-    samples, count = samples_in(path, options, shelf.folder), len(shelf.records)
+    samples = samples_in(path, options, shelf.folder)
+    count = len(shelf.records)
     while True:
         try:
             sample = next(samples)

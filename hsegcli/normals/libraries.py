@@ -42,11 +42,14 @@ class Libraries:
     @classmethod
     def learn(cls, logr: Floats, level: Floats, bounds: Ints, depths: Floats, kind: Kind) -> Self:
         """From targets with this `level` on chromosomes with these `bounds`. An array's depth is infinite."""
-        windows, reads = even_edges(bounds, WINDOW), (LOG2_VARIANCE / depths).astype(np.float32)
+        windows = even_edges(bounds, WINDOW)
+        reads = (LOG2_VARIANCE / depths).astype(np.float32)
         most = min(MOST_DIRECTIONS, len(level) // TARGETS_A_DIRECTION)
-        clean, variance = filled(logr).clip(-2, 2), reads[:, None] * np.exp2(-level) + np.float32(0.01)
+        clean = filled(logr).clip(-2, 2)
+        variance = reads[:, None] * np.exp2(-level) + np.float32(0.01)
         for _ in range(3):
-            products, weights = _products(clean, 1 / variance.mean(axis=0), windows), 1 / median(variance.T)
+            products = _products(clean, 1 / variance.mean(axis=0), windows)
+            weights = 1 / median(variance.T)
             residuals = logr - _held_out(products, weights, most) @ clean
             noises = np.array([_noise(*own, level) for own in zip(residuals, reads, strict=True)], np.float32)
             libraries = cls(kind, products, weights, most, *noises.T)
@@ -79,7 +82,8 @@ class Libraries:
 
     def explain(self, logr: Floats, level: Floats) -> "Explained":
         """One normal's CNV spoils the others' predictions, so those are made again without it."""
-        variance, known = self.variance(level), np.isfinite(logr)
+        variance = self.variance(level)
+        known = np.isfinite(logr)
         limit = np.float32(OUTLIER) * np.sqrt(variance)
         clean = filled(logr).clip(-1, 1)
         for _ in range(2):

@@ -28,7 +28,8 @@ def follows_assay(logr: Floats, level: Floats, error: float) -> bool:
 
     It regresses steps between neighbouring targets, which no copy number changes. Nobody follows the level's `error`.
     """
-    own, assay = thinned(np.diff(logr)), thinned(np.diff(level))
+    own = thinned(np.diff(logr))
+    assay = thinned(np.diff(level))
     own, assay = own[np.isfinite(own)], assay[np.isfinite(own)]
     if len(own) < 30 or spread(assay) / np.sqrt(2) < max(CAPTURED, 2.5 * error):
         return True

@@ -64,7 +64,8 @@ def _require_same_chip(probes: Probes, panel: Panel, exact: Mask, path: Path) ->
     names = set(map(canonical, probes.sites.names))
     on_own_chromosomes = panel.sites.spread([name in names for name in panel.sites.names])
     in_panel = np.count_nonzero(panel.sites.autosomal() & on_own_chromosomes)
-    own, shared = np.count_nonzero(autosomal), np.count_nonzero(exact & autosomal)
+    own = np.count_nonzero(autosomal)
+    shared = np.count_nonzero(exact & autosomal)
     if shared <= SHARED * max(own, in_panel):
         raise HsegError(f"{path}: shares {shared:,} of its {in_panel:,} probes with the sample's {own:,}; {_REMEDY}")
 

@@ -34,14 +34,16 @@ def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> lis
     assert targets.normal is not None
     normal, kind = targets.denoised(targets.normal), targets.panel.kind
     variance = total_variance(normal.logr, normal.counting) * targets.variance
-    logr, haploid = normal.logr * _diploid(targets, sex), _haploid(targets, sex)
+    logr = normal.logr * _diploid(targets, sex)
+    haploid = _haploid(targets, sex)
     if haploid.any():
         logr[haploid] = normal.logr[haploid] - sampled_quantile(normal.logr[haploid])
     totals = inherited_copies(logr, variance, kind)
     totals[haploid & (totals % 2 == 1)] = 2
     regions = []
     for rows in _runs(totals, totals != 2, targets):
-        total, step = int(totals[rows.start]), _step(tumor.logr, rows, targets)
+        total = int(totals[rows.start])
+        step = _step(tumor.logr, rows, targets)
         short = bool(np.ptp(targets.sites.pos[rows]) < SHORTEST_EVENT)
         common = bool(targets.common_cnv[rows].mean() > 0.5)
         confirmed = common or step * np.sign(total - 2) > STANDS_OUT  # if not, the normal's library is at fault
@@ -71,7 +73,8 @@ def _diploid(targets: Targets, sex: SexChromosomes) -> Mask:
 
 def _haploid(targets: Targets, sex: SexChromosomes) -> Mask:
     """A man's X, well clear of its pseudoautosomal ends."""
-    haploid, rows = np.zeros(len(targets.sites), bool), rows_of(targets.sites, "X")
+    haploid = np.zeros(len(targets.sites), bool)
+    rows = rows_of(targets.sites, "X")
     if sex.x_copies == 1 and len(pos := targets.sites.pos[rows]):
         haploid[rows] = (pos > PSEUDOAUTOSOMAL_REACH) & (pos < pos[-1] - PSEUDOAUTOSOMAL_REACH)
     return haploid

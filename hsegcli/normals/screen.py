@@ -140,7 +140,8 @@ def _at_other_loci(survey: Survey) -> Iterator[tuple[int, str]]:
 def _duplicates(survey: Survey) -> Iterator[tuple[int, str]]:
     """Of two that are one library or one person, the quieter stays."""
     records = [normal.record for normal in survey.normals]
-    marks, one_person = thinned(survey.logr.T, MARKS).T, _one_person(survey.het)
+    marks = thinned(survey.logr.T, MARKS).T
+    one_person = _one_person(survey.het)
     kept: list[int] = []
     for number in sorted(range(len(records)), key=lambda number: records[number].noise_before or 0):
         for other in kept:

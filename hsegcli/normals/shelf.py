@@ -42,7 +42,8 @@ class Shelved:
 
         Either is NaN where the normal does not tell it.
         """
-        count, name = int(self.bounds[-1]), canonical(sites.names[0])
+        count = int(self.bounds[-1])
+        name = canonical(sites.names[0])
         stored = np.asarray(np.memmap(self.path, np.int32, "r"))
         rows = match_sites(sites, Sites(self.names, self.bounds, stored[:count]))
         signal, fraction = stored[count:][rows].view(np.float16).astype(np.float32).reshape(-1, 2).T
@@ -74,7 +75,8 @@ class Shelf:
             record.left_out = f"failed: under {FEWEST_LOCI} loci of the autosomes have a signal"
             return
         centre = sampled_quantile(signal[usable])
-        record.sex, record.left_out = infer_sex(own).sex, _fault_of_alleles(own)
+        record.sex = infer_sex(own).sex
+        record.left_out = _fault_of_alleles(own)
         record.depth = None if isinstance(own, Probes) else round(2**centre - 0.5, 1)
         path = self.folder / str(len(self.records))
         with path.open("wb") as file:

@@ -49,12 +49,14 @@ class SnpSums(NamedTuple):
 
     def mapping(self, normals: int) -> tuple[Floats, Mask]:
         """Each SNP's bias, shrunk by how much the assay's SNPs differ; and whether it is a paralogue's."""
-        bias, paralogous = np.zeros(len(self.hets), np.float32), np.zeros(len(self.hets), bool)
+        bias = np.zeros(len(self.hets), np.float32)
+        paralogous = np.zeros(len(self.hets), bool)
         rows = np.flatnonzero(self.hets >= FEWEST_CARRIERS)
         if not len(rows):
             return bias, paralogous
         fraction = self.moment[rows] / self.precision[rows]
-        odds, error = np.log(fraction / (1 - fraction)), 16 / self.precision[rows]
+        odds = np.log(fraction / (1 - fraction))
+        error = 16 / self.precision[rows]
         odds -= sampled_quantile(odds)
         between = max(sampled_quantile(odds**2) / MEDIAN_OF_SQUARE - sampled_quantile(error), 0)
         bias[rows] = odds * between / (between + error)

@@ -33,7 +33,8 @@ class Targets:
         first = self.edges[:-1]
         self.sites = Sites(sites.names, np.searchsorted(self.edges, sites.bounds), sites.pos[first])
         numbers = target[first]
-        self.variance, self.common_cnv = panel.variance.take(numbers), panel.common_cnv.take(numbers)
+        self.variance = panel.variance.take(numbers)
+        self.common_cnv = panel.common_cnv.take(numbers)
         self.directions = Directions(target=numbers, table=(panel.directions,))
         self.locus_level = panel.level.take(rows)
         self.level = np.log2(self._means(np.exp2(self.locus_level)))
@@ -43,7 +44,8 @@ class Targets:
             self.tumor, self.normal = sample.lrr, None if sample.normal_baf is None else sample.normal_lrr
         else:
             assert sample.reads
-            self.tumor, self.normal = tumor_depth(sample.reads), normal_depth(sample.reads)
+            self.tumor = tumor_depth(sample.reads)
+            self.normal = normal_depth(sample.reads)
 
     def to_loci(self, values: NDArray[Any]) -> NDArray[Any]:
         """One value a target to one value a locus."""

@@ -91,7 +91,8 @@ def _has_columns(table: Table) -> bool:
 def _maf_lines(table: Table, annotated: Annotated) -> Iterator[bytes]:
     """Rows of other samples keep their earlier answers, if they have any."""
     answers = dict(answer for tumour in annotated for answer in _answers(*tumour))
-    separator, again = table.separator.encode(), _has_columns(table)
+    separator = table.separator.encode()
+    again = _has_columns(table)
     header = None
     for number, text, ending in _numbered_lines(table):
         header = text if number == table.skipped else header

@@ -18,7 +18,8 @@ def write_loci(profile: Profile, path: Path) -> None:
 
 def _chunks(profile: Profile) -> Iterator[bytes]:
     signal, segments = profile.signal, profile.segments
-    ends, totals = np.cumsum([s.loci for s in segments]), np.array([s.total for s in segments])
+    ends = np.cumsum([s.loci for s in segments])
+    totals = np.array([s.total for s in segments])
     states = [State(s.major, s.minor).name for s in segments]
     for number, calls in enumerate(profile.calls()):
         if number == 0:

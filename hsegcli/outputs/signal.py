@@ -74,7 +74,8 @@ def read_signal(summary: Path) -> BinnedSignal:
     names = "logr", kind, "fitted_logr", f"fitted_{kind}"
     reader = Reader(table, site_columns(table) | {name: Column(table.require(name), "real") for name in names})
     arrays = reader.read()
-    labels, bounds = list(reader.labels["chrom"]), run_edges(arrays["chrom"], np.zeros(1, int))
+    labels = list(reader.labels["chrom"])
+    bounds = run_edges(arrays["chrom"], np.zeros(1, int))
     sites = Sites(tuple(labels[code] for code in arrays["chrom"][bounds[:-1]]), bounds, arrays["pos"])
     logr, allelic, fitted_logr, band = (arrays[name] for name in names)
     return BinnedSignal(sites, logr, allelic, fitted_logr, band, kind)

@@ -90,9 +90,11 @@ def _from_bins(result: StoredView) -> Profile:
     from hsegcli.outputs.signal import read_signal
 
     assert result.path
-    bins, index = read_signal(result.path), SegmentIndex(result.segments)
+    bins = read_signal(result.path)
+    index = SegmentIndex(result.segments)
     sites = bins.sites
-    chroms, places = sites.spread(sites.names).tolist(), sites.pos.tolist()
+    chroms = sites.spread(sites.names).tolist()
+    places = sites.pos.tolist()
     owners = Counter(under[0][:2] for under in map(index.overlapping, chroms, places, places))
     segments = [segment._replace(loci=owners[segment[:2]]) for segment in result.segments]
     firsts = np.cumsum([0, *owners.values()])[:-1]

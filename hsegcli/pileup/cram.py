@@ -89,7 +89,8 @@ class Cram(Alignment):
         bed.write_text("".join(f"{name}\t{start}\t{end}\n" for name, start, end in spans))
         arguments = (*_VIEW, *_FIELDS, "-T", self._reference.link, "-M", "-L", bed, self._link)
         with self.reporting(), self.samtools.stream(*arguments) as output:
-            blocks, parser = bgzf.Reader(output), Parser(len(self._order))
+            blocks = bgzf.Reader(output)
+            parser = Parser(len(self._order))
             skip_header(blocks)
             for visit in visits:
                 self.feed(blocks, parser, visit)

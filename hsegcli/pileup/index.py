@@ -88,7 +88,8 @@ def _read_csi(data: bytes) -> Index:
     magic, shift, depth, extra = struct.unpack_from("<4sIII", data)
     if magic != b"CSI\1" or shift + 3 * depth > 62:
         raise ValueError(magic)
-    bins, at = array("q"), 20 + extra
+    bins = array("q")
+    at = 20 + extra
     for contig in range(_COUNT.unpack_from(data, at - 4)[0]):
         at = _read_bins(data, at, _CSI_BIN, depth, contig, bins)
     contigs, numbers, offsets, _, _ = _columns(bins)

@@ -155,7 +155,8 @@ class Tables:
     """Equations 1-4 at one purity and baseline, for every rounded signal and distance."""
 
     def __init__(self, model: MixHMM, purity: float, baseline: float) -> None:
-        states, table = parse_states(model.states), model.rows()
+        states = parse_states(model.states)
+        table = model.rows()
         self.copies = np.array(states)
         self.mixture = Mixture.of(model, states, purity)
         length, number = np.array([(table[state].mean_length, table[state].mean_number) for state in states]).T

@@ -87,7 +87,8 @@ def _readings(probes: Probes) -> Iterator[Readings]:
 
 def _decode(tables: Tables, readings: Readings) -> Decoded:
     chain = tables.chain(readings)
-    path, (loglik, states, _) = chain.best_path(), chain.posteriors()
+    path = chain.best_path()
+    (loglik, states, _) = chain.posteriors()
     posterior = states[np.arange(len(path)), path].astype(np.float32)
     return Decoded(loglik, path, posterior, tables.classes(readings, path).astype(np.int8))
 
@@ -128,7 +129,8 @@ class _Surface:
         return Tables(self.model, *point).chain(self.readings).loglik()
 
     def with_gradient(self, point: Floats) -> tuple[float, Floats]:
-        here, gradient = self.loglik(point), np.zeros(2)
+        here = self.loglik(point)
+        gradient = np.zeros(2)
         gradient[self.free] = [(here - self.loglik(point - nudge)) / _NUDGE for nudge in _NUDGE * np.eye(2)[self.free]]
         return here, gradient
 

@@ -57,7 +57,8 @@ def focal_genes(calls: list[GeneCall]) -> dict[str, list[str]]:
 
 def call_genes(genes: Iterable[Gene], result: Result, loci: LocusRows | None) -> list[GeneCall]:
     """Without `loci`, which a result of format 1 lacks, the segments alone decide."""
-    index, baseline = SegmentIndex(result.segments), Baseline.of(result)
+    index = SegmentIndex(result.segments)
+    baseline = Baseline.of(result)
     chromosomes = {} if loci is None else by_chromosome(loci, result.segments)
     spelling = {chrom: segments[0].chrom for chrom, segments in index.chromosomes.items()}
     calls = []
@@ -76,7 +77,9 @@ def _from_segments(gene: Gene, segments: list[Segment], baseline: Baseline) -> d
     main = max(segments, key=lambda segment: min(segment.end, gene.end) - max(segment.start, gene.start))
     deleted = [part for part in in_most_cells(segments) if baseline.call(part) == "homozygous_deletion"]
     deciding = (deleted or in_most_cells([main]))[0]
-    call, loh, event = baseline.call(deciding), baseline.loh(deciding), event_kind(main, baseline.sex)
+    call = baseline.call(deciding)
+    loh = baseline.loh(deciding)
+    event = event_kind(main, baseline.sex)
     return {
         "segments": len(segments),
         "genotype": State(main.major, main.minor).name,
@@ -96,7 +99,8 @@ def _from_segments(gene: Gene, segments: list[Segment], baseline: Baseline) -> d
 def _from_loci(gene: Gene, chromosome: LocusRows, call: Call | None) -> dict[str, Any]:
     """A gene that has no locus loses its segment's `call`, unless it lies well within a focal event."""
     pos = chromosome["pos"]
-    first, stop = bisect_left(pos, gene.start), bisect_right(pos, gene.end)
+    first = bisect_left(pos, gene.start)
+    stop = bisect_right(pos, gene.end)
     if count := stop - first:
         logr = round(float(chromosome["logr"][first:stop].sum()) / count, 4)
         return {"loci": count, "hets": int(np.count_nonzero(chromosome["het"][first:stop])), "logr": logr}

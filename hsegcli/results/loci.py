@@ -33,7 +33,8 @@ def loci_of(profile: Profile) -> LocusRows:
 
 def save_loci(profile: Profile, path: Path) -> None:
     """A block at a time, as a genome's rows would take as much memory again as their columns."""
-    loci, count = loci_of(profile), len(profile.signal.sites)
+    loci = loci_of(profile)
+    count = len(profile.signal.sites)
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": LOCUS.descr, "fortran_order": False, "shape": (count,)})
         for block in blocks(count):

@@ -85,9 +85,11 @@ class Regions:
 
     def call(self, result: Result, threshold: float = -1) -> RegionCalls:
         """By the state of most cells. A segment whose posterior is not above `threshold` is unknown."""
-        baseline, segments = Baseline.of(result), in_most_cells(result.segments)
+        baseline = Baseline.of(result)
+        segments = in_most_cells(result.segments)
         sums = self.sums(segments, [_weights(segment, baseline, threshold) for segment in segments])
-        bases, (loh, no_loh, copies) = sums[:, : len(CALLS)], sums[:, len(CALLS) :].T
+        bases = sums[:, : len(CALLS)]
+        (loh, no_loh, copies) = sums[:, len(CALLS) :].T
         covered = bases.sum(axis=1)
         share = covered / (self.edges[:, 1] - self.edges[:, 0])
         enough = (share >= LEAST_COVERED) & baseline.tumour_seen
@@ -112,7 +114,9 @@ def _weights(segment: Segment, baseline: Baseline, threshold: float) -> list[int
 def _median_call(bases: Ints) -> Ints:
     """The call that over half of the bases reach or pass. Neutral must hold whatever the unknown bases are."""
     deletion, loss, _, gain, amplification, unknown = bases.T
-    half, lost, gained = bases.sum(axis=1) / 2, deletion + loss, gain + amplification
+    half = bases.sum(axis=1) / 2
+    lost = deletion + loss
+    gained = gain + amplification
     rules = {
         DELETION: deletion > half,
         LOSS: lost > half,

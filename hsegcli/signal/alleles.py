@@ -51,11 +51,13 @@ def share_rows(describe: Callable[[slice], tuple[Ints, list[Any]]], length: int)
 
     `describe` gives the keys and the columns of a block of items.
     """
-    keys, sums = np.empty(length, np.int32), np.zeros((1, 0))
+    keys = np.empty(length, np.int32)
+    sums = np.zeros((1, 0))
     for block in blocks(length):
         keys[block], columns = describe(block)
         own = keys[block].astype(np.intp)
-        earlier, sums = sums, np.array([np.bincount(own, column, sums.shape[1]) for column in (None, *columns)], float)
+        earlier = sums
+        sums = np.array([np.bincount(own, column, sums.shape[1]) for column in (None, *columns)], float)
         sums[:, : earlier.shape[1]] += earlier
     used = sums[0] > 0
     numbers = np.cumsum(used, dtype=np.int32) - 1
@@ -172,7 +174,8 @@ class Alleles(ABC):
 
     def best_spread(self, edges: Ints, low: float, high: float) -> float:
         """Tempered, or a slight misfit in the shape of the noise would pass for a slight imbalance everywhere."""
-        power, middle = tempering(self.precision(edges), SHAPE_TOLERANCE), np.log(low * high) / 2
+        power = tempering(self.precision(edges), SHAPE_TOLERANCE)
+        middle = np.log(low * high) / 2
         for steps in (np.log(high / low) * np.linspace(-0.5, 0.5, 5), np.linspace(-0.2, 0.2, 5)):
             scores = [
                 replace(self, spread=float(spread)).evidence(edges, power).sum() for spread in np.exp(middle + steps)

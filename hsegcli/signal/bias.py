@@ -31,7 +31,8 @@ def line_in(column: Floats) -> Trend:
 def gc_trends(sites: Sites, gc: Floats) -> list[Trend]:
     """A cubic in each locus's GC, and a line in that of its region."""
     column = centred(gc)
-    local, regional = line_in(column), line_in(_regional_mean(sites, column))
+    local = line_in(column)
+    regional = line_in(_regional_mean(sites, column))
     return [local, lambda rows: local(rows) ** 2, lambda rows: local(rows) ** 2 * local(rows), regional]
 
 
@@ -48,7 +49,8 @@ def fit_bias(
         return bias
     rows = thinned_rows(len(logr), 25_000 if directions else 60_000)
     columns = [trend(rows) for trend in trends] + (list(directions.at(rows)) if directions else [])
-    edges, weights = run_edges(run_of(rows, edges), np.zeros(1, int)), weights[rows]
+    edges = run_edges(run_of(rows, edges), np.zeros(1, int))
+    weights = weights[rows]
     slopes = _slopes(columns, logr[rows], weights, edges, rounds=3 if directions else 1).astype(np.float32)
     for slope, trend in zip(slopes, trends, strict=False):
         for block in blocks(len(bias)):
@@ -80,6 +82,7 @@ def _regional_mean(sites: Sites, values: Floats) -> Floats:
     step = sites.pos // (REGION // 10)
     edges = edges_at(step[1:] != step[:-1], sites.bounds)
     place = step[edges[:-1]] + (sites.chromosome_of(edges[:-1]) << 32)
-    first, last = np.searchsorted(place, place - 5), np.searchsorted(place, place + 5, "right")
+    first = np.searchsorted(place, place - 5)
+    last = np.searchsorted(place, place + 5, "right")
     sums = np.concatenate([[0], np.cumsum(run_sums(values, edges))])
     return to_rows(((sums[last] - sums[first]) / (edges[last] - edges[first])).astype(np.float32), edges)

@@ -89,7 +89,9 @@ def _pairs(deviation: Floats, precision: Floats, sets: Ints, size: int) -> Pairs
     """The noise is scaled to what neighbouring windows differ by."""
     edges = even_edges(sets, size)
     weight = run_sums(precision, edges)
-    mean, sizes, in_set = run_sums(precision * deviation, edges) / weight, np.diff(edges), run_of(edges[:-1], sets)
+    mean = run_sums(precision * deviation, edges) / weight
+    sizes = np.diff(edges)
+    in_set = run_of(edges[:-1], sets)
     left = np.flatnonzero(in_set[:-2] == in_set[2:])
     if len(left) < MIN_PAIRS:
         return None

@@ -62,7 +62,8 @@ def log_ratio(tumor: Floats | Ints, reference: Floats | Ints, ratio: float, adde
 
 def depths(reads: Reads) -> tuple[Ints, Ints, float]:
     """The tumour's depth, the depth that it is compared with, and the ratio of their totals."""
-    tumor, reference = tumor_depth(reads), reference_depth(reads)
+    tumor = tumor_depth(reads)
+    reference = reference_depth(reads)
     if not tumor.any():
         raise HsegError("the tumour has no reads at any usable locus; check --tumor-column")
     if reference is None:

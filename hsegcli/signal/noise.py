@@ -53,7 +53,8 @@ def _near_median(
     """The two values before each are a and b, and the two after it d and e."""
     low, high = b, d
     if not keep_pairs:
-        low, high = np.maximum(np.minimum(a, b), np.minimum(d, e)), np.minimum(np.maximum(a, b), np.maximum(d, e))
+        low = np.maximum(np.minimum(a, b), np.minimum(d, e))
+        high = np.minimum(np.maximum(a, b), np.maximum(d, e))
     median = logr.clip(np.minimum(low, high), np.maximum(low, high))
     limit = np.float32(2.5) * np.sqrt(variance)
     return logr.clip(median - limit, median + limit)
@@ -86,7 +87,8 @@ def measure_waves(logr: Floats, weights: Floats, edges: Ints) -> Waves:
     first = last = to_rows(np.arange(len(edges) - 1, dtype=np.min_scalar_type(len(edges))), edges)
     sums, weights, size, scales = logr * weights, weights, 1, []
     while len(sums) >= 100 and size < 4096:
-        left, right = slice(0, len(sums) // 2 * 2, 2), slice(1, None, 2)
+        left = slice(0, len(sums) // 2 * 2, 2)
+        right = slice(1, None, 2)
         inside = np.flatnonzero(thinned(first[left]) == thinned(last[right]))
         left_sum, right_sum, left_weight, right_weight = (
             thinned(column[side])[inside] for column in (sums, weights) for side in (left, right)

@@ -50,7 +50,8 @@ def compare_imbalance(sites: Sites, rows: Ints, tumor: Fractions, normal: Fracti
         return False, []
     bounds = np.array(sorted(set(np.searchsorted(rows, sites.bounds).tolist())))
     edges = even_edges(bounds, WINDOW)
-    in_tumor, in_normal = _imbalance(tumor.take(het), edges), _imbalance(normal.take(het), edges)
+    in_tumor = _imbalance(tumor.take(het), edges)
+    in_normal = _imbalance(normal.take(het), edges)
     chromosomes = np.searchsorted(edges, bounds)
 
     events, normal_alone = [], 0

@@ -267,7 +267,8 @@ def _pool_depths(loci: Loci, reads: Reads, edges: Ints, starts: Ints) -> _Pooled
     pools_each = int(np.ceil(FEWEST_READS / tumor.mean()))
     if pools_each > 1:
         edges = edges[even_edges(np.searchsorted(edges, [*starts, len(tumor)]), pools_each)]
-    half_read, pooled_reference = 0.5 / pools_each, pooled_means(reference, edges)
+    half_read = 0.5 / pools_each
+    pooled_reference = pooled_means(reference, edges)
 
     def logr_at(block: slice) -> Floats:
         own = edges[block.start : block.stop + 1]

@@ -129,7 +129,8 @@ class ProbeAlleles(Alleles):
         if not len(self.at):
             return self
         inner = thinned(np.flatnonzero(np.abs(self.baf - 0.5) < 0.4), 150_000)  # the others add only time
-        raw, snp_edges = self.only(inner), np.searchsorted(self.at, edges)
+        raw = self.only(inner)
+        snp_edges = np.searchsorted(self.at, edges)
         scores = np.array([replace(raw, bias=float(bias)).evidence(edges) for bias in BIASES])
         overall = float(peak(BIASES, scores.sum(axis=1)))
         local = peak(BIASES, scores - 0.5 * ((BIASES[:, None] - overall) / LOCAL_BIAS_SD) ** 2)
@@ -143,7 +144,8 @@ class ProbeAlleles(Alleles):
 
     def _with_balance(self, edges: Ints) -> Self:
         """Where even the genome's most balanced part shows two bands that overlap wholly, they are one wide band."""
-        angles, precision = peak(ANGLES, self.curves(edges).T).clip(0), self.precision(edges)
+        angles = peak(ANGLES, self.curves(edges).T).clip(0)
+        precision = self.precision(edges)
         order = np.argsort(angles, kind="stable")
         least = angles[order][np.searchsorted(np.cumsum(precision[order]), MOST_BALANCED * precision.sum())]
         by_chance, overlapping = (share * self.spread for share in OVERLAP)

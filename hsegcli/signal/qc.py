@@ -108,7 +108,8 @@ def _lone_contamination(tumor: Fractions, array: bool) -> float:
 
 def _contamination(homozygous: Fractions, error: float) -> float:
     """The share c of a stranger's DNA, by EM. At a homozygous site it adds 0, c/2 or c of the other allele."""
-    foreign, depth = 1 - thinned(homozygous.fraction, 3000), thinned(homozygous.depth, 3000)
+    foreign = 1 - thinned(homozygous.fraction, 3000)
+    depth = thinned(homozygous.depth, 3000)
     if len(depth) < MIN_SITES or np.mean(foreign.clip(max=0.1)) - error < MIN_CONTAMINATION / 6:
         return 0.0
     error = max(error, 1e-3)
@@ -120,7 +121,8 @@ def _contamination(homozygous: Fractions, error: float) -> float:
 
 def _stranger_em(foreign: Floats, depth: Floats, error: float, share: float) -> tuple[float, float, float]:
     """The log-likelihood, the stranger's share, and the share of sites where the stranger differs."""
-    dose, usual = np.array([[0], [0.5], [1]]), np.array(BESIDE_HOMOZYGOTE)[:, None]
+    dose = np.array([[0], [0.5], [1]])
+    usual = np.array(BESIDE_HOMOZYGOTE)[:, None]
     weights = usual
     for _ in range(25):
         expected = (error + share * dose).clip(max=0.99)

@@ -148,7 +148,8 @@ def _coded(snps: Snps, fraction: Floats) -> dict[str, Any]:
 
 def _described(fraction: Floats, depth: Floats, het_prior: Floats) -> tuple[Ints, list[Floats]]:
     """Rows are a third of a standard deviation wide, in classes of depth and of prior."""
-    fraction, depth = fraction.astype(float), depth.astype(float)
+    fraction = fraction.astype(float)
+    depth = depth.astype(float)
     depth_class = (1.5 * np.log2(depth.clip(1, 2000))).astype(np.int32)
     few = depth < FEW_READS - 0.5
     depth = np.where(few, depth.round(), depth)
@@ -168,10 +169,12 @@ def _use_normal(snps: Snps, offset: float, imbalance: Floats, variance: Floats) 
     """
     if snps.normal_fraction is None or snps.normal_depth is None:
         return snps.fraction, 0.0
-    tumor, normal = snps.fraction - 0.5 - offset, snps.normal_fraction - sampled_quantile(snps.normal_fraction)
+    tumor = snps.fraction - 0.5 - offset
+    normal = snps.normal_fraction - sampled_quantile(snps.normal_fraction)
     normal_variance = 0.25 / snps.normal_depth
     lever = np.where(imbalance**2 > 5 * variance, np.sign(tumor) * imbalance / (normal_variance + 1e-3), 0)
-    lean, scale = float((lever * normal).sum()), float((lever * tumor).sum())
+    lean = float((lever * normal).sum())
+    scale = float((lever * tumor).sum())
     if (
         np.count_nonzero(lever) >= LONG_RUN
         and lean > 4 * np.sqrt(((lever * normal) ** 2).sum())

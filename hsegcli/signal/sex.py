@@ -57,7 +57,8 @@ def infer_sex(sample: Loci | Probes) -> SexChromosomes:
     autosomal = sample.sites.autosomal()
     if not autosomal.any():
         return SexChromosomes.of(None)
-    two_x, has_y = _x_is_heterozygous(sample, autosomal), _has_y(sample, autosomal)
+    two_x = _x_is_heterozygous(sample, autosomal)
+    has_y = _has_y(sample, autosomal)
     if two_x:
         return SexChromosomes("XY", 2) if has_y and _y_is_whole(sample, autosomal) else SexChromosomes.of("XX")
     if has_y:
@@ -77,10 +78,12 @@ def _x_is_heterozygous(sample: Loci | Probes, autosomal: Mask) -> bool | None:
     if isinstance(sample, Probes):
         baf = sample.baf if sample.normal_baf is None else sample.normal_baf
         on_x, elsewhere = (baf[rows & np.isfinite(baf)] for rows in (x, autosomal))
-        seen, expected = _banded(on_x), _banded(elsewhere) * len(on_x) / (len(elsewhere) + 1)
+        seen = _banded(on_x)
+        expected = _banded(elsewhere) * len(on_x) / (len(elsewhere) + 1)
     else:
         het = shows_two_alleles(sample)
-        seen, expected = float(het[x].sum()), float(het[autosomal].mean() * x.sum())
+        seen = float(het[x].sum())
+        expected = float(het[autosomal].mean() * x.sum())
     return None if expected < FEWEST_HETS else seen > 0.2 * expected
 
 
@@ -104,7 +107,8 @@ def _y_is_whole(sample: Loci | Probes, autosomal: Mask) -> bool:
     if isinstance(sample, Loci) and sample.reads is None:  # a ratio of two stray signals is near 1
         return False
     y, x = rows_of(sample.sites, "Y"), rows_of(sample.sites, "X")
-    level, het = _y_level(sample, autosomal), shows_two_alleles(sample)
+    level = _y_level(sample, autosomal)
+    het = shows_two_alleles(sample)
     many = y.stop - y.start > max(100, (x.stop - x.start) / 50)
     hemizygous = het[y].mean() < het[autosomal].mean() / 2
     return bool(many and hemizygous and level is not None and level > (-0.7 if isinstance(sample, Probes) else -1.5))
@@ -138,7 +142,8 @@ def _log_depth(depth: Ints) -> Floats:
 
 def _level(values: Floats, sites: Sites, autosomal: Mask, chromosome: str) -> float | None:
     """A chromosome's median, less the autosomes'."""
-    own, others = values[rows_of(sites, chromosome)], thinned(values[autosomal])
+    own = values[rows_of(sites, chromosome)]
+    others = thinned(values[autosomal])
     own, others = own[np.isfinite(own)], others[np.isfinite(others)]
     return sampled_quantile(own) - sampled_quantile(others) if len(own) >= FEWEST_LOCI and len(others) else None
 

@@ -42,7 +42,8 @@ class _Genome:
 
     def fasta(self) -> Iterator[bytes]:
         for index, (name, length) in enumerate(self.lengths.items()):
-            bases, here = np.full(length, ord("N"), np.uint8), self.chrom == index
+            bases = np.full(length, ord("N"), np.uint8)
+            here = self.chrom == index
             bases[self.window_start[here, None] - 1 + np.arange(2 * FRAGMENT)] = _LETTERS[self.windows[here]]
             text = bases.tobytes()
             yield b"\n".join([f">{name}".encode(), *(text[at : at + _LINE] for at in range(0, length, _LINE)), b""])

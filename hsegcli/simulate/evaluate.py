@@ -71,7 +71,8 @@ def fit_simulated(simulated: Simulated[Any], design: Design, study: Study, **fil
     if design.true_states and isinstance(load_model(str(study.model), options), HsegHMM):
         states = sorted({State(segment.major, segment.minor) for segment in simulated.truth})
         options = replace(options, states=tuple(state.name for state in states))
-    sample, model = simulated.annotated(), load_model(str(study.model), options)
+    sample = simulated.annotated()
+    model = load_model(str(study.model), options)
     if isinstance(sample, Counts):
         sample = to_logr(_depth_only(sample) if study.unmatched_normal else sample, options)
     if design.true_states and isinstance(model, HsegHMM):
@@ -133,7 +134,8 @@ def recovery(outcomes: Sequence[Outcome]) -> Iterator[Recovery]:
     confusion = sum((outcome.confusion for outcome in outcomes), Counter())
     for state in sorted({true for true, _ in confusion}, key=lambda state: (state.total, state.minor)):
         calls = {called: count for (true, called), count in confusion.items() if true == state}
-        loci, claimed = sum(calls.values()), sum(count for (_, called), count in confusion.items() if called == state)
+        loci = sum(calls.values())
+        claimed = sum(count for (_, called), count in confusion.items() if called == state)
         total = sum(count for called, count in calls.items() if called.total == state.total)
         imbalance = sum(count for called, count in calls.items() if _minor_share(called) == _minor_share(state))
         right = calls.get(state, 0)

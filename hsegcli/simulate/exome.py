@@ -75,6 +75,7 @@ def capture(
 def count_reads(targets: Targets, fragments: Ints, specimen: Specimen, rng: Generator) -> tuple[Ints, Ints]:
     seen = (1 - np.abs(targets.offset) / FRAGMENT) * np.where(specimen.alt, _MAPPING_BIAS, 1)
     reads = rng.binomial(fragments[:, targets.target], seen)
-    ref, alt = (reads * ~specimen.alt).sum(axis=0), (reads * specimen.alt).sum(axis=0)
+    ref = (reads * ~specimen.alt).sum(axis=0)
+    alt = (reads * specimen.alt).sum(axis=0)
     misread = rng.binomial(ref, ERROR_RATE) - rng.binomial(alt, ERROR_RATE)
     return (ref - misread).astype(np.int32), (alt + misread).astype(np.int32)

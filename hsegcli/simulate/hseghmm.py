@@ -49,11 +49,13 @@ def _simulate_chain(
     chain, rng = np.random.default_rng([seed, 0, 1]), np.random.default_rng([seed, replicate])
     moves = (chain.random(study.loci) < _CHANGE) * chain.integers(1, len(_CHAIN_STATES), study.loci)
     sites, regions = _lay_out(study, _CHAIN_STATES, moves.cumsum() % len(_CHAIN_STATES), chain)
-    copies, het = copies_at(regions, sites).T, rng.random(study.loci) < _HETEROZYGOUS
+    copies = copies_at(regions, sites).T
+    het = rng.random(study.loci) < _HETEROZYGOUS
     mean = expected_logr(copies.sum(axis=1), study.purity, _PSI)
     logor_var = _LOGOR_VAR * study.noise**2
     logor = rng.normal(expected_logor(copies, study.purity), math.sqrt(logor_var)) * rng.choice([-1, 1], study.loci)
-    logr, logor = (mean + study.noise * noise(rng)).round(4), np.where(het, logor.round(4), np.nan)
+    logr = (mean + study.noise * noise(rng)).round(4)
+    logor = np.where(het, logor.round(4), np.nan)
     return Simulated(
         sample=Loci(sites=sites, tally=Tally(study.loci, {}), logr=logr.astype("f4"), logor=logor.astype("f4")),
         truth=truth_segments(regions, sites, mean, het),
@@ -81,7 +83,8 @@ def simulate_counts(study: Study, seed: int, replicate: int = 0) -> Simulated[Co
     sites, regions = _lay_out(study, _COUNT_STATES, path, np.random.default_rng([seed, 0, 1]))
     rng = np.random.default_rng([seed, replicate])
     tumor = copies_at(regions, sites)
-    copies, het = mixed_copies(tumor, study.purity, 1), rng.random(study.loci) < _HETEROZYGOUS
+    copies = mixed_copies(tumor, study.purity, 1)
+    het = rng.random(study.loci) < _HETEROZYGOUS
     total = np.maximum(copies.sum(axis=0), 0.002)
 
     def count(depth: Floats | float, alt_share: Floats | float, reach: Floats) -> tuple[Ints, Ints]:

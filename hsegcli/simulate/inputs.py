@@ -27,11 +27,13 @@ _NUMBERS = (
 def read_karyotype(path: Path, sex: Sex) -> list[Region]:
     """A segments table of ours, or any table with its columns chrom, start, end, major and minor."""
     table = open_table(path, (*CHROM, *(name for names in _NUMBERS for name in names)))
-    chrom, numbers = table.require(*CHROM), [table.require(*names) for names in _NUMBERS]
+    chrom = table.require(*CHROM)
+    numbers = [table.require(*names) for names in _NUMBERS]
     known = {region.chrom for region in germline(sex)}
     found: list[tuple[Region, int]] = []
     for row in table.rows():
-        name, (start, end, *copies) = canonical(row.fields[chrom]), (table.whole(row, column) for column in numbers)
+        name = canonical(row.fields[chrom])
+        (start, end, *copies) = (table.whole(row, column) for column in numbers)
         region = Region(name, max(start, 1), end, max(copies), min(copies), *_subclone(table, row))
         if name not in known:
             raise table.error(row.line, f"a simulated {sex} genome has no chromosome {name[:40]!r}; remove the row")

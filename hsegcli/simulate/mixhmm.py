@@ -23,7 +23,8 @@ _SPACING = 5500  # the mean on the paper's Illumina 550K array
 def simulate_mixhmm(study: Study, seed: int, replicate: int = 0) -> Simulated[Probes]:
     model = load_model(study.model or "FM20_0.hmm", Options())
     assert isinstance(model, MixHMM)
-    rng, states = np.random.default_rng([seed, replicate]), parse_states(model.states)
+    rng = np.random.default_rng([seed, replicate])
+    states = parse_states(model.states)
     sites, frequency = _snps(study, rng)
     regions = _regions(study, sites, states, rng)
     path = np.array([states.index(State(*region[3:5])) for region in regions])[locate(regions, sites)]

@@ -72,10 +72,8 @@ class Simulation:
         from hsegcli.simulate.picture import draw_evaluation
 
         failures = [outcome.failure for outcome in outcomes if outcome.failure]
-        design, report = (
-            DESIGNS[self.design],
-            Report(files, list(recovery(outcomes)), list(accuracy(outcomes)), failures),
-        )
+        design = DESIGNS[self.design]
+        report = Report(files, list(recovery(outcomes)), list(accuracy(outcomes)), failures)
         write_table(self.out / f"{self._prefix}.recovery.tsv", Recovery._fields, report.recovery)
         write_table(self.out / f"{self._prefix}.parameters.tsv", Accuracy._fields, report.accuracy)
         truth = design.draw(self.study, self.seed, 0).truth if design.true_states else None

@@ -71,7 +71,8 @@ def draw_pair(study: Study, sites: Sites, frequency: Floats, rng: Generator, kar
     for run in study.homozygous_runs:
         rows = artefacts.within(sites, run)
         patient[1, rows] = patient[0, rows]
-    cnvs, blood = artefacts.inherited_cnvs(study, sites, cnv_rng), artefacts.blood_clone(study, blood_rng)
+    cnvs = artefacts.inherited_cnvs(study, sites, cnv_rng)
+    blood = artefacts.blood_clone(study, blood_rng)
     inherited = artefacts.haplotype_factors(cnvs, sites)
 
     cells = mixed_copies(somatic, study.purity, usual)

@@ -108,7 +108,8 @@ def _places(sites: Sites, last: Ints, count: int, rng: Generator) -> tuple[Ints,
     room = np.where(gaps > 0, np.minimum(gaps - 1, last - sites.pos), 0).clip(0, REACH)
     if room.sum() < count:
         raise HsegError(f"these loci have room for {room.sum():,} mutations, not {count:,}; raise --loci")
-    slots, starts = np.sort(rng.choice(room.sum(), count, replace=False)), np.cumsum(room) - room
+    slots = np.sort(rng.choice(room.sum(), count, replace=False))
+    starts = np.cumsum(room) - room
     rows = np.searchsorted(starts, slots, "right") - 1
     return rows, sites.pos[rows] + 1 + slots - starts[rows]
 

@@ -64,7 +64,8 @@ class Genome:
         inch = axes.figure.dpi / axes.bbox.height  # as a share of the axes' height
         for (name, start), end in zip(self.starts.items(), self.edges[1:], strict=True):
             name = (name[3:] if name.lower().startswith("chr") else name)[:20]
-            middle, half = (start + end) / 2, letter * len(name) / 2
+            middle = (start + end) / 2
+            half = letter * len(name) / 2
             line = int(middle - half < free[0])
             if middle - half >= free[line] and end - start > min(half, 0.05):
                 y = -(0.04 + 0.125 * line) * inch

@@ -174,7 +174,8 @@ def _draw_genes(axes: Axes, genome: Genome, profile: Profile) -> None:
     letter, free = LETTER / axes.get_position().width, -math.inf
     for gene in (gene for gene in profile.genes if gene.call in FOCAL):
         name, color = gene.gene[:20], EVENTS[gene.call].color
-        middle, half = genome.span(gene).mean(), 0.6 * letter * (len(name) + 1)
+        middle = genome.span(gene).mean()
+        half = 0.6 * letter * (len(name) + 1)
         if middle - half >= free:
             label = axes.text(middle, 1.015, name, size=8, color=color, ha="center", transform=axes.transAxes)
             free = middle + half + letter

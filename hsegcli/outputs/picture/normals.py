@@ -14,7 +14,8 @@ _BEFORE, _AFTER, _LEFT_OUT = "#8c96a3", "#1b7837", "#b2182b"
 def write_panel_picture(panel: Panel, path: Path) -> None:
     normals = sorted(panel.normals, key=lambda normal: (bool(normal.left_out), normal.noise_after or 0))
     before, after = np.array([(normal.noise_before, normal.noise_after) for normal in normals], float).T
-    places, used = np.arange(len(normals)), len(panel.used)
+    places = np.arange(len(normals))
+    used = len(panel.used)
     with drawing(path, (11, 5.5), dpi=140) as figure:
         axes = figure.subplots()
         axes.vlines(places[:used], after[:used], before[:used], color=_BEFORE, linewidth=1)

@@ -69,7 +69,8 @@ def _paint(pipe: Connection, other_end: Connection) -> None:
 
     with suppress(EOFError, OSError):
         while True:
-            profile, png = pipe.recv(), io.BytesIO()
+            profile = pipe.recv()
+            png = io.BytesIO()
             try:
                 write_picture(profile, png)
             except Exception as error:

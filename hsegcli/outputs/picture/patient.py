@@ -33,7 +33,9 @@ def write_patient_picture(patient: Patient, summaries: list[Summary], path: Path
         top = draw_heading(figure, f"Patient {patient.patient}", verdict)
         if not patient.segments:
             return
-        bottom, left, limits = _FOOT / height, 0.2 if count > 1 else 0.052, (count, -_STRIP / row)
+        bottom = _FOOT / height
+        left = 0.2 if count > 1 else 0.052
+        limits = (count, -_STRIP / row)
         axes = figure.add_axes((left, bottom, 0.985 - left, top - bottom), xlim=(0, 1), ylim=limits)
         limbs = lay_out_tree(patient.tree)
         _draw_aligned(axes, patient, {limb.sample: limb.row for limb in limbs})

@@ -14,7 +14,8 @@ Pixels = NDArray[np.uint8]
 
 def density(x: Floats, y: Floats, width: int, height: int) -> Pixels:
     """The opacity of each pixel, lowest row first, for points with x and y from 0 to 1. Others stay at the edge."""
-    column, row = (x * (width - 1)).astype(np.intp), np.clip(y * (height - 1), 0, height - 4).astype(np.intp)
+    column = (x * (width - 1)).astype(np.intp)
+    row = np.clip(y * (height - 1), 0, height - 4).astype(np.intp)
     counts = np.bincount(row * width + column, minlength=height * width).astype(np.float32)
     image = counts.reshape(height, width)
     dot = 2 if len(x) > 80_000 else 3 if len(x) > 4000 else 4  # pixels across
