@@ -15,7 +15,7 @@ import numpy as np
 from process import score
 
 from hsegcli.api import Options, read_result, read_samples, to_logr
-from hsegcli.fitting import choose_model, fit_sample
+from hsegcli.fitting import choose_model, fit_prepared, prepare
 from hsegcli.inputs.mutations import read_mutations
 
 FIGURES = "wrong_genome wrong_solution sure_and_wrong mutation_recall purity_covered interval_width flagged"
@@ -27,10 +27,8 @@ def coverage(cases: Path, results: Path, names: list[str]) -> None:
     """How often a cell fraction's interval holds the truth. A call without an answer counts as a miss."""
     found = []
     for name in names:
-        truth, table = (
-            dict(np.load(cases / f"{name}.truth.npz")),
-            read_result(results / f"{name}.summary.json").mutations,
-        )
+        truth = dict(np.load(cases / f"{name}.truth.npz"))
+        table = read_result(results / f"{name}.summary.json").mutations
         rows = {place: row for row, place in enumerate(zip(table.chrom, table.pos, strict=True))}
         for locus, _, fraction in json.loads(str(truth["facts"]))["mutations"]:
             row = rows[str(truth["chrom"][int(locus)]), truth["pos"][int(locus)]]
@@ -43,7 +41,8 @@ def coverage(cases: Path, results: Path, names: list[str]) -> None:
 
 def misplaced(bench: Path, cases: Path, alone: Path, names: list[str]) -> None:
     """Each case with the next one's calls, and with its own moved; against its fit without any."""
-    options, rng = Options(gc=bench.parent / "data/genome/gc_hg19_10kb.wig.gz", threads=1), np.random.default_rng(0)
+    options = Options(gc=bench.parent / "data/genome/gc_hg19_10kb.wig.gz", threads=1)
+    rng = np.random.default_rng(0)
     outcomes: Counter[tuple[str, str]] = Counter()
     for name, next_name in zip(names, [*names[1:], names[0]], strict=True):
         sample = to_logr(next(read_samples(cases / f"{name}.csv.gz", options)), options)
@@ -51,7 +50,7 @@ def misplaced(bench: Path, cases: Path, alone: Path, names: list[str]) -> None:
         moved = replace(own, pos=(own.pos + rng.integers(-SHIFT, SHIFT, len(own.chromosomes))[own.chrom]).clip(min=1))
         before = read_result(alone / f"{name}.summary.json").summary.purity
         for kind, calls in (("Another patient's calls", other), ("Calls on another build", moved)):
-            after = fit_sample(sample, choose_model(sample, options), options, calls).summary
+            after = fit_prepared(prepare(sample, choose_model(sample, options), options, calls), options).summary
             noticed = any(flag.startswith("mutations") for flag in after.flags)
             bent = abs((after.purity or 0) - (before or 0)) > 0.02
             outcome = ("noticed" if noticed else "unnoticed") + ", purity moved" * bent

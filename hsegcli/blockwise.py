@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 BLOCK = 1 << 15
+Lazy = Callable[[slice | NDArray[Any]], NDArray[Any]]  # a column's values at these rows, so that it takes no memory
 Function = TypeVar("Function", bound=Callable[..., NDArray[Any]])
 
 
@@ -24,6 +25,10 @@ def reuse_freed_memory() -> None:
 def blocks(length: int) -> list[slice]:
     """At least one, which may be empty."""
     return [slice(start, min(start + BLOCK, length)) for start in range(0, max(length, 1), BLOCK)]
+
+
+def lazy(column: NDArray[Any]) -> Lazy:
+    return lambda rows: column[rows]
 
 
 def in_blocks(values_at: Callable[[slice], NDArray[Any]], length: int) -> NDArray[Any]:

@@ -11,11 +11,11 @@ from hsegcli import stages
 from hsegcli.data import Counts, Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.files import hidden_beside, replacing
-from hsegcli.fitting import choose_model, fit_sample
+from hsegcli.fitting import Prepared, choose_model, fit_prepared, prepare
 from hsegcli.genome.genes import read_genes
 from hsegcli.inputs import samples
 from hsegcli.inputs.breakpoints import read_breakpoints
-from hsegcli.model_files.load import Model, load_model
+from hsegcli.model_files.load import load_model
 from hsegcli.options import Options
 from hsegcli.outputs import result
 from hsegcli.outputs.commit import Writer
@@ -53,7 +53,9 @@ def fit(sample: Counts | Loci | Probes, options: Options | None = None) -> Fitte
     options = options or Options()
     model = choose_model(sample, options)
     ready = to_logr(sample, options) if isinstance(sample, Counts) else stages.caught_up(sample, options)
-    return FittedView(**vars(_fit(ready, model, options, "sample")))
+    name = options.sample or _own_name(sample) or "sample"
+    prepared = prepare(ready, model, options, _mutations(options, name))
+    return FittedView(**vars(_fit(prepared, options, name)))
 
 
 def read_result(path: Path | str) -> StoredView:
@@ -146,28 +148,32 @@ def check_files(source: Path, options: Options) -> None:
     _mutations(options, options.sample or samples.default_name(source))
 
 
-def _fit_each(table: Path, shown: Path, options: Options, name: str) -> Iterator[Profile]:
+def _fit_each(table: Path, shown: Path, options: Options, file_name: str) -> Iterator[Profile]:
     """Errors name the table as `shown`."""
     failures = []
     for sample in samples.read_samples(table, options):
         model = choose_model(sample, options)
+        own_name = _own_name(sample)
+        name = options.sample or own_name or file_name
         try:
             sample = logr.within_limits(sample, options)  # here, so that the unfiltered rows are freed
-            profile = _fit(logr.with_logr(sample), model, options, name)
+            prepared = prepare(logr.with_logr(sample), model, options, _mutations(options, name))
+            del sample  # and now the counts, which are most of a genome's memory
+            profile = _fit(prepared, options, name)
         except HsegError as error:
-            failures.append(
-                f"sample {sample.name}: {error}" if isinstance(sample, Probes) and sample.name else str(error)
-            )
+            failures.append(f"sample {own_name}: {error}" if own_name else str(error))
             continue
         yield profile
     if failures:
         raise HsegError(f"{shown}: {failures[0]}" + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
 
 
-def _fit(sample: Loci | Probes, model: Model, options: Options, name: str) -> Profile:
-    own_name = sample.name if isinstance(sample, Probes) else None
-    name = options.sample or own_name or name
-    profile = fit_sample(sample, model, options, _mutations(options, name)).with_summary(sample=name)
+def _own_name(sample: Counts | Loci | Probes) -> str | None:
+    return sample.name if isinstance(sample, Probes) else None
+
+
+def _fit(prepared: Prepared, options: Options, name: str) -> Profile:
+    profile = fit_prepared(prepared, options).with_summary(sample=name)
     return annotate(profile, options) if profile.segments else profile
 
 

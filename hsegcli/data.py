@@ -171,6 +171,11 @@ def tumor_depth(reads: Reads) -> Ints:
     return reads.tumor_ref + reads.tumor_alt if reads.tumor_depth is None else reads.tumor_depth
 
 
+def has_reference(reads: Reads) -> bool:
+    """Whether there is a depth to compare the tumour's with."""
+    return reads.reference_depth is not None or reads.normal_ref is not None
+
+
 def reference_depth(reads: Reads) -> Ints | None:
     if reads.reference_depth is None and reads.normal_ref is not None and reads.normal_alt is not None:
         return reads.normal_ref + reads.normal_alt

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 import numpy as np
 
+from hsegcli.blockwise import blocks
 from hsegcli.chromosomes import natural_key
 from hsegcli.data import Counts, Loci, Probes, Sites, tumor_depth
 from hsegcli.errors import HsegError
@@ -20,7 +21,8 @@ from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM
 from hsegcli.results.assembly import raw_signal
 from hsegcli.results.profile import OTHER_BUILD, Inherited, Profile, Result, Summary
-from hsegcli.signal.observations import observe
+from hsegcli.signal.bias import Trend
+from hsegcli.signal.observations import Observations, observe
 from hsegcli.signal.probe_alleles import uncompressed
 from hsegcli.signal.qc import Findings, check_sample
 from hsegcli.signal.sex import SexChromosomes, infer_sex, rows_of, stretches
@@ -53,6 +55,7 @@ class Checked(NamedTuple):
     sample: Loci | Probes  # with an array's BAF on the scale from 0 to 1
     findings: Findings
     sex: SexChromosomes
+    depth: dict[str, float]  # the tumour's mean, as a figure of sample QC; none without counts
     inherited: tuple[Inherited, ...] = ()  # the CNVs that a panel of normals shows to be the patient's own
 
     @property
@@ -60,24 +63,62 @@ class Checked(NamedTuple):
         return Summary(flags=self.findings.flags).refused
 
 
-def fit_sample(sample: Loci | Probes, model: Model, options: Options, calls: "Mutations | None" = None) -> Profile:
+class Observed(NamedTuple):
+    """What a default model is fitted to."""
+
+    source: Loci | Probes
+    observations: Observations
+    trends: list[list[Trend]]
+
+
+class Prepared(NamedTuple):
+    checked: Checked
+    model: Model
+    observed: Observed | None  # for a default model, unless the sample is refused
+    calls: "Mutations | None"
+
+
+def prepare(sample: Loci | Probes, model: Model, options: Options, calls: "Mutations | None") -> Prepared:
+    """The steps that read every locus's counts. What they give holds the counts only if the fit needs them again."""
     if not isinstance(model, SearchModel):
         require_heterozygous(sample)
     checked = check(sample, options)
-    profile = refusal(checked) if checked.refused else _fit(checked, model, options, calls)
+    if checked.refused or not isinstance(model, SearchModel):
+        return Prepared(checked, model, None, calls)
+    found = observed(checked, options)
+    if isinstance(sample, Loci) and sample.phase is None and calls is None:
+        checked = checked._replace(raw=_without_counts(checked.raw), sample=_without_counts(checked.sample))
+        found = found._replace(source=_without_counts(found.source))
+    return Prepared(checked, model, found, calls)
+
+
+def _without_counts(sample: Loci | Probes) -> Loci:
+    assert isinstance(sample, Loci)
+    return Loci(sites=sample.sites, tally=sample.tally, logr=sample.logr, logor=sample.logor)
+
+
+def fit_prepared(prepared: Prepared, options: Options) -> Profile:
+    checked, model, found, calls = prepared
+    if checked.refused:
+        profile = refusal(checked)
+    elif isinstance(model, SearchModel):
+        assert found
+        _, profile, _ = fit_alone(found, model, options, calls)
+    else:
+        profile = _fit_published(checked, model, options)
     return described(profile, checked, model, options, calls)
 
 
 def fit_alone(
-    checked: Checked, model: SearchModel, options: Options, calls: "Mutations | None"
+    found: Observed, model: SearchModel, options: Options, calls: "Mutations | None"
 ) -> tuple[Segmented, Profile, Choice]:
     """A default model's fit, with what a patient's joint fit starts from."""
-    sample = segmented(checked, model, options)
+    sample = segment_sample(*found, model, options)
     if calls is None:
         return sample, *fit_default(sample)
     from hsegcli.infer.with_mutations import fit_with_mutations
 
-    return fit_with_mutations(sample, calls, _on_other_build(calls, checked.sample.sites, options))
+    return fit_with_mutations(sample, calls, _on_other_build(calls, found.source.sites, options))
 
 
 def _on_other_build(calls: "Mutations", sites: Sites, options: Options) -> bool:
@@ -109,8 +150,8 @@ def check(sample: Loci | Probes, options: Options) -> Checked:
         from hsegcli.normals.compare import compare
 
         compared, sex, inherited = compare(scaled, sex, options.pon, options)
-        return Checked(compared, compared, check_sample(compared), sex, tuple(inherited))
-    return Checked(sample, scaled, check_sample(scaled), sex)
+        return Checked(compared, compared, check_sample(compared), sex, _depth_figure(compared), tuple(inherited))
+    return Checked(sample, scaled, check_sample(scaled), sex, _depth_figure(sample))
 
 
 def refusal(checked: Checked) -> Profile:
@@ -130,7 +171,7 @@ def described(profile: Profile, checked: Checked, model: Model, options: Options
     profile = profile.with_summary(
         sex=checked.sex.sex,
         flags=list(dict.fromkeys(findings.flags + profile.summary.flags + manual)),
-        qc=findings.figures | profile.summary.qc | _depth_figure(sample) | {"hets": hets},
+        qc=findings.figures | profile.summary.qc | checked.depth | {"hets": hets},
         loci={"read": tally.read, "used": used, "heterozygous": hets, "dropped": tally.dropped},
         provenance={"model": msgspec.to_builtins(model)},
     )
@@ -147,14 +188,15 @@ def _on_one_scale(sample: Loci | Probes) -> Loci | Probes:
 def _depth_figure(sample: Loci | Probes) -> dict[str, float]:
     if isinstance(sample, Probes) or sample.reads is None:
         return {}
-    depth = tumor_depth(sample.reads)
-    return {"depth": float(depth.sum() / max(np.count_nonzero(depth), 1))}
+    total = covered = 0
+    for rows in blocks(len(sample.sites)):
+        depth = tumor_depth(sample.reads.take(rows))
+        total += int(depth.sum())
+        covered += int(np.count_nonzero(depth))
+    return {"depth": total / max(covered, 1)}
 
 
-def _fit(checked: Checked, model: Model, options: Options, calls: "Mutations | None" = None) -> Profile:
-    if isinstance(model, SearchModel):
-        _, profile, _ = fit_alone(checked, model, options, calls)
-        return profile
+def _fit_published(checked: Checked, model: HsegHMM | MixHMM, options: Options) -> Profile:
     options = replace(options, sex=checked.sex.sex)
     if isinstance(model, HsegHMM):
         from hsegcli.published.hseghmm_fit import fit_hseghmm
@@ -165,7 +207,7 @@ def _fit(checked: Checked, model: Model, options: Options, calls: "Mutations | N
     return _fit_mixhmm(checked.raw, checked, model, options)
 
 
-def segmented(checked: Checked, model: SearchModel, options: Options) -> Segmented:
+def observed(checked: Checked, options: Options) -> Observed:
     sample, findings = checked.sample, checked.findings
     if checked.sex.sex == "XX":  # what a woman's Y shows is mismapped
         sample = _without(sample, rows_of(sample.sites, "Y"))
@@ -175,7 +217,7 @@ def segmented(checked: Checked, model: SearchModel, options: Options) -> Segment
     observations = observe(sample, germline, findings.contamination)
     trends = depth_trends(observations, _possible_builds(sample.sites, options))
     observations = replace(observations, gc=None, reference=None)  # the trends hold what is still needed of them
-    return segment_sample(sample, observations, trends, model, options)
+    return Observed(sample, observations, trends)
 
 
 def _without(sample: Loci | Probes, rows: slice) -> Loci | Probes:
@@ -205,7 +247,9 @@ def _fit_mixhmm(probes: Probes, checked: Checked, model: MixHMM, options: Option
     if not estimated:
         return fit_mixhmm(probes, model, options)
     searching = replace(options, states=None, max_iter=None)
-    found = _fit(checked, load_model("mixhmm", searching), searching).summary
+    default = load_model("mixhmm", searching)
+    assert isinstance(default, SearchModel)
+    found = fit_alone(observed(checked, searching), default, searching, None)[1].summary
     baseline = found.parameters["lrr_baseline"] if options.lrr_baseline is None else options.lrr_baseline
     options = replace(options, purity=found.purity or 1.0, lrr_baseline=baseline)
     if found.purity is not None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hsegcli.data import Loci, Probes
 from hsegcli.errors import HsegError
-from hsegcli.fitting import Checked, check, choose_model, described, fit_alone, refusal
+from hsegcli.fitting import Checked, check, choose_model, described, fit_alone, observed, refusal
 from hsegcli.genome.builds import infer_build
 from hsegcli.joint.fit import Together, fit_together
 from hsegcli.joint.haplotypes import align
@@ -97,7 +97,8 @@ def _fit_alone(sample: Loci | Probes, options: Options, calls: "Mutations | None
         checked = check(sample, options)
         if checked.refused:
             return _Sample(checked, model, options, calls, None)
-        return _Sample(checked, model, options, calls, Alone(*fit_alone(checked, model, options, calls)))
+        alone = Alone(*fit_alone(observed(checked, options), model, options, calls))
+        return _Sample(checked, model, options, calls, alone)
     except HsegError as error:
         raise HsegError(f"sample {options.sample}: {error}") from None
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsegcli._runs import first_highest, sum_runs, weighted_sums
+from hsegcli.blockwise import blocks
 from hsegcli.data import Floats, Ints, Mask
 
 
@@ -28,6 +29,11 @@ def even_edges(bounds: Ints, size: int) -> Ints:
     owner = np.repeat(np.arange(len(sizes)), pieces)
     rank = np.arange(len(owner)) - (np.cumsum(pieces) - pieces)[owner]
     return np.append(bounds[owner] + rank * sizes[owner] // pieces[owner], bounds[-1])
+
+
+def edges_in_blocks(edges: Ints) -> list[Ints]:
+    """The edges of a block of runs at a time. Each part ends with the next one's first."""
+    return [edges[block.start : block.stop + 1] for block in blocks(len(edges) - 1)]
 
 
 def run_of(rows: Ints, edges: Ints) -> Ints:
@@ -76,6 +82,17 @@ def thinned(values: NDArray[Any], most: int = 20_000) -> NDArray[Any]:
 def thinned_rows(length: int, most: int = 20_000) -> Ints:
     """The rows that `thinned` keeps."""
     return np.arange(0, length, length // most + 1)
+
+
+def thinned_where(marked: Mask, most: int = 20_000) -> Ints:
+    """`thinned(np.flatnonzero(marked))`, without ever holding all of those rows."""
+    step = int(np.count_nonzero(marked)) // most + 1
+    found, passed = [], 0
+    for block in blocks(len(marked)):
+        rows = np.flatnonzero(marked[block])
+        found.append(block.start + rows[-passed % step :: step])
+        passed += len(rows)
+    return np.concatenate(found)
 
 
 def sampled_quantile(values: NDArray[Any], share: float = 0.5) -> float:

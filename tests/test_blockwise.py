@@ -1,18 +1,21 @@
 """Blocks of rows, and the compiled passes over runs, against plain numpy."""
 
+import weakref
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 from tumours import simulate
 
-from hsegcli import _runs, blockwise
+from hsegcli import _runs, blockwise, calling
 from hsegcli.api import Options, fit, to_logr, write_result
-from hsegcli.runs import best_rows, even_edges, run_sums, weighted_means
+from hsegcli.runs import best_rows, even_edges, run_sums, thinned, thinned_where, weighted_means
 from hsegcli.signal.alleles import share_rows
 from hsegcli.signal.observations import FRAGMENT_GAP, LONGEST_GAP, MAX_POOL, observe, pools
 from hsegcli.signal.sex import stretches
 
+EXAMPLE = Path(__file__).parent.parent / "examples/tumour.csv.gz"
 EDGES = np.array([0, 1, 2, 40, 47, 100])
 
 
@@ -86,3 +89,30 @@ def test_a_run_covers_its_gaps_up_to_the_longest():
     assert gaps.max() > longest
     expected = [gaps[start + 1 : stop].clip(max=longest).sum() + FRAGMENT_GAP for start, stop in pairwise(edges)]
     assert observations.covered(edges).tolist() == expected
+
+
+@pytest.mark.parametrize("share", [0, 0.02, 0.5, 1])
+@pytest.mark.parametrize("most", [1, 7, 1000])
+def test_thinned_where_thins_the_marked_rows(share, most, monkeypatch):
+    monkeypatch.setattr(blockwise, "BLOCK", 13)
+    marked = np.random.default_rng(most).random(300) < share
+    assert np.array_equal(thinned_where(marked, most), thinned(np.flatnonzero(marked), most))
+
+
+def test_call_frees_the_counts_before_it_fits(monkeypatch, tmp_path):
+    counts, alive = [], []
+    real_prepare, real_fit = calling.prepare, calling.fit_prepared
+
+    def prepare(sample, *others):
+        counts.append(weakref.ref(sample.reads.tumor_alt))
+        return real_prepare(sample, *others)
+
+    def fit_prepared(*given):
+        alive.append(counts[0]() is not None)
+        return real_fit(*given)
+
+    monkeypatch.setattr(calling, "prepare", prepare)
+    monkeypatch.setattr(calling, "fit_prepared", fit_prepared)
+    (summary,) = calling.call(EXAMPLE, tmp_path, Options(plot=False, tracks=False))
+    assert alive == [False]
+    assert summary.qc["depth"] > 10

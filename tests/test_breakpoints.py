@@ -12,7 +12,8 @@ from tumours import ARMS, FLAT, segment_at, simulate
 from hsegcli.api import Options, fit, to_logr
 from hsegcli.cohort.sheet import read_sheet
 from hsegcli.errors import HsegError
-from hsegcli.fitting import check, choose_model, segmented
+from hsegcli.fitting import check, choose_model, observed
+from hsegcli.infer.fit import segment_sample
 from hsegcli.infer.junctions import Junctions, locate
 from hsegcli.infer.merge import merge_blocks
 from hsegcli.inputs.breakpoints import FALL, RISE, UNKNOWN, End, read_breakpoints
@@ -169,7 +170,8 @@ def test_breaks_that_meet_an_end_by_coincidence_do_not_count(made):
 def track(tumour):
     """With the loci that it was made from."""
     loci, options = to_logr(tumour.sample), Options(threads=1)
-    return segmented(check(loci, options), choose_model(loci, options), options).track, loci.sites
+    found = observed(check(loci, options), options)
+    return segment_sample(*found, choose_model(loci, options), options).track, loci.sites
 
 
 def test_a_coincidence_is_as_likely_as_random_ends_make_it(track):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hsegcli.blockwise import in_blocks
 from hsegcli.data import Floats, Ints, Mask, Reads, Sites, reference_depth, tumor_depth
 from hsegcli.runs import sampled_quantile, thinned
 
@@ -23,7 +24,9 @@ def without_reads(sites: Sites, reads: Reads) -> Mask:
     reference = reference_depth(reads)
     reference = np.ones(len(tumor), np.int32) if reference is None else reference
     scale = np.float32(tumor.sum() / max(reference.sum(), 1))
-    return _uncovered(sites, tumor, np.multiply(reference, scale, dtype=np.float32))
+    expected = np.multiply(reference, scale, dtype=np.float32)
+    del reference
+    return _uncovered(sites, tumor, expected)
 
 
 def without_depth(sites: Sites, logr: Floats) -> Mask:
@@ -40,7 +43,7 @@ def _uncovered(sites: Sites, observed: Ints | Floats, expected: Floats) -> Mask:
     def span(rows: slice) -> int:
         return int(sites.pos[rows.stop - 1] - sites.pos[rows.start])
 
-    low = observed <= 5 * STRAY * expected
+    low = in_blocks(lambda rows: observed[rows] <= 5 * STRAY * expected[rows], len(sites))
     lost = np.zeros(len(sites), bool)
     chromosomes = sites.by_name()
     empty = [rows for rows in chromosomes.values() if low[rows].mean() > 0.5 and is_empty(rows)]

@@ -76,18 +76,9 @@ def arrange(
     if not len(columns["pos"]):
         dropped = ", ".join(f"{count} {reason.replace('_', ' ')}" for reason, count in tally.dropped.items())
         raise HsegError(f"{path}: no usable row ({dropped}); check the step that made the file")
-    key = (ranks << 32)[columns.pop("chrom")]
-    key |= columns["pos"]
-    if (key[1:] < key[:-1]).any():
-        order = np.argsort(key, kind="stable").astype(np.uint32)
-        key.sort(kind="stable")
-    else:
-        order = None
-    bounds = np.searchsorted(key, np.arange(len(names) + 1) << 32)
-    repeats = np.flatnonzero(key[1:] == key[:-1]) + 1
-    del key
-    if order is not None:
-        _select(columns, order)
+    bounds = _sort_chromosomes(columns, ranks, len(names))
+    _sort_positions(columns, bounds)
+    repeats = _steps_within(columns["pos"], bounds, np.equal)
     if len(repeats):
         _keep_best(path, columns, repeats, prefer)
         bounds -= np.searchsorted(repeats, bounds)
@@ -95,6 +86,35 @@ def arrange(
     present = tuple(name for name, size in zip(names, np.diff(bounds), strict=True) if size)
     bounds = bounds[np.diff(bounds, prepend=-1) > 0]
     return Sites(present, bounds, columns.pop("pos")), tally.plus("duplicate_position", len(repeats))
+
+
+def _sort_chromosomes(columns: Arrays, ranks: Ints, count: int) -> Ints:
+    """Takes `chrom` out of the columns, and gives each chromosome's first row. `ranks` has each code's place."""
+    rank = ranks.astype(np.min_scalar_type(count))[columns.pop("chrom")]
+    if (rank[1:] < rank[:-1]).any():
+        _select(columns, np.argsort(rank, kind="stable"))
+        rank.sort(kind="stable")
+    return np.searchsorted(rank, np.arange(count + 1, dtype=rank.dtype))
+
+
+def _sort_positions(columns: Arrays, bounds: Ints) -> None:
+    """One chromosome at a time, as one sort of a genome would take as much memory as its columns."""
+    falls = _steps_within(columns["pos"], bounds, np.less)
+    if not len(falls):
+        return
+    order = np.arange(bounds[-1], dtype=np.uint32)
+    for number in np.flatnonzero(np.diff(np.searchsorted(falls, bounds))).tolist():
+        rows = slice(bounds[number], bounds[number + 1])
+        order[rows] = rows.start + np.argsort(columns["pos"][rows], kind="stable")
+    _select(columns, order)
+
+
+def _steps_within(pos: Ints, bounds: Ints, compare: np.ufunc) -> Ints:
+    """The rows whose position compares so with the one before it on their chromosome."""
+    found = np.zeros(len(pos) + 1, bool)
+    compare(pos[1:], pos[:-1], out=found[1:-1])
+    found[bounds] = False
+    return np.flatnonzero(found)
 
 
 def unwanted_fragments(labels: Sequence[str], chrom: Ints) -> Mask:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hsegcli.blockwise import lazy
 from hsegcli.data import Directions, Floats, Ints, Loci, Probes, Sites, normal_depth, tumor_depth
 from hsegcli.normals.panel import Panel
 from hsegcli.runs import even_edges, run_edges, run_sums, sampled_quantile, thinned, to_rows
@@ -61,7 +62,7 @@ class Targets:
             counting = np.zeros_like(logr)
         weights = ~self.common_cnv / ((counting + np.float32(0.01)) * self.variance) + np.float32(0.01)
         windows = even_edges(self.sites.bounds, max(WINDOW, len(logr) // WINDOWS))
-        bias = fit_bias(self._gc_trends(), logr, weights, windows, self.directions)
+        bias = fit_bias(self._gc_trends(), lazy(logr), lazy(weights), windows, self.directions)
         logr -= bias
         logr -= np.float32(sampled_quantile(thinned(logr)[thinned(self.sites.autosomal())]))
         return Denoised(logr, bias, counting)

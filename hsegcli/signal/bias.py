@@ -1,15 +1,13 @@
 """Trends of logR in GC content and in the reference's depth, fitted within segments so that real events survive."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from hsegcli.blockwise import blocks, in_blocks
+from hsegcli.blockwise import Lazy, blocks, in_blocks, lazy
 from hsegcli.data import Directions, Floats, Ints, Sites
 from hsegcli.runs import edges_at, run_edges, run_of, run_sums, sampled_quantile, thinned_rows, to_rows, weighted_means
 
 REGION = 1_000_000  # waves follow GC at about this scale, as well as the GC of the locus itself
-Trend = Callable[[slice | Ints], Floats]  # its values at these rows; a power of a column then takes no memory
+Trend = Lazy
 
 
 def centred(gc: Floats) -> Floats:
@@ -24,34 +22,30 @@ def centred(gc: Floats) -> Floats:
     return in_blocks(tenths, len(gc))
 
 
-def line_in(column: Floats) -> Trend:
-    return lambda rows: column[rows]
-
-
 def gc_trends(sites: Sites, gc: Floats) -> list[Trend]:
     """A cubic in each locus's GC, and a line in that of its region."""
     column = centred(gc)
-    local = line_in(column)
-    regional = line_in(_regional_mean(sites, column))
+    local = lazy(column)
+    regional = lazy(_regional_mean(sites, column))
     return [local, lambda rows: local(rows) ** 2, lambda rows: local(rows) ** 2 * local(rows), regional]
 
 
 def fit_bias(
-    trends: list[Trend], logr: Floats, weights: Floats, edges: Ints, directions: Directions | None = None
+    trends: list[Trend], logr_at: Lazy, weights_at: Lazy, edges: Ints, directions: Directions | None = None
 ) -> Floats:
     """The sum of the trends and directions that best explains the differences between loci of one run. Its mean is 0.
 
     Outliers are clipped, which leaves part of a direction unfitted, as a few targets have much of it. So what is left
     is fitted again.
     """
-    bias = np.zeros_like(logr)
+    bias = np.zeros(edges[-1], np.float32)
     if not trends and not directions:
         return bias
-    rows = thinned_rows(len(logr), 25_000 if directions else 60_000)
+    rows = thinned_rows(len(bias), 25_000 if directions else 60_000)
     columns = [trend(rows) for trend in trends] + (list(directions.at(rows)) if directions else [])
     edges = run_edges(run_of(rows, edges), np.zeros(1, int))
-    weights = weights[rows]
-    slopes = _slopes(columns, logr[rows], weights, edges, rounds=3 if directions else 1).astype(np.float32)
+    weights = weights_at(rows)
+    slopes = _slopes(columns, logr_at(rows), weights, edges, rounds=3 if directions else 1).astype(np.float32)
     for slope, trend in zip(slopes, trends, strict=False):
         for block in blocks(len(bias)):
             bias[block] += slope * trend(block)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsegcli.blockwise import in_blocks
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes
-from hsegcli.runs import thinned
+from hsegcli.runs import thinned_where
 
 MIN_DEPTH = 12
 ARRAY_DEPTH = 200  # the depth at which a read fraction is as noisy as a BAF
@@ -35,13 +36,14 @@ def genotypes_of(sample: Loci | Probes) -> Genotypes | None:
     autosomal = sample.sites.autosomal()
     if isinstance(sample, Probes):
         bafs = [sample.baf] if sample.normal_baf is None else [sample.baf, sample.normal_baf]
-        rows = thinned(np.flatnonzero(autosomal & np.isfinite(sum(bafs))), MOST_SITES)
+        rows = thinned_where(autosomal & np.isfinite(sum(bafs)), MOST_SITES)
         files = [Fractions(baf[rows], np.full(len(rows), float(ARRAY_DEPTH))) for baf in bafs]
     elif (reads := sample.reads) is not None and reads.het is None:
         counts = [(reads.tumor_ref, reads.tumor_alt)]
         if reads.normal_ref is not None and reads.normal_alt is not None:
             counts.append((reads.normal_ref, reads.normal_alt))
-        rows = thinned(np.flatnonzero(autosomal & (sum(alt for _, alt in counts) >= 4)), MOST_SITES)
+        shows_alt = in_blocks(lambda block: np.sum([alt[block] for _, alt in counts], axis=0) >= 4, len(autosomal))
+        rows = thinned_where(autosomal & shows_alt, MOST_SITES)
         depths = np.array([ref[rows] + alt[rows] for ref, alt in counts], float)
         deep = depths.min(axis=0) >= MIN_DEPTH
         rows = rows[deep]

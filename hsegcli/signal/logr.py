@@ -1,11 +1,11 @@
 """Counts to logR and logOR: depth limits, heterozygous sites, variances and a first GC correction."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from hsegcli.blockwise import rowwise
+from hsegcli.blockwise import blocks, in_blocks, rowwise
 from hsegcli.data import Counts, Floats, Ints, Loci, Mask, Probes, Reads, Sample, reference_depth, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.odds import heterozygous, log_odds_ratio, log_odds_variance, reciprocal_count
@@ -34,18 +34,20 @@ def with_logr(sample: Counts | Loci | Probes) -> Loci | Probes:
 
 def to_logr(counts: Counts, options: Options) -> Loci:
     """With the variances that a table shows. A fit has the counts, and needs none."""
-    loci = _with_ratios(counts := _filter(counts, options))
-    tumor, reference, _ = depths(counts.reads)
-    return replace(loci, logr_var=log_ratio_variance(tumor, reference), logor_var=log_odds_variance(counts.reads))
+    counts = _filter(counts, options)
+    logr_var = in_blocks(Depths.of(counts.reads).variance, len(counts.sites))
+    return replace(_with_ratios(counts), logr_var=logr_var, logor_var=log_odds_variance(counts.reads))
 
 
 def _with_ratios(counts: Counts) -> Loci:
-    tumor, reference, ratio = depths(counts.reads)
-    logr, variance = log_ratio(tumor, reference, ratio), None
-    if counts.gc is not None:
-        variance = log_ratio_variance(tumor, reference)
-        logr -= fit_bias(gc_trends(counts.sites, counts.gc), logr, 1 / variance, even_edges(counts.sites.bounds, 2000))
-    return Loci(**vars(counts), logr=logr, logor=log_odds_ratio(counts.reads), logr_var=variance)
+    depths = Depths.of(counts.reads)
+    trends = [] if counts.gc is None else gc_trends(counts.sites, counts.gc)
+    windows = even_edges(counts.sites.bounds, 2000)
+    logr = fit_bias(trends, depths.logr, lambda rows: 1 / depths.variance(rows), windows)
+    del trends
+    for rows in blocks(len(logr)):  # in place, to hold one column and not two
+        logr[rows] = depths.logr(rows) - logr[rows]
+    return Loci(**vars(counts), logr=logr, logor=log_odds_ratio(counts.reads))
 
 
 @rowwise
@@ -60,15 +62,36 @@ def log_ratio(tumor: Floats | Ints, reference: Floats | Ints, ratio: float, adde
     return np.log2((added + scaled) / (added + reference.astype(np.float32)))
 
 
-def depths(reads: Reads) -> tuple[Ints, Ints, float]:
-    """The tumour's depth, the depth that it is compared with, and the ratio of their totals."""
-    tumor = tumor_depth(reads)
-    reference = reference_depth(reads)
-    if not tumor.any():
-        raise HsegError("the tumour has no reads at any usable locus; check --tumor-column")
-    if reference is None:
-        reference = np.full(len(tumor), max(1, round(tumor.mean())), np.int32)
-    return tumor, reference, float(tumor.sum() / reference.sum())
+class Depths(NamedTuple):
+    """The tumour's depth and the depth that it is compared with, worked out for the rows that are asked for."""
+
+    reads: Reads
+    mean: float  # of the tumour's
+    ratio: float  # of the two totals
+
+    @classmethod
+    def of(cls, reads: Reads) -> "Depths":
+        count = len(reads.tumor_ref)
+        total = sum(int(tumor_depth(reads.take(rows)).sum()) for rows in blocks(count))
+        if not total:
+            raise HsegError("the tumour has no reads at any usable locus; check --tumor-column")
+        unscaled = cls(reads, total / count, 1.0)
+        return unscaled._replace(ratio=total / sum(int(unscaled.reference(rows).sum()) for rows in blocks(count)))
+
+    def tumor(self, rows: slice | Ints) -> Ints:
+        return tumor_depth(self.reads.take(rows))
+
+    def reference(self, rows: slice | Ints) -> Ints:
+        """A lone tumour is compared with its own mean."""
+        own = self.reads.take(rows)
+        depth = reference_depth(own)
+        return np.full(len(own.tumor_ref), max(1, round(self.mean)), np.int32) if depth is None else depth
+
+    def logr(self, rows: slice | Ints) -> Floats:
+        return log_ratio(self.tumor(rows), self.reference(rows), self.ratio)
+
+    def variance(self, rows: slice | Ints) -> Floats:
+        return log_ratio_variance(self.tumor(rows), self.reference(rows))
 
 
 def depth_limits(depth: Ints, options: Options) -> tuple[int, int]:

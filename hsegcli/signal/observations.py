@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli._runs import pooled_means
-from hsegcli.blockwise import in_blocks, rowwise
-from hsegcli.data import Assay, Floats, Ints, Loci, Mask, Probes, Reads, Sites, reference_depth, tumor_depth
+from hsegcli.blockwise import blocks, in_blocks, rowwise
+from hsegcli.data import Assay, Floats, Ints, Loci, Mask, Probes, Reads, Sites, has_reference, tumor_depth
 from hsegcli.runs import (
     edges_at,
     even_edges,
@@ -21,7 +21,7 @@ from hsegcli.runs import (
     to_rows,
 )
 from hsegcli.signal.alleles import Alleles
-from hsegcli.signal.logr import LOG2_VARIANCE, depths, log_ratio
+from hsegcli.signal.logr import LOG2_VARIANCE, Depths, log_ratio
 from hsegcli.signal.probe_alleles import ProbeAlleles
 from hsegcli.signal.read_alleles import ReadAlleles, Snps
 from hsegcli.signal.sex import Stretch
@@ -89,20 +89,17 @@ class Observations:
 
 def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: float) -> Observations:
     """`stretches` are over the sample's rows."""
-    diploid = np.ones(len(sample.sites), bool)
-    for stretch in stretches:
-        diploid[stretch.rows] = stretch.germline == 2 and not (stretch.normal_event and stretch.normal_event.inherited)
     if isinstance(sample, Probes):
-        observations = _of_probes(sample, stretches, diploid, contamination)
+        observations = _of_probes(sample, stretches, contamination)
     elif sample.reads is None or not (sample.assay or _depths_give_logr(sample, sample.reads)):
-        observations = _of_ratios(sample, stretches, diploid, contamination)
+        observations = _of_ratios(sample, stretches, contamination)
     elif _lacks_uncovered_loci(sample.reads):
         observations = _of_coverage(sample, sample.reads, stretches)
     else:
-        observations = _of_reads(sample, sample.reads, stretches, diploid, contamination)
+        observations = _of_reads(sample, sample.reads, stretches, contamination)
+    observations = replace(observations, loci=observations.loci.astype(np.int32))
     if sample.assay is not None:
-        middles = (observations.loci[:-1] + observations.loci[1:]) // 2
-        observations = replace(observations, assay=sample.assay.take(middles))
+        observations = replace(observations, assay=sample.assay.take(_middles(observations.loci)))
     logr = observations.logr - to_rows(observations.shifts.astype(np.float32), observations.bounds)
     weights = 1 / thinned(observations.counting).clip(min=0.01)
     middle = sampled_quantile(logr)
@@ -110,9 +107,15 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
     mosaic = np.array([bool(stretch.normal_event and not stretch.normal_event.inherited) for stretch in stretches])
     sure_shifts = observations.sure_shifts & ~mosaic
     logr -= np.float32(offset)
-    return replace(
-        observations, loci=observations.loci.astype(np.int32), logr=logr, offset=offset, sure_shifts=sure_shifts
-    )
+    return replace(observations, logr=logr, offset=offset, sure_shifts=sure_shifts)
+
+
+def _middles(edges: Ints) -> Ints:
+    return (edges[:-1] + edges[1:]) // 2
+
+
+def _at_middles(values: Floats, edges: Ints) -> Floats:
+    return in_blocks(lambda block: values[_middles(edges[block.start : block.stop + 1])], len(edges) - 1)
 
 
 def _depths_give_logr(loci: Loci, reads: Reads) -> bool:
@@ -120,7 +123,7 @@ def _depths_give_logr(loci: Loci, reads: Reads) -> bool:
     few = reads.take(thinned_rows(len(loci.logr)))
     if not tumor_depth(few).any():
         return False
-    steps = np.diff(log_ratio(*depths(few)))
+    steps = np.diff(Depths.of(few).logr(slice(None)))
     differences = steps - np.diff(thinned(loci.logr))
     return bool(np.abs(differences).sum() <= 0.8 * np.abs(steps).sum())
 
@@ -139,6 +142,14 @@ def _starts(stretches: list[Stretch]) -> Ints:
     return np.array([stretch.rows.start for stretch in stretches])
 
 
+def _diploid(stretches: list[Stretch]) -> Mask:
+    """For each row: whether the patient was born with two copies."""
+    diploid = np.ones(stretches[-1].rows.stop, bool)
+    for stretch in stretches:
+        diploid[stretch.rows] = stretch.germline == 2 and not (stretch.normal_event and stretch.normal_event.inherited)
+    return diploid
+
+
 def _autosomes(stretches: list[Stretch]) -> Mask:
     return np.array([stretch.autosome for stretch in stretches])
 
@@ -148,7 +159,8 @@ def _own_normal_shifts(stretches: list[Stretch]) -> Floats:
     return np.array([2.0 - stretch.germline for stretch in stretches])
 
 
-def _of_probes(probes: Probes, stretches: list[Stretch], diploid: Mask, contamination: float) -> Observations:
+def _of_probes(probes: Probes, stretches: list[Stretch], contamination: float) -> Observations:
+    diploid = _diploid(stretches)
     lrr = probes.lrr
     if probes.normal_lrr is not None:
         lrr = lrr - _probe_effects(lrr, probes.normal_lrr, stretches)
@@ -187,16 +199,16 @@ def _ratio_shifts(logr: Floats, stretches: list[Stretch]) -> Floats:
     return np.where(against_two, 0, _own_normal_shifts(stretches))
 
 
-def _of_ratios(loci: Loci, stretches: list[Stretch], diploid: Mask, contamination: float) -> Observations:
+def _of_ratios(loci: Loci, stretches: list[Stretch], contamination: float) -> Observations:
     """A table of logR. Where SNPs repeat their bin's value, the bin is one observation."""
     changes = loci.logr[1:] != loci.logr[:-1]
     binned = np.count_nonzero(~changes) > len(changes) / 25
     far = np.diff(loci.sites.pos // 1_000_000) != 0
     edges = edges_at(changes | far | (not binned), _starts(stretches))
     if loci.reads is None:
-        snps = ratio_snps(loci, diploid)
+        snps = ratio_snps(loci, _diploid(stretches))
     else:
-        snps = read_snps(loci, loci.reads, pools(loci.sites.pos, _starts(stretches)), diploid)
+        snps = read_snps(loci, loci.reads, pools(loci.sites.pos, _starts(stretches)), _diploid(stretches))
     first = edges[:-1]
     counting = np.zeros(len(first), np.float32) if loci.logr_var is None else loci.logr_var[first]
     return Observations(
@@ -215,8 +227,10 @@ def _of_ratios(loci: Loci, stretches: list[Stretch], diploid: Mask, contaminatio
 
 def _lacks_uncovered_loci(reads: Reads) -> bool:
     """A lone low-pass sample lists only the loci that a read covers, so its depth is mostly in how many there are."""
+    if has_reference(reads):
+        return False
     depth = tumor_depth(reads)
-    return reference_depth(reads) is None and depth.min() > 0 and depth.mean() < LOW_PASS
+    return bool(depth.min() > 0 and depth.mean() < LOW_PASS)
 
 
 def _of_coverage(loci: Loci, reads: Reads, stretches: list[Stretch]) -> Observations:
@@ -263,22 +277,22 @@ class _Pooled(NamedTuple):
 
 def _pool_depths(loci: Loci, reads: Reads, edges: Ints, starts: Ints) -> _Pooled:
     """Depths are pooled before the logarithm is taken. What the loci's logR has beyond their counts is added back."""
-    tumor, reference, ratio = depths(reads)
-    pools_each = int(np.ceil(FEWEST_READS / tumor.mean()))
+    depths = Depths.of(reads)
+    pools_each = int(np.ceil(FEWEST_READS / depths.mean))
     if pools_each > 1:
-        edges = edges[even_edges(np.searchsorted(edges, [*starts, len(tumor)]), pools_each)]
+        edges = edges[even_edges(np.searchsorted(edges, [*starts, len(loci.logr)]), pools_each)]
     half_read = 0.5 / pools_each
-    pooled_reference = pooled_means(reference, edges)
-
-    def logr_at(block: slice) -> Floats:
-        own = edges[block.start : block.stop + 1]
-        logr = log_ratio(pooled_means(tumor, own) + half_read, pooled_reference[block] + half_read, ratio, added=0)
+    logr = np.empty(len(edges) - 1, np.float32)
+    reference = np.empty_like(logr)
+    for block in blocks(len(logr)):
+        rows = slice(edges[block.start], edges[block.stop])
+        own = edges[block.start : block.stop + 1] - rows.start
+        tumor = pooled_means(depths.tumor(rows), own)
+        reference[block] = pooled_means(depths.reference(rows), own)
+        logr[block] = log_ratio(tumor + half_read, reference[block] + half_read, depths.ratio, added=0)
         if not loci.assay:
-            rows = slice(own[0], own[-1])
-            logr += pooled_means(loci.logr[rows] - log_ratio(tumor[rows], reference[rows], ratio), own - own[0])
-        return logr
-
-    return _Pooled(edges, in_blocks(logr_at, len(edges) - 1), pooled_reference, half_read, ratio)
+            logr[block] += pooled_means(loci.logr[rows] - depths.logr(rows), own)
+    return _Pooled(edges, logr, reference, half_read, depths.ratio)
 
 
 def _counting_variance(pooled: _Pooled, pos: Ints) -> Floats:
@@ -295,17 +309,20 @@ def _counting_variance(pooled: _Pooled, pos: Ints) -> Floats:
 
 def _relative_depth(pooled: _Pooled, stretches: list[Stretch]) -> Floats:
     """Against each stretch's own mean, as a man's X is shallow for a reason."""
-    depth: Floats = np.log2(pooled.reference + pooled.half_read)
+    depth: Floats = pooled.reference + pooled.half_read
+    np.log2(depth, out=depth)
     for stretch in stretches:
         depth[stretch.rows] -= np.float32(depth[stretch.rows].mean(dtype=float))
     return depth
 
 
-def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], diploid: Mask, contamination: float) -> Observations:
+def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], contamination: float) -> Observations:
     pool_edges = pools(loci.sites.pos, _starts(stretches))
     pooled = _pool_depths(loci, reads, pool_edges, _starts(stretches))
     edges = pooled.edges
-    snps = read_snps(loci, reads, pool_edges, diploid)
+    snps = read_snps(loci, reads, pool_edges, _diploid(stretches))
+    alleles = ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination)
+    del snps
     stretches = _grouped(stretches, edges)
     if loci.assay:
         shifts, sure = _panel_shifts(loci.assay, stretches)
@@ -320,9 +337,9 @@ def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], diploid: Mask,
         sure_shifts=sure | _autosomes(stretches),
         counting=_counting_variance(pooled, loci.sites.pos),
         tumor_noise_share=0.7 / (1 + pooled.ratio),
-        gc=None if loci.gc is None else loci.gc[(edges[:-1] + edges[1:]) // 2],
-        reference=None if reference_depth(reads) is None else _relative_depth(pooled, stretches),
-        alleles=ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination),
+        gc=None if loci.gc is None else _at_middles(loci.gc, edges),
+        reference=_relative_depth(pooled, stretches) if has_reference(reads) else None,
+        alleles=alleles,
     )
 
 

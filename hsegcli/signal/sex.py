@@ -8,15 +8,17 @@ A pool, blood that has lost Y, an array or another tool's logR has unknown copie
 guess where it can, and the chromosome's level is then estimated with its states.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from hsegcli.blockwise import Lazy, lazy
 from hsegcli.chromosomes import canonical, is_autosome
-from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Sites, normal_depth, tumor_depth
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites, normal_depth, tumor_depth
 from hsegcli.odds import shows_two_alleles
 from hsegcli.options import Sex
-from hsegcli.runs import sampled_quantile, thinned
+from hsegcli.runs import sampled_quantile, thinned_where
 from hsegcli.signal.normal import NormalEvent
 
 PSEUDOAUTOSOMAL_REACH = 7_000_000  # bases from either end of X in which to look; other species' are longer than ours
@@ -117,33 +119,30 @@ def _y_is_whole(sample: Loci | Probes, autosomal: Mask) -> bool:
 def _y_level(sample: Loci | Probes, autosomal: Mask) -> float | None:
     """In the patient's own normal if there is one, as a tumour may lose Y."""
     if isinstance(sample, Probes):
-        signal = sample.lrr if sample.normal_lrr is None or sample.normal_baf is None else sample.normal_lrr
-    elif sample.reads is None:
-        signal = sample.logr
-    else:
-        depth = _normal_depth(sample)
-        signal = _log_depth(tumor_depth(sample.reads) if depth is None else depth)
+        lrr = sample.lrr if sample.normal_lrr is None or sample.normal_baf is None else sample.normal_lrr
+        return _level(lazy(lrr), sample.sites, autosomal, "Y")
+    signal = lazy(sample.logr) if sample.reads is None else partial(_log_depth, sample.reads)
     return _level(signal, sample.sites, autosomal, "Y")
 
 
 def _x_level(sample: Loci | Probes, autosomal: Mask) -> float | None:
     """In the patient's own normal. An array's depends on its reference, and so tells nothing."""
-    depth = _normal_depth(sample)
-    return None if depth is None else _level(_log_depth(depth), sample.sites, autosomal, "X")
+    if isinstance(sample, Probes) or sample.reads is None or normal_depth(sample.reads.take(slice(0))) is None:
+        return None
+    return _level(partial(_log_depth, sample.reads), sample.sites, autosomal, "X")
 
 
-def _normal_depth(sample: Loci | Probes) -> Ints | None:
-    return normal_depth(sample.reads) if isinstance(sample, Loci) and sample.reads else None
+def _log_depth(reads: Reads, rows: slice | Ints) -> Floats:
+    """Of the patient's own normal, or else of the tumour."""
+    own = reads.take(rows)
+    depth = normal_depth(own)
+    return np.log2((tumor_depth(own) if depth is None else depth).astype(np.float32) + 0.5)
 
 
-def _log_depth(depth: Ints) -> Floats:
-    return np.log2(depth.astype(np.float32) + 0.5)
-
-
-def _level(values: Floats, sites: Sites, autosomal: Mask, chromosome: str) -> float | None:
+def _level(values_at: Lazy, sites: Sites, autosomal: Mask, chromosome: str) -> float | None:
     """A chromosome's median, less the autosomes'."""
-    own = values[rows_of(sites, chromosome)]
-    others = thinned(values[autosomal])
+    own = values_at(rows_of(sites, chromosome))
+    others = values_at(thinned_where(autosomal))
     own, others = own[np.isfinite(own)], others[np.isfinite(others)]
     return sampled_quantile(own) - sampled_quantile(others) if len(own) >= FEWEST_LOCI and len(others) else None
 

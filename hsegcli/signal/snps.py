@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hsegcli.blockwise import rowwise
+from hsegcli.blockwise import blocks, in_blocks
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads
 from hsegcli.odds import heterozygous, shows_two_alleles
-from hsegcli.runs import best_rows, run_of, sampled_quantile, thinned
+from hsegcli.runs import best_rows, edges_in_blocks, run_of, sampled_quantile, thinned_where
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
 from hsegcli.signal.read_alleles import FEW_READS, LISTED, Snps
 
@@ -40,14 +40,11 @@ def ratio_snps(loci: Loci, diploid: Mask) -> Snps:
 def read_snps(loci: Loci, reads: Reads, pools: Ints, diploid: Mask) -> Snps:
     """The deepest informative site of each pool. The others repeat its reads."""
     matched = reads.normal_ref is not None or reads.het is not None
-    rows = np.flatnonzero((heterozygous(reads) if matched else reads.tumor_alt >= 2) & diploid)
-    rows = rows[reads.tumor_ref[rows] + reads.tumor_alt[rows] > 1]  # one read tells nothing of balance
-    if reads.normal_ref is not None and reads.normal_alt is not None:
-        rows = rows[_fair(reads.normal_alt[rows], reads.normal_ref[rows] + reads.normal_alt[rows])]
-    elif not matched:
-        rows = rows[reads.tumor_alt[rows] > 0.03 * reads.tumor_ref[rows]]
-        rows = rows[reads.tumor_ref[rows] + reads.tumor_alt[rows] >= FEW_READS]  # fewer cannot tell a genotype
-    rows = rows[best_rows(reads.tumor_ref[rows] + reads.tumor_alt[rows], run_of(rows, pools))]
+    wanted = in_blocks(lambda block: _informative(reads.take(block), matched) & diploid[block], len(diploid))
+    if reads.normal_ref is not None and reads.normal_alt is not None and wanted.any():
+        _unmark_unfair(wanted, reads.normal_ref, reads.normal_alt)
+    rows = np.concatenate([_deepest(reads, wanted, own) for own in edges_in_blocks(pools)], dtype=np.int32)
+    del wanted
     depth = (reads.tumor_ref[rows] + reads.tumor_alt[rows]).astype(np.float32)
     fraction = reads.tumor_alt[rows].astype(np.float32) / depth
     prior = np.ones_like(depth) if matched else _het_prior(loci.frequency, fraction, rows, 0.6)
@@ -65,16 +62,32 @@ def _het_prior(frequency: Floats | None, fraction: Floats, rows: Ints, unknown: 
     return np.nan_to_num(2 * (1 - near) / (2 - near), nan=unknown).clip(0.1, 0.9)
 
 
-def _fair(alt: Ints, depth: Ints) -> Mask:
-    """Sites where the normal's alleles are as even as at most others. Paralogues and mapping errors are not."""
-    if not len(alt):
-        return np.zeros(0, bool)
-    usual = sampled_quantile(thinned(alt) / thinned(depth))
+def _informative(reads: Reads, matched: bool) -> Mask:
+    depth = reads.tumor_ref + reads.tumor_alt
+    if matched:
+        return heterozygous(reads) & (depth > 1)  # one read tells nothing of balance
+    shows_alt = (reads.tumor_alt >= 2) & (reads.tumor_alt > 0.03 * reads.tumor_ref)
+    return shows_alt & (depth >= FEW_READS)  # fewer cannot tell a genotype
 
-    @rowwise
-    def squares(alt: Ints, depth: Ints) -> Floats:
-        return (alt / depth - usual) ** 2 / (0.25 / depth + 2e-4)
 
-    square = squares(alt, depth)
-    fair: Mask = square < 9 * max(1, sampled_quantile(square) / MEDIAN_OF_SQUARE)
-    return fair
+def _unmark_unfair(wanted: Mask, ref: Ints, alt: Ints) -> None:
+    """Sites where the normal's alleles are less even than at most others: paralogues and mapping errors."""
+    hets = thinned_where(wanted)
+    usual = sampled_quantile(alt[hets] / (ref[hets] + alt[hets]))
+
+    def squares(rows: Ints) -> Floats:
+        depth = ref[rows] + alt[rows]
+        square: Floats = (alt[rows] / depth - usual) ** 2 / (0.25 / depth + 2e-4)
+        return square
+
+    limit = 9 * max(1, sampled_quantile(squares(hets)) / MEDIAN_OF_SQUARE)
+    for block in blocks(len(wanted)):
+        rows = block.start + np.flatnonzero(wanted[block])
+        wanted[rows] = squares(rows) < limit
+
+
+def _deepest(reads: Reads, wanted: Mask, pools: Ints) -> Ints:
+    """The wanted row with most tumour reads in each of these pools that has one."""
+    rows = pools[0] + np.flatnonzero(wanted[pools[0] : pools[-1]])
+    deepest: Ints = rows[best_rows(reads.tumor_ref[rows] + reads.tumor_alt[rows], run_of(rows, pools))]
+    return deepest

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hsegcli.blockwise import lazy
 from hsegcli.data import Floats, Ints
 from hsegcli.runs import run_means, sampled_quantile
 from hsegcli.signal.alleles import Alleles
@@ -49,8 +50,11 @@ class Track:
 
 
 def depth_bias(observations: Observations, trends: list[Trend], edges: Ints) -> Floats:
-    weights, assay = 1 / observations.counting.clip(min=0.01), observations.assay
-    return fit_bias(trends, observations.logr, weights, edges, assay.directions if assay else None)
+    def weights_at(rows: slice | Ints) -> Floats:
+        return 1 / observations.counting[rows].clip(min=0.01)
+
+    directions = observations.assay.directions if observations.assay else None
+    return fit_bias(trends, lazy(observations.logr), weights_at, edges, directions)
 
 
 def measure(observations: Observations, alleles: Alleles, bias: Floats, edges: Ints) -> Track:
