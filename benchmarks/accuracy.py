@@ -50,10 +50,8 @@ def calibration(cases: Path, results: Path) -> None:
     for path in sorted(results.glob("*.summary.json")):
         summary = json.loads(path.read_text())
         truth = np.load(cases / f"{summary['sample']}.truth.npz")
-        purity, ploidy = (
-            json.loads(str(truth["facts"]))["purity"],
-            (truth["major"] + truth["minor"])[truth["chrom"] < 23],
-        )
+        purity = json.loads(str(truth["facts"]))["purity"]
+        ploidy = (truth["major"] + truth["minor"])[truth["chrom"] < 23]
         if summary["purity"] is not None and not summary["sample"].startswith("qc"):
             right = abs(summary["purity"] - (purity or summary["purity"])) <= 0.1
             found.append((summary["probability"], right and abs(summary["ploidy"] - ploidy.mean()) <= 0.3))
@@ -67,10 +65,8 @@ def calibration(cases: Path, results: Path) -> None:
 
 def main() -> None:
     bench, cases, results = map(Path, sys.argv[1:])
-    ours, peers = (
-        score(bench, cases, results, "--run", "--suites", SUITES),
-        json.loads((bench / "peers.json").read_text()),
-    )
+    ours = score(bench, cases, results, "--run", "--suites", SUITES)
+    peers = json.loads((bench / "peers.json").read_text())
     ours["exome, tumour only"] = tumour_only(bench, cases, results / "tumour-only")
     for count in (0, 5, 10):
         ours |= fewer_normals(bench, cases, results / f"{count}-normals", count)

@@ -93,7 +93,8 @@ def false_breaks(profile, truth, sites) -> int:
 
 def half_found(lengths: list[int], found: list[bool]) -> float:
     """The length at which a logistic curve in its logarithm passes one half."""
-    x, sign = np.log(lengths), np.where(found, 1, -1)
+    x = np.log(lengths)
+    sign = np.where(found, 1, -1)
     best = minimize(lambda point: np.logaddexp(0, -sign * point[1] * (x - point[0])).sum(), [x.mean(), 1])
     return float(np.exp(best.x[0]))
 

@@ -31,7 +31,9 @@ class Cost(NamedTuple):
 
 
 def measure(*arguments: object) -> Cost:
-    before, start, memory = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter(), []
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = time.perf_counter()
+    memory = []
     process = psutil.Popen([sys.executable, "-m", "hsegcli", *map(str, arguments)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):

@@ -110,7 +110,8 @@ def by_cnvkit(folder: Path, stems: list[Path]) -> Iterator[Called]:
 
 def figures(plain: Called, spiked: Called, shared: list[tuple[str, int]]) -> list[float]:
     """The noise; the worst chromosome; events over 5 Mb, shorter and inherited; and true ones found."""
-    chroms, logr = np.array([chrom for chrom, _ in shared]), np.array([plain.logr[locus] for locus in shared])
+    chroms = np.array([chrom for chrom, _ in shared])
+    logr = np.array([plain.logr[locus] for locus in shared])
     logr -= np.median(logr)
     worst = max(abs(np.median(logr[chroms == chrom])) for chrom in set(chroms))
     lengths = np.array([end - start for chrom, start, end, total in plain.segments if chrom.isdecimal() and total != 2])
@@ -146,7 +147,8 @@ def captures(real: Path, scratch: Path) -> None:
         f"| | Noise | Worst chromosome | Over 5 Mb | Shorter | Inherited | Of {len(libraries) * len(EVENTS)} put in |"
     )
     for name, table in rows.items():
-        (noise, worst), counts = np.mean(table, axis=0)[:2], np.sum(table, axis=0)[2:].astype(int)
+        (noise, worst) = np.mean(table, axis=0)[:2]
+        counts = np.sum(table, axis=0)[2:].astype(int)
         print(f"| {name} | {noise:.3f} | {worst:.3f} | {' | '.join(map(str, counts))} |")
 
 
@@ -162,7 +164,8 @@ def arrays(real: Path, scratch: Path) -> None:
                 healthy = after.summary.purity is None and all((row.major, row.minor) == (1, 1) for row in long)
                 noises = [profile.summary.qc["logr_noise"] for profile in (before, after)]
                 rows.append([*noises, noises[1] < noises[0], healthy and after.summary.sex == before.summary.sex])
-    (before, after), (quieter, healthy) = np.mean(rows, axis=0)[:2], np.sum(rows, axis=0)[2:].astype(int)
+    (before, after) = np.mean(rows, axis=0)[:2]
+    (quieter, healthy) = np.sum(rows, axis=0)[2:].astype(int)
     print(f"{len(rows)} sound arrays: noise {before:.3f}, then {after:.3f}; {quieter} quieter; {healthy} still healthy")
 
 

@@ -25,14 +25,16 @@ class Assay:
         rng = np.random.default_rng(0)
         self.chrom = np.arange(loci) * CHROMOSOMES // loci + 1
         self.pos = (np.arange(loci) % -(-loci // CHROMOSOMES) + 1) * (LENGTH * CHROMOSOMES // loci)
-        self.level, self.frequency = rng.normal(0, 0.5, loci), rng.beta(0.3, 1, loci)
+        self.level = rng.normal(0, 0.5, loci)
+        self.frequency = rng.beta(0.3, 1, loci)
         self.directions = rng.normal(0, 0.08, (5, loci))
 
     def write(self, path: Path, seed: int, *purities: float) -> Path:
         """One person's libraries, each without 2% of the loci. A tumour has lost two chromosomes and gained two."""
         if path.exists():
             return path
-        rng, loci = np.random.default_rng(seed), len(self.pos)
+        rng = np.random.default_rng(seed)
+        loci = len(self.pos)
         first, second = rng.random((2, loci)) < self.frequency
         columns = {"Chromosome": self.chrom, "Position": self.pos}
         for number, purity in enumerate(purities, 1):
@@ -55,7 +57,8 @@ def main() -> None:
     parser.add_argument("--normals", type=int, default=200)
     parser.add_argument("--loci", type=int, default=1_000_000)
     args = parser.parse_args()
-    folder, assay = args.scratch / str(args.loci), Assay(args.loci)
+    folder = args.scratch / str(args.loci)
+    assay = Assay(args.loci)
     folder.mkdir(parents=True, exist_ok=True)
     normals = [assay.write(folder / f"{number}.csv.gz", number + 1, 0) for number in range(args.normals)]
     panel = folder / "assay.pon"

@@ -148,7 +148,8 @@ class HsegExperiments:
         rows = []
         for event in ("short", "wide"):
             study = replace(DESIGNS["hseg-counts"].study, event=event)
-            methods, loci = self.run("hseg-counts", facets=True, coverage="skewed", event=event), event_rows(study)
+            methods = self.run("hseg-counts", facets=True, coverage="skewed", event=event)
+            loci = event_rows(study)
             found = (
                 np.mean([identification([outcome], study.loci)[loci].mean() > 0.5 for outcome in outcomes])
                 for outcomes in methods.values()
@@ -159,7 +160,8 @@ class HsegExperiments:
 
 def mixhmm_outcome(region_snps, share, replicate):
     study = replace(DESIGNS["mixhmm"].study, purity=1 - share, region_snps=region_snps, loci=22 * 20 * region_snps)
-    simulated, options = DESIGNS["mixhmm"].draw(study, SEED, replicate), Options(purity=1 - share, lrr_baseline=0)
+    simulated = DESIGNS["mixhmm"].draw(study, SEED, replicate)
+    options = Options(purity=1 - share, lrr_baseline=0)
     profile = fit_mixhmm(simulated.annotated(), load_model("FM20_0.hmm", options), replace(options, threads=1))
     return compare(simulated, profile.segments)
 
@@ -239,7 +241,9 @@ def main():
     parser.add_argument("--out", type=Path, default=HERE.parent / "docs")
     parser.add_argument("--crl2324", type=Path, default=HERE.parents[1] / "shared/data/arrays/crl2324_dilution.tsv.gz")
     arguments = parser.parse_args()
-    pictures, started, facets = arguments.out / "pictures", time.monotonic(), facets_version()
+    pictures = arguments.out / "pictures"
+    started = time.monotonic()
+    facets = facets_version()
     pictures.mkdir(parents=True, exist_ok=True)
     genomes = max(arguments.replicates // 50, 1)
     with ProcessPoolExecutor(available_cpus()) as pool:

@@ -62,7 +62,8 @@ def sam(genome: dict[str, str], reads: Iterable[tuple]) -> Iterator[str]:
     qualities = (71 - generator.exponential(5, 1 << 21).clip(max=36)).astype(np.uint8).tobytes().decode()
     yield from (f"@SQ\tSN:{name}\tLN:{len(bases)}\n" for name, bases in genome.items())
     for number, (name, flag, contig, start, cigar, mate, bases) in enumerate(reads):
-        at, pairing = number * 104_729 % (1 << 20), f"=\t{mate + 1}" if flag & 1 else "*\t0"
+        at = number * 104_729 % (1 << 20)
+        pairing = f"=\t{mate + 1}" if flag & 1 else "*\t0"
         own = qualities[at : at + len(bases)]
         yield f"{name}\t{flag}\t{contig}\t{start + 1}\t60\t{cigar}\t{pairing}\t0\t{bases}\t{own}\n"
 
@@ -104,7 +105,8 @@ def tiled(genome: dict[str, str]) -> Iterator[tuple]:
 def cases(exome: Path, genome: Path, scratch: Path) -> Iterator[Case]:
     with pysam.FastaFile(str(genome / "ref.fa")) as fasta:
         bases = {name: fasta.fetch(name) for name in fasta.references}
-    vcf, pair = genome / "snps.vcf.gz", [genome / "normal.bam", genome / "tumor.bam"]
+    vcf = genome / "snps.vcf.gz"
+    pair = [genome / "normal.bam", genome / "tumor.bam"]
     yield Case("Exome", exome / "snps.vcf.gz", [exome / "normal.bam", exome / "tumor.bam"])
     yield Case("Genome", vcf, pair)
     yield Case("Genome, with `--read-gc`", vcf, pair, [*FLAGS, "--read-gc"])

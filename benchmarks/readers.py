@@ -40,18 +40,21 @@ RUNS: dict[str, tuple[str, dict[str, str]]] = {
 
 def layouts(rows: int) -> Iterator[tuple[str, Columns]]:
     """One healthy sample in every layout, with the columns that its writer gives."""
-    random, each = np.random.default_rng(1), rows // 22 + 1
-    chrom, pos = np.arange(rows) // each + 1, np.arange(rows) % each * 1000 + 1
+    random = np.random.default_rng(1)
+    each = rows // 22 + 1
+    chrom = np.arange(rows) // each + 1
+    pos = np.arange(rows) % each * 1000 + 1
     frequency = random.uniform(0.05, 0.95, rows).round(3)
     dose = random.binomial(2, frequency) / 2
-    normal, tumor = random.poisson(30, rows) + 1, random.poisson(60, rows) + 1
+    normal = random.poisson(30, rows) + 1
+    tumor = random.poisson(60, rows) + 1
     normal_alt, alt = random.binomial(normal, dose), random.binomial(tumor, dose)
-    baf, normal_baf, logr = (alt / tumor).round(4), (normal_alt / normal).round(4), np.log2(tumor / 60).round(4)
-    zero, base, name = (
-        np.zeros(rows, int),
-        pa.repeat("A", rows),
-        pc.utf8_lpad(pa.array(np.arange(rows)).cast("string"), 9, "s"),
-    )
+    baf = (alt / tumor).round(4)
+    normal_baf = (normal_alt / normal).round(4)
+    logr = np.log2(tumor / 60).round(4)
+    zero = np.zeros(rows, int)
+    base = pa.repeat("A", rows)
+    name = pc.utf8_lpad(pa.array(np.arange(rows)).cast("string"), 9, "s")
     place = {"Chromosome": chrom, "Position": pos}
 
     def named(header: str, *columns: Any) -> Columns:
@@ -115,7 +118,8 @@ def main() -> None:
         if counts_seconds and args.only not in title:
             continue
         paths: dict[str, Any] = {option: folder / name for option, name in others.items()}
-        seconds, files = cpu_seconds(folder / source, Options(threads=1, **paths)), 1 + len(others)
+        seconds = cpu_seconds(folder / source, Options(threads=1, **paths))
+        files = 1 + len(others)
         counts_seconds = counts_seconds or seconds
         print(f"| {title} | {files} | {seconds:.2f} | {seconds / files / counts_seconds:.1f} |", flush=True)
 

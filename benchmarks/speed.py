@@ -236,7 +236,8 @@ def python_jobs(inputs: Inputs) -> Iterator[Job]:
             yield Job(
                 f"Python, {size}: {name}", python(code, source=source, result=inputs.result(size, source), out=out)
             )
-    result, genes = inputs.result("annotated-exome", inputs.exome), inputs.made("genes.bed", write_genes)
+    result = inputs.result("annotated-exome", inputs.exome)
+    genes = inputs.made("genes.bed", write_genes)
     yield Job("Python: `annotate`, 20,000 genes", python("annotate(result, genes=genes)", result=result, genes=genes))
     patient = inputs.made("patient-3.csv.gz", lambda path: exomes(path, 3))
     code = "joint([source], out, patient='p'); read_patient(f'{out}/p.joint.json')"

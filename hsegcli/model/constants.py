@@ -11,9 +11,7 @@ class Constants(NamedTuple):
     # What a segment counts for
     full_length: float = 2e7  # bases from which it has its whole weight. Assumed: a short arm.
     chromosome_weight: float = 3.0  # the most that a chromosome's segments weigh, as they share its bias. Chosen.
-    draw_length: float = (
-        3e7  # bases from which it is one whole draw from the urn. Assumed; the prior is fitted with it.
-    )
+    draw_length: float = 3e7  # bases from which it is a whole draw from the urn. Assumed; the prior is fitted with it.
 
     # Karyotypes
     any_kind: float = 0.02  # of tumours, unlike any in the table. Assumed.
@@ -53,9 +51,7 @@ class Constants(NamedTuple):
     least_flat_purity: float = 0.2  # that the calls alone may give: artefacts reach a tenth of the reads. Assumed.
     call_misfit: float = 0.04  # of log-likelihood a call, that the kinds may miss of a tumour's own. Chosen.
     most_calls: float = 300.0  # that any number count for. Assumed.
-    call_bias: float = (
-        0.07  # log odds by which their mapping bias may differ from the SNPs'. Real: the size of that bias.
-    )
+    call_bias: float = 0.07  # log odds by which their mapping bias may differ from the SNPs'. Real: that bias's size.
     call_spread: float = 0.03  # the least noise beyond counting, as an angle. Real: SNPs have 0.024 to 0.043.
     artefact_share: float = 0.04  # of the reads, in the mean artefact. Assumed.
     wild_calls: float = 0.15  # of artefacts, with any share. Assumed.
