@@ -133,6 +133,22 @@ def test_the_patients_own_cnvs_are_not_the_tumours(called):
     assert logr_of(profile, rare) == pytest.approx(logr_of(profile, at("1")), abs=0.15)
 
 
+def test_a_gain_over_a_common_duplication_of_both_copies_is_no_amplicon(called):
+    person = ASSAY.person(102)
+    person.copies[:, COMMON_CNV] = 2
+    gain = [*EVENTS, (COMMON_CNV, (2, 1))]
+    profile = called(ASSAY.reads(person, 61), ASSAY.reads(person, 56, gain, 0.9))
+    assert [(row.chrom, row.total) for row in profile.germline] == [("4", 4)]
+    assert sum(state_of(profile, COMMON_CNV)) < 4
+
+
+def test_a_faint_step_in_the_normal_is_a_cnv_only_where_they_are_common(called):
+    person = ASSAY.person(102)
+    person.copies[0, COMMON_CNV] = person.copies[0, at("2", 40, 46)] = 0.42
+    profile = called(ASSAY.reads(person, 61), ASSAY.reads(person, 56, EVENTS, 0.6))
+    assert [(row.chrom, row.total) for row in profile.germline] == [("4", 1)]
+
+
 def test_a_mans_own_duplication_on_x_is_not_the_tumours(called):
     man = ASSAY.person(100, male=True)
     man.copies[0, at("X", 70, 80)] = 2

@@ -63,6 +63,18 @@ def test_fragile_targets_common_cnvs_and_snps_are_learnt(path):
     assert np.corrcoef(panel.frequency[fair], ASSAY.frequency[fair])[0, 1] > 0.8
 
 
+def test_a_direction_does_not_take_up_a_common_cnv_whose_carriers_happen_to_lie_along_it(tmp_path):
+    files = []
+    for number in range(12):
+        person, slope = ASSAY.person(4 * number), np.random.default_rng([2, number]).normal(size=3)[1]
+        person.copies[:, COMMON_CNV] = 1 + 0.5 * (slope > 0.3) - 0.5 * (slope < -0.3)
+        files.append(write_counts(tmp_path / f"n{number}.csv", ASSAY.reads(person, number)))
+    panel = build_panel(files, tmp_path / "p.pon", QUIET)
+    sizes = np.linalg.norm(panel.directions[AUTOSOMES], axis=1)
+    assert panel.common_cnv[COMMON_CNV].all()
+    assert sizes[COMMON_CNV].mean() < np.median(sizes)
+
+
 def test_unsound_normals_are_named_and_leave_no_trace(normals, path, tmp_path):
     arms = [(at("1"), (1, 0)), (at("8"), (2, 1)), (at("13"), (1, 0))]
     outbred = ASSAY.person(21)

@@ -5,7 +5,7 @@ Each normal is predicted from the others, and the panel learns from what is left
 - Depth is the normals' weighted mean, without their CNVs and outliers. A man's X is raised by the measured gap between
   the sexes, and Y comes from the men.
 - The directions are up to 16 principal components of the variation within windows of 400 targets: as many as predict
-  held-out normals.
+  held-out normals. A target's part in each is shrunk by its error.
 - Each target has a variance, shrunk to the usual one; so has each chromosome's level.
 - A hidden Markov model gives each normal's copies, and so the common CNVs.
 - Each SNP has a frequency, and the heterozygotes' shrunken bias. A paralogue has a large bias, or too many

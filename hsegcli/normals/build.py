@@ -26,6 +26,7 @@ LEAST_SHARE = 0.25  # of the normals, that must have a locus
 PRIOR_NORMALS = 8  # that the usual variance counts for, against a target's own
 PROBE_EFFECT = 0.05  # about its standard deviation, in LRR
 COMMON = 0.02  # of the normals, and two at least, that carry a common CNV
+CNV_VARIANCE = 0.3  # of logR between people at a common CNV. It counts as noise, as their copies may be miscalled.
 
 
 def learn_panel(sources: Sequence[Path], options: Options, scratch: Path) -> Panel:
@@ -114,14 +115,25 @@ def _learn_block(block: Block, normals: list[Shelved], libraries: Libraries) -> 
     eligible = sum(normal.record.sex == "XY" for normal in normals) if on_y else len(normals)
     least = max(min(FEWEST_NORMALS, eligible), LEAST_SHARE * eligible, 1)
     measured = np.count_nonzero(np.isfinite(block.signal), axis=0) >= least
-    mean, directions = (weights @ found.clean for weights in libraries.maps)
-    level = block.level + to_rows(mean, block.edges)
+    to_mean, to_directions = libraries.maps
+    directions = _shrunk(to_directions, found.clean, found.variance * variance + CNV_VARIANCE * common_cnv)
+    level = block.level + to_rows(to_mean @ found.clean, block.edges)
     if libraries.kind == "array":  # a batch may share only part of each probe's effect
         directions = np.vstack([directions, level / PROBE_EFFECT])
     steps = np.rint(directions / Directions.STEP).clip(-127, 127).astype(np.int8)
     fraction = np.where(np.repeat(diploid, np.diff(block.edges), axis=1), block.fraction, np.float32(np.nan))
     snps = SnpSums.of(fraction, depths_of(normals, block), libraries.kind)
     return _Learnt(measured, level, variance, common_cnv, steps), snps
+
+
+def _shrunk(weights: Floats, logr: Floats, noise: Floats) -> Floats:
+    """Each target's part d in each direction, as d / (1 + e): its prior variance is 1, and e is its error's.
+
+    d = Σᵢ wᵢ xᵢ over the normals, so e = Σᵢ wᵢ² noiseᵢ. The carriers of a common CNV may happen to lie along a weak
+    direction, which would then put a copy or two there in a library that has much of it.
+    """
+    parts: Floats = weights @ logr / (1 + weights**2 @ noise)
+    return parts
 
 
 def _marks(normals: list[Shelved], sites: Sites, libraries: Libraries) -> tuple[Ints, Floats]:

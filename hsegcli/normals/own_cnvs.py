@@ -15,6 +15,7 @@ from hsegcli.signal.sex import PSEUDOAUTOSOMAL_REACH, SexChromosomes, rows_of
 
 FLANK = 15  # targets on either side
 STANDS_OUT = 0.2  # logR from both flanks
+CARRIER = 0.3  # the same in a normal: half of the smallest step that a copy makes
 AMPLIFIED = 1.4  # logR above both: more than a duplication of each parent's copy
 
 
@@ -40,6 +41,10 @@ def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> lis
         logr[haploid] = normal.logr[haploid] - sampled_quantile(normal.logr[haploid])
     totals = inherited_copies(logr, variance, kind)
     totals[haploid & (totals % 2 == 1)] = 2
+    common_cnv = targets.common_cnv & _diploid(targets, sex)
+    for rows in _runs(common_cnv, common_cnv, targets):  # where a drifted gene is the less likely cause
+        if (totals[rows] == 2).all():
+            totals[rows] = _total_of(_step(normal.logr, rows, targets), CARRIER)
     regions = []
     for rows in _runs(totals, totals != 2, targets):
         total = int(totals[rows.start])
@@ -47,7 +52,8 @@ def of_the_normal(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> lis
         short = bool(np.ptp(targets.sites.pos[rows]) < SHORTEST_EVENT)
         common = bool(targets.common_cnv[rows].mean() > 0.5)
         confirmed = common or step * np.sign(total - 2) > STANDS_OUT  # if not, the normal's library is at fault
-        if step < AMPLIFIED and (confirmed if short else total == 3):  # an amplicon in the normal has leaked there
+        leaked = step > AMPLIFIED + common * np.log2(max(total / 2, 1))  # into the normal, from the tumour's amplicon
+        if not leaked and (confirmed if short else total == 3):
             unsure = short and (common or total == 0)
             regions.append(Region(rows, total, unsure, listed=short, haploid=bool(haploid[rows.start])))
     return regions
@@ -59,10 +65,17 @@ def of_the_tumour(targets: Targets, tumor: Denoised, sex: SexChromosomes) -> lis
     regions = []
     for rows in _runs(common, common, targets):
         step = _step(tumor.logr, rows, targets)
-        if abs(step) > STANDS_OUT and step < AMPLIFIED and np.ptp(targets.sites.pos[rows]) < SHORTEST_EVENT:
-            total = int(np.clip(round(2 * 2**step), 3, 4) if step > 0 else step > -2)
+        total = _total_of(step, STANDS_OUT)
+        if total != 2 and step < AMPLIFIED and np.ptp(targets.sites.pos[rows]) < SHORTEST_EVENT:
             regions.append(Region(rows, total, unsure=True))
     return regions
+
+
+def _total_of(step: float, least: float) -> int:
+    """The inherited copies that this step shows; two unless it is over `least` either way."""
+    if abs(step) <= least:
+        return 2
+    return int(np.clip(round(2 * 2**step), 3, 4) if step > 0 else step > -2)
 
 
 def _diploid(targets: Targets, sex: SexChromosomes) -> Mask:
