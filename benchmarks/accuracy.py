@@ -2,24 +2,24 @@
 
     python benchmarks/accuracy.py BENCH CASES RESULTS
 
-BENCH is the benchmark's folder, and CASES what its make_cases.py wrote. `hsegcli` must be on the PATH.
+BENCH is the benchmark's folder, and CASES what its make_cases.py wrote. `hsegcli` must be on the PATH. The peers
+get rows where peers.py has been run with the same CASES and RESULTS.
 """
 
 import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from pathlib import Path
 
 import mutations
 import numpy as np
+from calibration import print_calibration
 from process import score
 
 SUITES = "array,batch,clones,crl2324,dilution,exome,ffpe,genome,mutated,panel,patient,plasma,pon,qc,unmatched,unusual"
 COLUMNS = "wrong_genome sure_and_wrong purity_error false_breaks break_recall focal_recall false_focal"
 DOUBT = "subclone_recall false_subclone fraction_error purity_covered interval_width flagged"
-BANDS = (0, 0.8, 0.95, 0.99, 1.01)
 
 
 def tumour_only(bench: Path, cases: Path, results: Path) -> dict:
@@ -44,42 +44,46 @@ def fewer_normals(bench: Path, cases: Path, results: Path, count: int) -> dict:
     return {f"{suite}, {count} normals": row for suite, row in figures.items()}
 
 
-def calibration(cases: Path, results: Path) -> None:
-    """Is a fit right, to 0.1 in purity and 0.3 in ploidy, as often as its probability says?"""
+def stated_and_right(cases: Path, results: Path) -> list[tuple[float, bool]]:
+    """Each fit's probability, and whether it is within 0.1 of the true purity and 0.3 of the true ploidy."""
     found = []
     for path in sorted(results.glob("*.summary.json")):
         summary = json.loads(path.read_text())
+        if summary["purity"] is None or summary["sample"].startswith("qc"):
+            continue
         truth = np.load(cases / f"{summary['sample']}.truth.npz")
-        purity = json.loads(str(truth["facts"]))["purity"]
-        ploidy = (truth["major"] + truth["minor"])[truth["chrom"] < 23]
-        if summary["purity"] is not None and not summary["sample"].startswith("qc"):
-            right = abs(summary["purity"] - (purity or summary["purity"])) <= 0.1
-            found.append((summary["probability"], right and abs(summary["ploidy"] - ploidy.mean()) <= 0.3))
-    probability, right = np.array(found).T
-    print("\n| Stated probability | Fits | Mean stated | Right |\n|---|--:|--:|--:|")
-    for low, high in pairwise(BANDS):
-        if (here := (probability >= low) & (probability < high)).any():
-            stated = probability[here].mean()
-            print(f"| {low} to {min(high, 1)} | {here.sum()} | {stated:.3f} | {right[here].mean():.3f} |")
+        purity = json.loads(str(truth["facts"]))["purity"] or summary["purity"]
+        ploidy = (truth["major"] + truth["minor"])[truth["chrom"] < 23].mean()
+        right = abs(summary["purity"] - purity) <= 0.1 and abs(summary["ploidy"] - ploidy) <= 0.3
+        found.append((summary["probability"], right))
+    return found
+
+
+def of_a_peer(bench: Path, cases: Path, results: Path) -> dict:
+    """On the suites that peers.py has run to their end. A missing minor copy number is not held against it."""
+    finished = [suite for suite in SUITES.split(",") if _count(results, suite, "json") == _count(cases, suite, "npz")]
+    return score(bench, cases, results, "--forgive", "--suites", ",".join(finished)) if finished else {}
+
+
+def _count(folder: Path, suite: str, ending: str) -> int:
+    return len(list(folder.glob(f"{suite}-*.{ending}")))
 
 
 def main() -> None:
     bench, cases, results = map(Path, sys.argv[1:])
     ours = score(bench, cases, results, "--run", "--suites", SUITES)
-    peers = json.loads((bench / "peers.json").read_text())
     ours["exome, tumour only"] = tumour_only(bench, cases, results / "tumour-only")
     for count in (0, 5, 10):
         ours |= fewer_normals(bench, cases, results / f"{count}-normals", count)
+    programs = {"hsegcli": ours} | {peer: of_a_peer(bench, cases, results / peer) for peer in ("FACETS", "ASCAT")}
     columns = f"{COLUMNS} {DOUBT}".split()
     print(f"\n| Suite | Program | {' | '.join(columns)} |\n|---|---|{'--:|' * len(columns)}")
     for suite in sorted(set(ours) - {"qc"}):
-        rows = {"hsegcli": ours[suite]} | {
-            name: row for name, row in peers.get(suite, {}).items() if name in ("FACETS", "ASCAT")
-        }
-        for name, row in rows.items():
-            cells = ("" if row.get(column) is None else f"{row[column]:.3f}" for column in columns)
-            print(f"| {suite if name == 'hsegcli' else ''} | {name} | {' | '.join(cells)} |")
-    calibration(cases, results)
+        for program, suites in programs.items():
+            if row := suites.get(suite):
+                cells = ("" if row.get(column) is None else f"{row[column]:.3f}" for column in columns)
+                print(f"| {suite} | {program} | {' | '.join(cells)} |")
+    print_calibration(stated_and_right(cases, results))
     mutations.report(bench, cases, results)
 
 

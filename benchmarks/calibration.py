@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-BANDS = (0, 0.5, 0.8, 0.95, 1.01)
+BANDS = (0, 0.5, 0.8, 0.9, 1.01)
 
 
 def print_calibration(fits: list[tuple[float, bool]]) -> None:

@@ -23,7 +23,7 @@ from hsegcli.genome.gc import gc_around
 from hsegcli.signal.logr import depth_limits
 
 SCRIPT = Path(__file__).with_suffix(".R")
-SUITES = "exome,ffpe,panel,array,clones,dilution,crl2324,batch,genome"
+SUITES = "exome,ffpe,panel,array"
 ARRAYS = ("array", "crl2324")
 # ASCAT reads a window's size from its column's name. Ours are in 10 kb on either side, so none is shorter than that.
 GC_WINDOWS = {"1kb": 0, "2kb": 0, "50kb": 2, "100kb": 5, "500kb": 25, "1Mb": 50}
