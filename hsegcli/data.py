@@ -123,7 +123,7 @@ class Assay(Columns):
 
     directions: Directions
     variance: Floats  # as a multiple of the usual one at that depth
-    fragility: float  # the share of the variance of drifted genes and failed targets that it leaves
+    fragility: float  # the share that it leaves of inherited CNVs, and of drifted genes' and failed targets' variance
     drift: dict[str, float]  # the variance of a whole chromosome's level, where that is more than usual
     male_shift: float  # how much higher than half of two copies a man's X lies
     knows_sex: bool  # whether it has normals of the patient's sex, so that X's level is sure

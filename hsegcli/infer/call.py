@@ -216,8 +216,11 @@ def _likely_states(likelihood: Floats, prior: Floats, clonal: int) -> Ints:
 def _first_odds(table: _Table) -> Floats:
     """Of each artefact among the shortest segments, before any is seen."""
     artefacts = CONSTANTS.prior_artefacts
-    if len(table.chosen.lattice.links) and not table.chosen.track.alleles.genotyped:
-        artefacts += CONSTANTS.own_cnvs  # no normal cancels them, and they are not the tumour's
+    track = table.chosen.track
+    if len(table.chosen.lattice.links) and not track.alleles.genotyped:
+        # No normal cancels the patient's own CNVs, but a panel has dealt with the common ones.
+        assay = track.observations.assay
+        artefacts += CONSTANTS.own_cnvs * (assay.fragility if assay else 1)
     return np.full(len(table.exposure), artefacts / CONSTANTS.artefact_draws)
 
 
