@@ -55,12 +55,13 @@ def main() -> None:
         for short, case in cases[group].items():
             name = f"{group}.{short}"
             outcome, _, summary = real.run(name, case, real.CASES.parent, scratch, plot=False)
-            sure = outcome == "right" and not real.in_doubt(summary)
-            tallies["hsegcli"].update(["cases", outcome, *["right and sure"] * sure])
             if summary["purity"] is not None:
                 stated.append((summary["probability"], outcome == "right"))
-            if "--tumor-only" not in case.get("options", ""):  # ASCAT needs a normal's reads
-                tallies["ASCAT"].update(["cases", judge_ascat(real, name, case, scratch, summary["genome"])])
+            if "--tumor-only" in case.get("options", ""):  # ASCAT needs a normal's reads
+                continue
+            sure = outcome == "right" and not real.in_doubt(summary)
+            tallies["hsegcli"].update(["cases", outcome, *["right and sure"] * sure])
+            tallies["ASCAT"].update(["cases", judge_ascat(real, name, case, scratch, summary["genome"])])
         for program, tally in tallies.items():
             print(f"| {group} | {program} | {' | '.join(str(tally[outcome]) for outcome in OUTCOMES)} |", flush=True)
     print_calibration(stated)
