@@ -60,6 +60,12 @@ def to_rows(values: NDArray[Any], edges: Ints) -> NDArray[Any]:
     return np.repeat(values, np.diff(edges), axis=0)
 
 
+def rows_by_label(labels: Ints, count: int = 0) -> list[Ints]:
+    """The rows with each label from 0, for at least `count` labels."""
+    sizes = np.bincount(labels, minlength=count)
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
+
+
 def nearest(wanted: Mask, run: Ints) -> Ints:
     """Two by rows: the nearest wanted row of the same run at or before each, and at or after it; -1 if none."""
     rows = np.arange(len(wanted))

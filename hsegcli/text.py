@@ -26,6 +26,15 @@ def write_bytes(path: Path, chunks: Iterable[bytes]) -> None:
             file.writelines(chunks)
 
 
+def write_indexable(path: Path, lines: Iterable[bytes]) -> None:
+    """As `write_bytes`, but a name that ends in .gz or .bgz gets BGZF, which tabix can index."""
+    with replacing(path) as aside, aside.open("wb") as file:
+        writer = BgzfWriter(file) if path.suffix in (".gz", ".bgz") else file
+        for line in lines:
+            writer.write(line)
+        writer.close()
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     write_bytes(path, (f"{line}\n".encode() for line in lines))
 

@@ -16,11 +16,14 @@ from hsegcli.outputs.exports import FORMATS
 @shared.out_file
 @click.option("--adjusted", is_flag=True, help="seg: allow for purity and ploidy, in place of the observed logR.")
 @click.option("--mutations", "--vcf", type=PATH, metavar="FILE", help="pyclone: somatic mutations, as VCF or MAF.")
-@click.option(
-    "--mutations-sample", "--vcf-sample", "vcf_sample", metavar="NAME", help="pyclone: the tumour's name in that file."
-)
+@click.option("--mutations-sample", "--vcf-sample", metavar="NAME", help="pyclone: the tumour's name in that file.")
 def command(
-    results: tuple[Path, ...], form: str, out: Path, adjusted: bool, mutations: Path | None, vcf_sample: str | None
+    results: tuple[Path, ...],
+    form: str,
+    out: Path,
+    adjusted: bool,
+    mutations: Path | None,
+    mutations_sample: str | None,
 ) -> None:
     """Convert results for other tools. RESULT is a NAME.summary.json, or a folder of results.
 
@@ -38,8 +41,8 @@ def command(
     """
     if adjusted and form != "seg":
         raise click.UsageError("--adjusted is for --format seg.")
-    if (form == "pyclone") != bool(mutations) or (vcf_sample and not mutations):
+    if (form == "pyclone") != bool(mutations) or (mutations_sample and not mutations):
         raise click.UsageError("--format pyclone needs --mutations, and no other takes it or --mutations-sample.")
     from hsegcli.cohort.driver import export
 
-    tell(export(results, form, out, adjusted=adjusted, mutations=mutations, mutations_sample=vcf_sample))
+    tell(export(results, form, out, adjusted=adjusted, mutations=mutations, mutations_sample=mutations_sample))

@@ -10,7 +10,7 @@ import numpy as np
 from hsegcli.data import Floats, Ints
 from hsegcli.infer.foreign import objection, other_depths
 from hsegcli.infer.somatic import ReadErrors, locate, reads_of, term_of
-from hsegcli.inputs.mutations import Mutations
+from hsegcli.inputs.mutations import Mutations, first_reason
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Genomes
 from hsegcli.model.lattice import FRACTIONS
@@ -20,7 +20,7 @@ from hsegcli.results.mutations import MutationTable
 from hsegcli.results.peaks import read_bias
 from hsegcli.results.profile import MISMATCHED, OTHER_BUILD, Result, Segment, Summary
 from hsegcli.results.segments import in_most_cells, is_single_copy
-from hsegcli.runs import sampled_quantile
+from hsegcli.runs import rows_by_label, sampled_quantile
 
 REACH = 0.05  # of a segment's length, that it speaks for beyond its last locus
 LEARNT_CALLS = 2000  # from which the shares of the kinds are learnt
@@ -66,9 +66,7 @@ def mutation_table(result: Result, calls: Mutations) -> MutationTable:
         "no_purity": result.summary.purity is None,
         "in_homozygous_deletion": totals[segment] == 0,
     }
-    applies = [np.broadcast_to(condition, len(calls)) for condition in reasons.values()]
-    first = np.select(applies, range(1, len(reasons) + 1))
-    reason = np.where(calls.usable(), np.array(["", *reasons], object)[first], calls.problem)
+    reason = np.where(calls.usable(), first_reason(reasons, len(calls)), calls.problem)
     answers = _answers(result, calls, np.where(reason == "", segment, -1))
     ref_reads, alt_reads = np.where(calls.ref_reads < 0, np.nan, [calls.ref_reads, calls.alt_reads])
     return MutationTable(
@@ -130,7 +128,7 @@ def _answers(result: Result, calls: Mutations, segment: Ints) -> Floats:
     alt, depth = reads_of(calls.take(placed))
     alike = np.c_[genome.copies[0], genome.subclonal[0], genome.germline]
     _, firsts, state = np.unique(alike, axis=0, return_index=True, return_inverse=True)
-    for first, among in zip(firsts.tolist(), _groups(state[segment[placed]], len(firsts)), strict=True):
+    for first, among in zip(firsts.tolist(), rows_by_label(state[segment[placed]], len(firsts)), strict=True):
         if len(among):
             copies, subclonal = genome.copies[:, [first]], genome.subclonal[:, [first]]
             own = genome._replace(copies=copies, subclonal=subclonal, germline=int(alike[first, -1]))
@@ -138,11 +136,6 @@ def _answers(result: Result, calls: Mutations, segment: Ints) -> Floats:
             total = in_most_cells([result.segments[first]])[0].total
             answers[:, placed[among]] = _posteriors(ways, mix.reads, alt[among], depth[among], total)
     return answers
-
-
-def _groups(labels: Ints, count: int) -> list[Ints]:
-    """The rows with each label."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, minlength=count))[:-1])
 
 
 def _ways(genome: Genomes, mix: Mix, called: Floats) -> Ways:

@@ -19,6 +19,7 @@ from hsegcli.inputs.markers import NAME, Keys, read_markers
 from hsegcli.inputs.sites import CHROM, POSITION, pick, require_matches
 from hsegcli.inputs.table import Table, open_table
 from hsegcli.options import Options
+from hsegcli.runs import rows_by_label
 
 GcSource = Callable[[Sites, Keys | None], Floats]
 _GC = ("GC", "GC content", "GC percent", "pct_gc", "value", "score")
@@ -94,7 +95,7 @@ def _read_bedgraph(table: Table, gc: Column, threads: int) -> Iterator[tuple[str
     }
     reader = Reader(table, columns | {"gc": gc}, threads)
     arrays = reader.read()
-    groups = np.split(np.argsort(arrays["chrom"], kind="stable"), np.cumsum(np.bincount(arrays["chrom"]))[:-1])
+    groups = rows_by_label(arrays["chrom"])
     for name, rows in zip(reader.labels["chrom"], groups, strict=True):
         yield name, Windows(arrays["start"][rows] + 1, arrays["end"][rows], arrays["gc"][rows])
 

@@ -16,6 +16,7 @@ from hsegcli.errors import HsegError
 from hsegcli.inputs.sites import unwanted_fragments
 from hsegcli.inputs.somatic_calls import Maf, RawCalls, SomaticVcf
 from hsegcli.inputs.table import Table, open_table
+from hsegcli.runs import rows_by_label
 
 FILTERED, NOT_SOMATIC, NO_COUNTS = "failed_filter", "not_somatic", "no_read_counts"
 OTHER_CONTIG, REPEATED = "other_contig", "repeated"
@@ -58,10 +59,16 @@ class Mutations(Columns):
 
     def by_chromosome(self) -> Iterator[tuple[str, Ints]]:
         """The canonical name and the row numbers of each spelling that has calls."""
-        order = np.argsort(self.chrom, kind="stable")
-        codes, starts = np.unique(self.chrom[order], return_index=True)
-        for code, rows in zip(codes.tolist(), np.split(order, starts)[1:], strict=True):
-            yield canonical(self.chromosomes[code]), rows
+        for code, rows in enumerate(rows_by_label(self.chrom)):
+            if len(rows):
+                yield canonical(self.chromosomes[code]), rows
+
+
+def first_reason(reasons: dict[str, Mask | bool], count: int) -> NDArray[np.object_]:
+    """For each of so many calls, the first of these that applies to it; or ""."""
+    applies = [np.broadcast_to(condition, count) for condition in reasons.values()]
+    numbers = np.select(applies, range(1, len(reasons) + 1))
+    return np.array(["", *reasons], object)[numbers]
 
 
 def open_mutations(path: Path) -> Table:
@@ -114,9 +121,8 @@ def _judged(path: Path, sample: str, calls: RawCalls) -> Mutations:
         OTHER_CONTIG: fragments[columns["chrom"]],
     }
     reasons[REPEATED] = _repeats(calls, ~np.any(list(reasons.values()), axis=0))
-    first = np.select(list(reasons.values()), range(1, len(reasons) + 1))
     kept = {name: columns[name] for name in ("chrom", "pos", "ref", "alt", "ref_reads", "alt_reads", "line")}
-    problem = np.array(["", *reasons], object)[first]
+    problem = first_reason(reasons, len(columns["pos"]))
     return Mutations(
         path=path, sample=sample, build=calls.build, chromosomes=calls.chromosomes, problem=problem, **kept
     )

@@ -27,8 +27,8 @@ MAX_META_LINES = 2_000_000  # a VCF and GATK's tables have a line for each conti
 MAX_HEAD = 2 * MAX_LINE  # characters, besides those lines
 MAX_COLUMNS = 200_000
 MAX_WHOLE = 2**31 - 1
-# Lines that describe a file and are never its header: a VCF's, SAM's in GATK's tables, Affymetrix's and GEO's.
 _LINE_END = re.compile(rb"\r\n?|\n")
+# Lines that describe a file and are never its header: a VCF's, SAM's in GATK's tables, Affymetrix's and GEO's.
 _META = re.compile(rb"##|#%|@[A-Z]{2}\t|[#!^][^\t=]*= ?|!\w+_table_begin")
 _SEPARATORS = "\t,;| "
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.IGNORECASE | re.ASCII)

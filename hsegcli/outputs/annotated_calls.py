@@ -3,18 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 from hsegcli.errors import HsegError
-from hsegcli.files import protect, replacing
+from hsegcli.files import protect
 from hsegcli.inputs import vcf_fields as vcf
 from hsegcli.inputs.blocks import read_blocks
 from hsegcli.inputs.mutations import Mutations, is_vcf, open_mutations
 from hsegcli.inputs.table import Table
 from hsegcli.outputs.mutations import format_mutations
 from hsegcli.results.mutations import MutationTable
-from hsegcli.text import BgzfWriter
+from hsegcli.text import write_indexable
 
 FIELDS = {  # each one's type in a VCF, and its description
     "major": ("Integer", "Copies of the major haplotype, in most tumour cells"),
@@ -47,7 +46,6 @@ def check_output(source: Path, out: Path) -> None:
 
 
 def write_annotated(annotated: Annotated, out: Path) -> None:
-    """A name that ends in .gz gets BGZF, which tabix can index."""
     if not annotated:
         raise HsegError(f"{out}: not written, as no result has both a profile and calls")
     source = annotated[0][0].path
@@ -57,11 +55,7 @@ def write_annotated(annotated: Annotated, out: Path) -> None:
         raise HsegError(f"{source}: two results match its sample {twice!r}; annotate them one at a time")
     table = open_mutations(source)
     lines = _vcf_lines(table, annotated) if is_vcf(table) else _maf_lines(table, annotated)
-    with replacing(out) as aside, aside.open("wb") as file:
-        writer = BgzfWriter(file) if out.suffix in (".gz", ".bgz") else file
-        while chunk := b"".join(islice(lines, 10_000)):
-            writer.write(chunk)
-        writer.close()
+    write_indexable(out, lines)
 
 
 def _numbered_lines(table: Table) -> Iterator[tuple[int, bytes, bytes]]:

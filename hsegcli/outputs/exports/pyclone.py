@@ -37,7 +37,7 @@ def _rows(path: Path, request: Request) -> list[tuple[Any, ...]]:
     names = [result.summary.sample for result in results]
     rows: list[_PlacedRow] = []
     tally: Counter[str] = Counter()
-    found = read_cohort_mutations(path, names, request.vcf_sample, alone=len(request.members) == 1)
+    found = read_cohort_mutations(path, names, request.mutations_sample, alone=len(request.members) == 1)
     for result, mutations in zip(results, found, strict=True):
         if mutations is None:
             raise HsegError(

@@ -30,7 +30,7 @@ class Request:
     out: Path
     adjusted: bool = False
     mutations: Path | None = None
-    vcf_sample: str | None = None
+    mutations_sample: str | None = None
     notes: list[str] = field(default_factory=list)  # for the user; an export adds to them
     build: Build | None = None  # the cohort's, for results that do not know their own
 

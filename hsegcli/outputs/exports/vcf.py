@@ -3,18 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import closing
-from itertools import chain, islice
+from itertools import chain
 
 from hsegcli import __version__
 from hsegcli.chromosomes import canonical, natural_key
 from hsegcli.errors import HsegError
-from hsegcli.files import replacing
 from hsegcli.outputs.exports.request import Request
 from hsegcli.results.annotate import build_of
 from hsegcli.results.profile import Result, Segment
 from hsegcli.results.segments import is_single_copy
-from hsegcli.text import BgzfWriter, cell, write_lines
+from hsegcli.text import cell, write_indexable
 
 MAX_SAMPLES = 1000  # each record has a field for each sample, so the file grows with the square of their number
 DEFINITIONS = """\
@@ -37,12 +35,7 @@ def export(request: Request) -> None:
     results = list(request.results())
     chroms = sorted({segment.chrom for result in results for segment in result.segments}, key=natural_key)
     lines = chain(_header(results, chroms), _records(results, chroms))
-    if request.out.suffix not in (".gz", ".bgz"):
-        return write_lines(request.out, lines)
-    with replacing(request.out) as aside, aside.open("wb") as file, closing(BgzfWriter(file)) as blocks:
-        while batch := "".join(f"{line}\n" for line in islice(lines, 1000)):
-            blocks.write(batch.encode())
-    return None
+    write_indexable(request.out, (f"{line}\n".encode() for line in lines))
 
 
 def _header(results: list[Result], chroms: list[str]) -> Iterator[str]:
