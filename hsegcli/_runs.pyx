@@ -96,6 +96,19 @@ def pooled_means(const count_or_real[:] values, edges):
     return means
 
 
+def walk_runs(const int32_t[:] rows, const int64_t[::1] edges):
+    """For each of these rising rows, the last edge at or before it; or -1."""
+    runs = np.empty(rows.shape[0], np.int64)
+    cdef int64_t[::1] out = runs
+    cdef Py_ssize_t k, passed = 0
+    with nogil:
+        for k in range(rows.shape[0]):
+            while passed < edges.shape[0] and edges[passed] <= rows[k]:
+                passed += 1
+            out[k] = passed - 1
+    return runs
+
+
 def first_highest(const int32_t[:] scores, const int64_t[:] runs):
     """For each run of equal `runs`, its first row with the highest score."""
     if scores.shape[0] != runs.shape[0]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hsegcli._runs import first_highest, sum_runs, weighted_sums
+from hsegcli._runs import first_highest, sum_runs, walk_runs, weighted_sums
 from hsegcli.blockwise import blocks
 from hsegcli.data import Floats, Ints, Mask
 
@@ -39,6 +39,11 @@ def edges_in_blocks(edges: Ints) -> list[Ints]:
 def run_of(rows: Ints, edges: Ints) -> Ints:
     """The run that holds each row."""
     return np.searchsorted(edges, rows, "right") - 1
+
+
+def run_of_rising(rows: Ints, edges: Ints) -> Ints:
+    """`run_of` for rows in rising order, in one pass. That is quicker where they are about as many as the runs."""
+    return walk_runs(rows.astype(np.int32, copy=False), np.ascontiguousarray(edges, np.int64))
 
 
 def run_sums(values: NDArray[Any], edges: Ints) -> Floats:

@@ -10,7 +10,7 @@ from tumours import simulate
 
 from hsegcli import _runs, blockwise, calling
 from hsegcli.api import Options, fit, to_logr, write_result
-from hsegcli.runs import best_rows, even_edges, run_sums, thinned, thinned_where, weighted_means
+from hsegcli.runs import best_rows, even_edges, run_of, run_of_rising, run_sums, thinned, thinned_where, weighted_means
 from hsegcli.signal.alleles import share_rows
 from hsegcli.signal.observations import FRAGMENT_GAP, LONGEST_GAP, MAX_POOL, observe, pools
 from hsegcli.signal.sex import stretches
@@ -97,6 +97,12 @@ def test_thinned_where_thins_the_marked_rows(share, most, monkeypatch):
     monkeypatch.setattr(blockwise, "BLOCK", 13)
     marked = np.random.default_rng(most).random(300) < share
     assert np.array_equal(thinned_where(marked, most), thinned(np.flatnonzero(marked), most))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_walking_the_runs_finds_what_searching_does(seed):
+    rows = np.sort(np.random.default_rng(seed).integers(-3, 110, 20 * seed))
+    assert np.array_equal(run_of_rising(rows, EDGES), run_of(rows, EDGES))
 
 
 def test_call_frees_the_counts_before_it_fits(monkeypatch, tmp_path):

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hsegcli.blockwise import rowwise
 from hsegcli.data import Floats, Ints
 from hsegcli.infer.junctions import Junctions
 from hsegcli.model.chain import Chain, Emission, Redraw, student_t
@@ -18,7 +17,7 @@ FREEDOM = 7  # of the t that an observation's logR follows
 T_CONSTANT = -0.9545  # log of that density at 0
 T_SCALE = 0.85  # its squared scale, over the variance that the median of its squares suggests
 LOGR_LIMITS = -4.0, 8.0  # beyond these, all logR means the same
-DISTANCES = np.exp2(np.arange(31) + 0.5)
+DISTANCES = np.exp2(np.arange(31) + 0.5)  # one for each whole log2 of a gap
 LONGEST_WAVE = 30  # observations; a longer wave hardly moves a break
 BREAK_REACH = 2000  # observations
 
@@ -43,8 +42,10 @@ class LocusModel:
         self.allelic_rows = np.zeros(len(logr), np.min_scalar_type(len(track.alleles.het_prior)))
         self.allelic_rows[track.alleles.at] = track.alleles.rows + 1  # of several SNPs, the last stands for all
         self._set_states(states)
-        self.redraw, self.redraw_rows = _redraw(track.observations.sites.gaps(1), segment_length)
+        self.redraw_rows, mean_gap = track.observations.spacing
+        self.redraw = _redraw(mean_gap, segment_length)
         if junctions:
+            self.redraw_rows = self.redraw_rows.copy()
             self.redraw_rows[junctions.edge] += len(self.redraw)  # once, however many ends a gap holds
             self.redraw = np.append(self.redraw, self.redraw + (1 - self.redraw) * junctions.chance)
 
@@ -137,12 +138,7 @@ def _allelic_loglik(track: Track, minor: Floats) -> Floats:
     return np.log(table)
 
 
-def _redraw(gaps: Ints, segment_length: float) -> tuple[Floats, Ints]:
+def _redraw(mean_gap: float, segment_length: float) -> Floats:
     """By distance, and by count as well: a break is likelier among a panel's crowded targets than their span says."""
-    return -np.expm1(-(DISTANCES + gaps.mean()) / (2 * segment_length)), _distance_rows(gaps)
-
-
-@rowwise
-def _distance_rows(gaps: Ints) -> Ints:
-    rows: Ints = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=len(DISTANCES) - 1).astype(np.int8)
-    return rows
+    chances: Floats = -np.expm1(-(DISTANCES + mean_gap) / (2 * segment_length))
+    return chances

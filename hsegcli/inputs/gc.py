@@ -19,7 +19,7 @@ from hsegcli.inputs.markers import NAME, Keys, read_markers
 from hsegcli.inputs.sites import CHROM, POSITION, pick, require_matches
 from hsegcli.inputs.table import Table, open_table
 from hsegcli.options import Options
-from hsegcli.runs import rows_by_label
+from hsegcli.runs import rows_by_label, run_of_rising
 
 GcSource = Callable[[Sites, Keys | None], Floats]
 _GC = ("GC", "GC content", "GC percent", "pct_gc", "value", "score")
@@ -82,7 +82,7 @@ def _look_up(track: dict[str, Windows], sites: Sites) -> Floats:
     gc = np.full(len(sites), np.nan, np.float32)
     for name, rows in sites.chromosomes():
         if windows := track.get(canonical(name)):
-            at = np.searchsorted(windows.start, sites.pos[rows], "right") - 1
+            at = run_of_rising(sites.pos[rows], windows.start)
             gc[rows] = pick(windows.gc, np.where(sites.pos[rows] <= windows.end[at], at, -1))
     return gc
 

@@ -73,9 +73,10 @@ def _slopes(columns: list[Floats], logr: Floats, weights: Floats, edges: Ints, r
 
 def _regional_mean(sites: Sites, values: Floats) -> Floats:
     """A moving mean over REGION bases, in steps of a tenth of it."""
-    step = sites.pos // (REGION // 10)
-    edges = edges_at(step[1:] != step[:-1], sites.bounds)
-    place = step[edges[:-1]] + (sites.chromosome_of(edges[:-1]) << 32)
+    pos, step = sites.pos, REGION // 10
+    changes = in_blocks(lambda rows: pos[1:][rows] // step != pos[:-1][rows] // step, len(pos) - 1)
+    edges = edges_at(changes, sites.bounds)
+    place = pos[edges[:-1]] // step + (sites.chromosome_of(edges[:-1]) << 32)
     first = np.searchsorted(place, place - 5)
     last = np.searchsorted(place, place + 5, "right")
     sums = np.concatenate([[0], np.cumsum(run_sums(values, edges))])

@@ -13,7 +13,7 @@ from hsegcli.data import Assay, Floats, Ints, Loci, Mask, Probes, Reads, Sites, 
 from hsegcli.runs import (
     edges_at,
     even_edges,
-    run_of,
+    run_of_rising,
     run_sums,
     sampled_quantile,
     thinned,
@@ -60,6 +60,12 @@ class Observations:
     @cached_property
     def bounds(self) -> Ints:
         return np.array([stretch.rows.start for stretch in self.stretches] + [len(self.logr)])
+
+    @cached_property
+    def spacing(self) -> tuple[Ints, float]:
+        """Each one's distance from the one before, as its whole log2; and the mean distance."""
+        gaps = self.sites.gaps(1)
+        return _whole_log2(gaps), float(gaps.mean())
 
     def covered(self, edges: Ints) -> Floats:
         """The bases that each run's observations cover, as if the genome's chromosomes were a mammal's."""
@@ -108,6 +114,12 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
     sure_shifts = observations.sure_shifts & ~mosaic
     logr -= np.float32(offset)
     return replace(observations, logr=logr, offset=offset, sure_shifts=sure_shifts)
+
+
+@rowwise
+def _whole_log2(gaps: Ints) -> Ints:
+    powers: Ints = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=30).astype(np.int8)
+    return powers
 
 
 def _middles(edges: Ints) -> Ints:
@@ -221,7 +233,7 @@ def _of_ratios(loci: Loci, stretches: list[Stretch], contamination: float) -> Ob
         counting=np.nan_to_num(counting).clip(0, 10),
         tumor_noise_share=0.4,
         gc=None if loci.gc is None else loci.gc[first],
-        alleles=ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination),
+        alleles=ReadAlleles.of(snps._replace(at=run_of_rising(snps.at, edges)), contamination),
     )
 
 
@@ -321,7 +333,7 @@ def _of_reads(loci: Loci, reads: Reads, stretches: list[Stretch], contamination:
     pooled = _pool_depths(loci, reads, pool_edges, _starts(stretches))
     edges = pooled.edges
     snps = read_snps(loci, reads, pool_edges, _diploid(stretches))
-    alleles = ReadAlleles.of(snps._replace(at=run_of(snps.at, edges)), contamination)
+    alleles = ReadAlleles.of(snps._replace(at=run_of_rising(snps.at, edges)), contamination)
     del snps
     stretches = _grouped(stretches, edges)
     if loci.assay:

@@ -5,7 +5,7 @@ import numpy as np
 from hsegcli.blockwise import blocks, in_blocks
 from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads
 from hsegcli.odds import heterozygous, shows_two_alleles
-from hsegcli.runs import best_rows, edges_in_blocks, run_of, sampled_quantile, thinned_where
+from hsegcli.runs import best_rows, edges_in_blocks, run_of_rising, sampled_quantile, thinned_where
 from hsegcli.signal.noise import MEDIAN_OF_SQUARE
 from hsegcli.signal.read_alleles import FEW_READS, LISTED, Snps
 
@@ -89,5 +89,5 @@ def _unmark_unfair(wanted: Mask, ref: Ints, alt: Ints) -> None:
 def _deepest(reads: Reads, wanted: Mask, pools: Ints) -> Ints:
     """The wanted row with most tumour reads in each of these pools that has one."""
     rows = pools[0] + np.flatnonzero(wanted[pools[0] : pools[-1]])
-    deepest: Ints = rows[best_rows(reads.tumor_ref[rows] + reads.tumor_alt[rows], run_of(rows, pools))]
+    deepest: Ints = rows[best_rows(reads.tumor_ref[rows] + reads.tumor_alt[rows], run_of_rising(rows, pools))]
     return deepest
