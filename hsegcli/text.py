@@ -55,8 +55,13 @@ def cell(value: Any) -> str:
     return "NA" if value is None else _text(str(value))
 
 
+def one_line(text: str) -> str:
+    """With a space for each tab, line break or other letter that does not print."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def _text(text: str) -> str:
-    text = text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+    text = one_line(text)
     if text.lstrip().startswith(("=", "+", "-", "@")) and not text[1:].replace(".", "", 1).isdecimal():
         text = f"'{text}"
     return '"' + text.replace('"', '""') + '"' if '"' in text else text

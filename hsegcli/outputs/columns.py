@@ -27,7 +27,8 @@ def rounded(values: Floats, decimals: int) -> Floats:
 
 def format_rows(columns: Sequence[NDArray[Any] | Labels]) -> bytes:
     """Numbers are taken as int32 or float32, and get the digits that give them back exactly; NaN is NA."""
-    kinds, cells, texts = [], [], list[bytes]()
+    kinds, cells = [], []
+    texts: list[bytes] = []
     for column in columns:
         if isinstance(column, Labels):
             kinds.append(len(texts))

@@ -27,12 +27,11 @@ def draw_spans(sites: Sites, count: int, lengths: tuple[int, int], rng: Generato
     """Each is centred on an autosomal site, so that it shows. Its length is log-uniform."""
     if not count:
         return
-    chromosome = sites.spread(np.arange(len(sites.names)))
     autosomal = np.flatnonzero(sites.autosomal())
     for row in np.sort(rng.choice(autosomal, count)):
         half = int(np.exp(rng.uniform(*np.log(lengths))) / 2)
         centre = int(sites.pos[row])
-        yield sites.names[chromosome[row]], max(centre - half, 1), centre + half
+        yield sites.names[sites.chromosome_of(row)], max(centre - half, 1), centre + half
 
 
 def inherited_cnvs(study: Study, sites: Sites, rng: Generator) -> Sequence[Region]:

@@ -12,7 +12,7 @@ from hsegcli.outputs.exports.request import Request
 from hsegcli.results.annotate import build_of
 from hsegcli.results.profile import Result, Segment
 from hsegcli.results.segments import is_single_copy
-from hsegcli.text import cell, write_indexable
+from hsegcli.text import cell, one_line, write_indexable
 
 MAX_SAMPLES = 1000  # each record has a field for each sample, so the file grows with the square of their number
 DEFINITIONS = """\
@@ -49,7 +49,7 @@ def _header(results: list[Result], chroms: list[str]) -> Iterator[str]:
         length = lengths.get(canonical(chrom))
         yield f"##contig=<ID={chrom}{f',length={length}' if length else ''}>"
     yield DEFINITIONS
-    names = ["".join(c if c.isprintable() else " " for c in result.summary.sample) for result in results]
+    names = [one_line(result.summary.sample) for result in results]
     for name, (summary, _) in zip(names, results, strict=True):
         quoted = name if re.fullmatch(r"[\w.-]+", name) else json.dumps(name, ensure_ascii=False)
         trust = f"Verdict={summary.verdict},Probability={cell(summary.probability)}"

@@ -5,6 +5,7 @@ import textwrap
 from matplotlib.figure import Figure
 
 from hsegcli.outputs.verdict import Statement
+from hsegcli.text import one_line
 
 _LEFT, _LINE = 0.68, 0.17
 _LETTER = 0.076  # the mean width of one in a reason
@@ -34,4 +35,4 @@ def draw_heading(figure: Figure, title: str, statement: Statement, facts: str = 
 def printable(text: str, most: int = 2000) -> str:
     """One line of at most so many letters."""
     text = text if len(text) <= most else f"{text[: most - 1]}…"
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return one_line(text)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hsegcli.normals.panel import Normal, Panel
+from hsegcli.normals.panel import Panel
 from hsegcli.outputs.picture.canvas import drawing
+from hsegcli.text import one_line
 
 _NAMED = 80  # normals, up to which each has its name
 _BEFORE, _AFTER, _LEFT_OUT = "#8c96a3", "#1b7837", "#b2182b"
@@ -25,10 +26,6 @@ def write_panel_picture(panel: Panel, path: Path) -> None:
             axes.plot(places[used:], before[used:], "x", color=_LEFT_OUT, label="Left out")
         axes.set(ylim=(0, None), ylabel="Noise of a target's logR", xlabel="Normals", xticks=[])
         if len(normals) <= _NAMED:
-            axes.set_xticks(places, map(_label, normals), rotation=90, size=8)
+            axes.set_xticks(places, [one_line(normal.name[:24]) for normal in normals], rotation=90, size=8)
         axes.set_title("\n".join(panel.account()), loc="left", size=10)
         axes.legend(frameon=False)
-
-
-def _label(normal: Normal) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in normal.name[:24])
