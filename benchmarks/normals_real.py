@@ -147,7 +147,7 @@ def captures(real: Path, scratch: Path) -> None:
         f"| | Noise | Worst chromosome | Over 5 Mb | Shorter | Inherited | Of {len(libraries) * len(EVENTS)} put in |"
     )
     for name, table in rows.items():
-        (noise, worst) = np.mean(table, axis=0)[:2]
+        noise, worst = np.mean(table, axis=0)[:2]
         counts = np.sum(table, axis=0)[2:].astype(int)
         print(f"| {name} | {noise:.3f} | {worst:.3f} | {' | '.join(map(str, counts))} |")
 
@@ -164,8 +164,8 @@ def arrays(real: Path, scratch: Path) -> None:
                 healthy = after.summary.purity is None and all((row.major, row.minor) == (1, 1) for row in long)
                 noises = [profile.summary.qc["logr_noise"] for profile in (before, after)]
                 rows.append([*noises, noises[1] < noises[0], healthy and after.summary.sex == before.summary.sex])
-    (before, after) = np.mean(rows, axis=0)[:2]
-    (quieter, healthy) = np.sum(rows, axis=0)[2:].astype(int)
+    before, after = np.mean(rows, axis=0)[:2]
+    quieter, healthy = np.sum(rows, axis=0)[2:].astype(int)
     print(f"{len(rows)} sound arrays: noise {before:.3f}, then {after:.3f}; {quieter} quieter; {healthy} still healthy")
 
 

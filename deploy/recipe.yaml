@@ -17,23 +17,23 @@ requirements:
   build:
     - ${{ compiler('c') }}
   host:
-    - python
+    - python >=3.15
     - pip
-    - setuptools >=77
+    - setuptools >=84
     - cython >=3.3
   run:
     - python
-    - click >=8.2
-    - python-isal >=1.6
-    - matplotlib-base >=3.9
-    - msgspec >=0.21
-    - numpy >=2.0.1
-    - plotly >=6.0
-    - pyarrow >=16
-    - pysam >=0.22  # from Bioconda
-    - pyyaml >=6.0
-    - scipy >=1.13
-    - tqdm >=4.66.3
+    - click >=8.5
+    - python-isal >=1.9
+    - matplotlib-base >=3.11
+    - msgspec >=0.23
+    - numpy >=2.6
+    - plotly >=7.3
+    - pyarrow >=27
+    - pysam >=0.24  # from Bioconda
+    - pyyaml >=6.0.5
+    - scipy >=1.18
+    - tqdm >=4.70
 
 tests:
   - script: sh deploy/smoke.sh

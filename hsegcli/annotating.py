@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -21,16 +20,16 @@ from hsegcli.results.loci import LOCI, by_chromosome, load_loci
 from hsegcli.results.mutations import MutationTable
 from hsegcli.results.profile import DISAGREE, FORMAT_VERSION, MISMATCHED, OTHER_BUILD, Result, Summary
 from hsegcli.results.store import MUTATIONS, SUMMARY, beside, write_summary
-
-if TYPE_CHECKING:
-    from hsegcli.inputs.mutations import Mutations
+lazy from hsegcli.infer.foreign import on_other_build
+lazy from hsegcli.infer.multiplicity import check_calls, mutation_table
+lazy from hsegcli.inputs.mutations import Mutations, read_mutations
 
 
 def annotate(
     result: Path | str,
     *,
     genes: Path | str | None = None,
-    mutations: "Path | str | Mutations | None" = None,
+    mutations: Path | str | Mutations | None = None,
     mutations_sample: str | None = None,
 ) -> StoredView:
     """As `hsegcli annotate`, for one NAME.summary.json. The files are recorded, so that `refit` inherits them."""
@@ -54,14 +53,8 @@ def annotate(
     return replace(read_result(path), summary=summary)  # with the flags that format 1 cannot keep
 
 
-def _with_mutations(
-    result: Result, given: "Path | str | Mutations", sample: str | None
-) -> tuple[Summary, MutationTable]:
+def _with_mutations(result: Result, given: Path | str | Mutations, sample: str | None) -> tuple[Summary, MutationTable]:
     """The flags of earlier calls go, unless the fit judged these same ones, with more to go on."""
-    from hsegcli.infer.foreign import on_other_build
-    from hsegcli.infer.multiplicity import check_calls, mutation_table
-    from hsegcli.inputs.mutations import Mutations, read_mutations
-
     summary, provenance = result.summary, result.summary.provenance
     calls = given if isinstance(given, Mutations) else read_mutations(Path(given), summary.sample, sample)
     fitted = provenance.get("inputs", {}).get("mutations"), provenance.get("options", {}).get("mutations_sample")

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 BLOCK = 1 << 15
-Lazy = Callable[[slice | NDArray[Any]], NDArray[Any]]  # a column's values at these rows, so that it takes no memory
-Function = TypeVar("Function", bound=Callable[..., NDArray[Any]])
+type Lazy = Callable[[slice | NDArray[Any]], NDArray[Any]]  # a column's values at these rows, so it takes no memory
 
 
 def reuse_freed_memory() -> None:
@@ -42,7 +41,7 @@ def in_blocks(values_at: Callable[[slice], NDArray[Any]], length: int) -> NDArra
     return values
 
 
-def rowwise(function: Function) -> Function:
+def rowwise[Function: Callable[..., NDArray[Any]]](function: Function) -> Function:
     """For a function whose positional arrays are columns of one length, and whose rows do not affect one another."""
 
     @wraps(function)

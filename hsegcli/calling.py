@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hsegcli import stages
-from hsegcli.data import Counts, Loci, Probes
+from hsegcli.data import AnySample, Counts, Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.files import hidden_beside, replacing
 from hsegcli.fitting import Prepared, choose_model, fit_prepared, prepare
@@ -27,15 +26,16 @@ from hsegcli.results.genes import with_genes
 from hsegcli.results.profile import Profile, Summary
 from hsegcli.results.store import safe_name
 from hsegcli.signal import logr
-
-if TYPE_CHECKING:
-    from hsegcli.inputs.mutations import Mutations
-    from hsegcli.normals.panel import Panel
+lazy from hsegcli.inputs.mutations import Mutations, read_mutations
+lazy from hsegcli.normals.build import learn_panel
+lazy from hsegcli.normals.panel import Panel, read_panel, require_replaceable, write_panel
+lazy from hsegcli.outputs.picture.normals import write_panel_picture
+lazy from hsegcli.pileup.run import count_for_call
 
 COUNTS = "counts.csv.gz"
 
 
-def read_samples(source: Path | str, options: Options | None = None) -> Iterator[Counts | Loci | Probes]:
+def read_samples(source: Path | str, options: Options | None = None) -> Iterator[AnySample]:
     """The samples of a counts file, seqz, VCF, logR table or array export. Only an export holds more than one."""
     options = options or Options()
     return map(partial(stages.as_read, options=options), samples.read_samples(Path(source), options))
@@ -48,7 +48,7 @@ def to_logr(counts: Counts, options: Options | None = None) -> Loci:
     return stages.noting(loci, options, stages.FILTERING)
 
 
-def fit(sample: Counts | Loci | Probes, options: Options | None = None) -> FittedView:
+def fit(sample: AnySample, options: Options | None = None) -> FittedView:
     """Sample QC and the fit, without writing a file. A refused sample has a flag in its summary and no segments."""
     options = options or Options()
     model = choose_model(sample, options)
@@ -113,19 +113,14 @@ def call_each(
             yield profile.summary
 
 
-def build_panel(normals: Iterable[Path | str], out: Path | str, options: Options | None = None) -> "Panel":
+def build_panel(normals: Iterable[Path | str], out: Path | str, options: Options | None = None) -> Panel:
     """Learns a panel of normals, and writes it to `out` for `Options.pon`. Its `normals` say which were left out."""
-    from hsegcli.normals.build import learn_panel
-    from hsegcli.normals.panel import require_replaceable, write_panel
-
     out = Path(out)
     options = options or Options()
     require_replaceable(out)
     panel = learn_panel([Path(normal) for normal in normals], options, scratch=out.parent)
     write_panel(panel, out)
     if options.plot:
-        from hsegcli.outputs.picture.normals import write_panel_picture
-
         write_panel_picture(panel, out.with_name(f"{out.name}.png"))
     return panel
 
@@ -140,8 +135,6 @@ def check_files(source: Path, options: Options) -> None:
         return
     load_model(options.model or "hseg", options)
     if options.pon:
-        from hsegcli.normals.panel import read_panel
-
         read_panel(options.pon)
     if options.breakpoints:
         read_breakpoints(options.breakpoints)
@@ -168,7 +161,7 @@ def _fit_each(table: Path, shown: Path, options: Options, file_name: str) -> Ite
         raise HsegError(f"{shown}: {failures[0]}" + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
 
 
-def _own_name(sample: Counts | Loci | Probes) -> str | None:
+def _own_name(sample: AnySample) -> str | None:
     return sample.name if isinstance(sample, Probes) else None
 
 
@@ -177,13 +170,11 @@ def _fit(prepared: Prepared, options: Options, name: str) -> Profile:
     return annotate(profile, options) if profile.segments else profile
 
 
-def _mutations(options: Options, name: str) -> "Mutations | None":
+def _mutations(options: Options, name: str) -> Mutations | None:
     if options.mutations is None:
         if options.mutations_sample:
             raise HsegError("--mutations-sample names a sample of --mutations, which is not given")
         return None
-    from hsegcli.inputs.mutations import read_mutations
-
     return read_mutations(options.mutations, name, options.mutations_sample)
 
 
@@ -195,8 +186,6 @@ def counted(
 
     Yields a copy that is this run's alone, as another job for the sample may replace `kept`.
     """
-    from hsegcli.pileup.run import count_for_call
-
     with hidden_beside(kept) as own:
         account = count_for_call(options.normal, tumor, own, options, further)
         with replacing(kept) as aside:

@@ -21,8 +21,9 @@ from hsegcli.results.patient import JOINT, Patient, write_patient, write_shared_
 from hsegcli.results.profile import Profile, Summary
 from hsegcli.results.store import safe_name
 from hsegcli.signal.logr import filtered
+lazy from hsegcli.outputs.picture.patient import write_patient_picture
 
-Tell = Callable[[list[str]], None]
+type Tell = Callable[[list[str]], None]
 
 
 class Joint(NamedTuple):
@@ -128,7 +129,5 @@ def _count(stack: ExitStack, tumours: Sequence[Tumour], out: Path, name: str, te
 def _writers(patient: Patient, summaries: list[Summary], plot: bool) -> dict[str, Writer]:
     writers: dict[str, Writer] = {"tsv": partial(write_shared_segments, patient)}
     if plot:
-        from hsegcli.outputs.picture.patient import write_patient_picture
-
         writers["png"] = partial(write_patient_picture, patient, summaries)
     return writers | {"json": partial(write_patient, patient)}

@@ -12,7 +12,7 @@ from typing import Any, get_args
 
 from hsegcli.errors import HsegError
 
-Rule = Callable[[Any], Any]
+type Rule = Callable[[Any], Any]
 
 
 class Unfit(Exception):

@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.chromosomes import canonical, is_autosome
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.signedinteger[Any]]
-Mask = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.signedinteger[Any]]
+type Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Sites:
         """One value a chromosome to one value a site."""
         return np.repeat(values, np.diff(self.bounds))
 
-    def take(self, keep: Mask | slice) -> "Sites":
+    def take(self, keep: Mask | slice) -> Sites:
         if isinstance(keep, slice):
             sizes = np.diff(self.bounds.clip(keep.start, keep.stop))
         else:
@@ -78,7 +78,7 @@ class Tally(NamedTuple):
     read: int
     dropped: dict[str, int]
 
-    def plus(self, reason: str, count: int) -> "Tally":
+    def plus(self, reason: str, count: int) -> Tally:
         return Tally(self.read, {**self.dropped, reason: self.dropped.get(reason, 0) + count}) if count else self
 
 
@@ -182,6 +182,11 @@ def reference_depth(reads: Reads) -> Ints | None:
     return reads.reference_depth
 
 
+def has_own_normal(reads: Reads) -> bool:
+    no_rows = reads.take(slice(0))
+    return normal_depth(no_rows) is not None
+
+
 def normal_depth(reads: Reads) -> Ints | None:
     """Of the patient's own normal."""
     if reads.normal_ref is not None and reads.normal_alt is not None:
@@ -214,3 +219,6 @@ class Probes(Sample):
     baf: Floats  # NaN where missing, and on intensity-only probes
     normal_lrr: Floats | None = None
     normal_baf: Floats | None = None
+
+
+type AnySample = Counts | Loci | Probes

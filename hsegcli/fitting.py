@@ -1,14 +1,14 @@
 """One sample from loci to profile: sample QC, sex, and whichever fit its model asks for."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from hsegcli.blockwise import blocks
 from hsegcli.chromosomes import natural_key
-from hsegcli.data import Counts, Loci, Probes, Sites, tumor_depth
+from hsegcli.data import AnySample, Loci, Probes, Sites, tumor_depth
 from hsegcli.errors import HsegError
 from hsegcli.genome.builds import SHIPPED, Build, infer_build, load_build, named_build
 from hsegcli.infer.choose import Choice
@@ -27,14 +27,21 @@ from hsegcli.signal.probe_alleles import uncompressed
 from hsegcli.signal.qc import Findings, check_sample
 from hsegcli.signal.sex import SexChromosomes, infer_sex, rows_of, stretches
 from hsegcli.signal.trends import depth_trends
+lazy from hsegcli.infer.foreign import on_other_build
+lazy from hsegcli.infer.multiplicity import check_calls, mutation_table
+lazy from hsegcli.infer.with_mutations import fit_with_mutations
+lazy from hsegcli.inputs.mutations import Mutations
+lazy from hsegcli.normals.compare import compare
+lazy from hsegcli.published.hseghmm_fit import fit_hseghmm
+lazy from hsegcli.published.mixhmm_fit import fit_mixhmm
+lazy from hsegcli.signal.excluded import excluded
 
-if TYPE_CHECKING:
-    from hsegcli.inputs.mutations import Mutations
+type MaybeCalls = Mutations | None  # a field's own annotation would import it at once
 
 MIN_LOCI = 20
 
 
-def choose_model(sample: Counts | Loci | Probes, options: Options) -> Model:
+def choose_model(sample: AnySample, options: Options) -> Model:
     array = isinstance(sample, Probes)
     name = options.model or ("mixhmm" if array else "hseg-t" if options.select else "hseg")
     model = load_model(name, options)
@@ -75,10 +82,10 @@ class Prepared(NamedTuple):
     checked: Checked
     model: Model
     observed: Observed | None  # for a default model, unless the sample is refused
-    calls: "Mutations | None"
+    calls: MaybeCalls
 
 
-def prepare(sample: Loci | Probes, model: Model, options: Options, calls: "Mutations | None") -> Prepared:
+def prepare(sample: Loci | Probes, model: Model, options: Options, calls: MaybeCalls) -> Prepared:
     """The steps that read every locus's counts. What they give holds the counts only if the fit needs them again."""
     if not isinstance(model, SearchModel):
         require_heterozygous(sample)
@@ -110,28 +117,22 @@ def fit_prepared(prepared: Prepared, options: Options) -> Profile:
 
 
 def fit_alone(
-    found: Observed, model: SearchModel, options: Options, calls: "Mutations | None"
+    found: Observed, model: SearchModel, options: Options, calls: MaybeCalls
 ) -> tuple[Segmented, Profile, Choice]:
     """A default model's fit, with what a patient's joint fit starts from."""
     sample = segment_sample(*found, model, options)
     if calls is None:
         return sample, *fit_default(sample)
-    from hsegcli.infer.with_mutations import fit_with_mutations
-
     return fit_with_mutations(sample, calls, _on_other_build(calls, found.source.sites, options))
 
 
-def _on_other_build(calls: "Mutations", sites: Sites, options: Options) -> bool:
-    from hsegcli.infer.foreign import on_other_build
-
+def _on_other_build(calls: Mutations, sites: Sites, options: Options) -> bool:
     loci = {chrom: sites.pos[rows] for chrom, rows in sites.by_name().items()}
     return on_other_build(calls, loci, named_build(options) or infer_build(sites.ends()))
 
 
-def _with_table(profile: Profile, model: Model, options: Options, calls: "Mutations") -> Profile:
+def _with_table(profile: Profile, model: Model, options: Options, calls: Mutations) -> Profile:
     """A published model fits without the calls, so they are judged only now."""
-    from hsegcli.infer.multiplicity import check_calls, mutation_table
-
     if not isinstance(model, SearchModel):
         other_build = _on_other_build(calls, profile.signal.sites, options)
         flags = [OTHER_BUILD] if other_build else check_calls(Result(profile.summary, profile.segments), calls)
@@ -141,14 +142,10 @@ def _with_table(profile: Profile, model: Model, options: Options, calls: "Mutati
 
 def check(sample: Loci | Probes, options: Options) -> Checked:
     if options.exclude:
-        from hsegcli.signal.excluded import excluded
-
         sample = sample.drop(excluded(sample.sites, options.exclude), "excluded")
     scaled = _on_one_scale(sample)
     sex = SexChromosomes.of(options.sex) if options.sex else infer_sex(scaled)
     if options.pon:
-        from hsegcli.normals.compare import compare
-
         compared, sex, inherited = compare(scaled, sex, options.pon, options)
         return Checked(compared, compared, check_sample(compared), sex, _depth_figure(compared), tuple(inherited))
     return Checked(sample, scaled, check_sample(scaled), sex, _depth_figure(sample))
@@ -158,7 +155,7 @@ def refusal(checked: Checked) -> Profile:
     return Profile(Summary(), raw_signal(checked.raw), [], np.empty((0, 2)), lambda: iter(()))
 
 
-def described(profile: Profile, checked: Checked, model: Model, options: Options, calls: "Mutations | None") -> Profile:
+def described(profile: Profile, checked: Checked, model: Model, options: Options, calls: MaybeCalls) -> Profile:
     """With what sample QC found, what the fit was made from, and the table of any somatic calls."""
     sample, findings = checked.raw, checked.findings
     used = len(profile.signal.sites)
@@ -199,8 +196,6 @@ def _depth_figure(sample: Loci | Probes) -> dict[str, float]:
 def _fit_published(checked: Checked, model: HsegHMM | MixHMM, options: Options) -> Profile:
     options = replace(options, sex=checked.sex.sex)
     if isinstance(model, HsegHMM):
-        from hsegcli.published.hseghmm_fit import fit_hseghmm
-
         assert isinstance(checked.raw, Loci)
         return fit_hseghmm(checked.raw, model, options)
     assert isinstance(checked.raw, Probes)
@@ -240,8 +235,6 @@ def _possible_builds(sites: Sites, options: Options) -> list[Build]:
 
 def _fit_mixhmm(probes: Probes, checked: Checked, model: MixHMM, options: Options) -> Profile:
     """The paper has the user read the purity and the baseline off a plot; the default model's search finds them."""
-    from hsegcli.published.mixhmm_fit import fit_mixhmm
-
     given = {"purity": one_value(options.purity), "lrr_baseline": options.lrr_baseline}
     estimated = frozenset(name for name, value in given.items() if value is None)
     if not estimated:

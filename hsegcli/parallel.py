@@ -2,22 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy from concurrent.futures import ThreadPoolExecutor
 
 
 def available_cpus() -> int:
     """The CPUs that this process may use, so that a batch job stays inside its allocation."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+def thread_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
     """Results in the order of the items, so that sums over them do not depend on `threads`."""
     if threads == 1:
         return [function(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))

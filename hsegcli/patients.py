@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hsegcli.data import Loci, Probes
 from hsegcli.errors import HsegError
-from hsegcli.fitting import Checked, check, choose_model, described, fit_alone, observed, refusal
+from hsegcli.fitting import Checked, MaybeCalls, check, choose_model, described, fit_alone, observed, refusal
 from hsegcli.genome.builds import infer_build
 from hsegcli.joint.fit import Together, fit_together
 from hsegcli.joint.haplotypes import align
@@ -25,16 +25,14 @@ from hsegcli.results.patient import OUTSIDERS, Patient, PatientSample, Role
 from hsegcli.results.profile import Profile
 from hsegcli.results.segments import is_doubled
 from hsegcli.results.store import SUMMARY, safe_name
-
-if TYPE_CHECKING:
-    from hsegcli.inputs.mutations import Mutations
+lazy from hsegcli.inputs.mutations import Mutations, read_cohort_mutations
 
 
 class _Sample(NamedTuple):
     checked: Checked
     model: SearchModel
     options: Options
-    calls: "Mutations | None"
+    calls: MaybeCalls
     alone: Alone | None  # None if sample QC refuses it
 
     @property
@@ -74,7 +72,7 @@ def _require_comparable(samples: Sequence[Loci | Probes]) -> None:
         raise HsegError(f"the samples are on different builds ({' and '.join(sorted(builds))}); lift some over")
 
 
-def calls_by_sample(settings: Sequence[Options]) -> "dict[str, Mutations | None]":
+def calls_by_sample(settings: Sequence[Options]) -> dict[str, Mutations | None]:
     """Samples that share a file are found in it by their names, so that one tumour's calls are not given to all."""
     sharing: dict[tuple[Path, str | None], list[str]] = {}
     for options in settings:
@@ -82,13 +80,11 @@ def calls_by_sample(settings: Sequence[Options]) -> "dict[str, Mutations | None]
             sharing.setdefault((options.mutations, options.mutations_sample), []).append(str(options.sample))
     found: dict[str, Mutations | None] = {}
     for (path, chosen), names in sharing.items():
-        from hsegcli.inputs.mutations import read_cohort_mutations
-
         found |= dict(zip(names, read_cohort_mutations(path, names, chosen, alone=len(names) == 1), strict=True))
     return found
 
 
-def _fit_alone(sample: Loci | Probes, options: Options, calls: "Mutations | None", threads: int) -> _Sample:
+def _fit_alone(sample: Loci | Probes, options: Options, calls: MaybeCalls, threads: int) -> _Sample:
     options = replace(options, threads=threads)
     model = choose_model(sample, options)
     if not isinstance(model, SearchModel):

@@ -93,7 +93,7 @@ class _Run(NamedTuple):
     def source(self) -> Path:
         return Path(self.summary.provenance["inputs"]["input"]["path"])
 
-    def inherited(self) -> "_Run":
+    def inherited(self) -> _Run:
         return self._replace(options=Options(**_inherited(self.path, self.summary), threads=self.options.threads))
 
     def kept_counts(self) -> Path | None:
@@ -163,7 +163,7 @@ def _require_same_calls(path: Path, profile: Profile) -> None:
 def _user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         raise HsegError("this user has no name to record; give one with --by") from None
 
 

@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli._runs import first_highest, sum_runs, walk_runs, weighted_sums
 from hsegcli.blockwise import blocks
 from hsegcli.data import Floats, Ints, Mask
+
+ENOUGH_ROWS = 20_000  # for a quantile or a regression
 
 
 def edges_at(changes: Mask, bounds: Ints) -> Ints:
@@ -85,19 +87,23 @@ def best_rows(score: Ints, run: Ints) -> Ints:
     return first_highest(score.astype(np.int32, copy=False), run.astype(np.int64, copy=False))
 
 
-def thinned(values: NDArray[Any], most: int = 20_000) -> NDArray[Any]:
-    """Evenly spaced rows: enough for a quantile or a regression, at a cost that does not grow with the genome."""
-    return values[:: len(values) // most + 1]
+def _thinning_step(length: int, most: int) -> int:
+    return length // most + 1
 
 
-def thinned_rows(length: int, most: int = 20_000) -> Ints:
+def thinned(values: NDArray[Any], most: int = ENOUGH_ROWS) -> NDArray[Any]:
+    """Evenly spaced rows, so that a cost does not grow with the genome."""
+    return values[:: _thinning_step(len(values), most)]
+
+
+def thinned_rows(length: int, most: int = ENOUGH_ROWS) -> Ints:
     """The rows that `thinned` keeps."""
-    return np.arange(0, length, length // most + 1)
+    return np.arange(0, length, _thinning_step(length, most))
 
 
-def thinned_where(marked: Mask, most: int = 20_000) -> Ints:
+def thinned_where(marked: Mask, most: int = ENOUGH_ROWS) -> Ints:
     """`thinned(np.flatnonzero(marked))`, without ever holding all of those rows."""
-    step = int(np.count_nonzero(marked)) // most + 1
+    step = _thinning_step(int(np.count_nonzero(marked)), most)
     found, passed = [], 0
     for block in blocks(len(marked)):
         rows = np.flatnonzero(marked[block])

@@ -3,9 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from hsegcli.data import Counts, Probes
+from hsegcli.data import AnySample, Counts, Probes
 from hsegcli.errors import HsegError
-from hsegcli.inputs.plausible import AnySample
 from hsegcli.inputs.samples import annotated
 from hsegcli.options import Options
 from hsegcli.signal.logr import filter_table
@@ -15,16 +14,16 @@ ANNOTATING = ("gc", "reference", "pfb", "phase")
 FILTERING = ("min_depth", "max_depth", "facets_filters", "thin")
 
 
-def noting(sample: AnySample, options: Options, names: tuple[str, ...]) -> AnySample:
+def noting[Kind: AnySample](sample: Kind, options: Options, names: tuple[str, ...]) -> Kind:
     """The sample, with the record that these options have acted on it."""
     return replace(sample, settings=dict(sample.settings) | {name: getattr(options, name) for name in names})
 
 
-def as_read(sample: AnySample, options: Options) -> AnySample:
+def as_read[Kind: AnySample](sample: Kind, options: Options) -> Kind:
     return noting(sample, options, READING + ANNOTATING)
 
 
-def caught_up(sample: AnySample, options: Options) -> AnySample:
+def caught_up[Kind: AnySample](sample: Kind, options: Options) -> Kind:
     _refuse(sample, options, READING, "read_samples")
     if isinstance(sample, Probes):
         _refuse(sample, options, ("pfb",), "read_samples")  # it joins by the probes' names, which are gone

@@ -57,7 +57,7 @@ def test_help_has_examples_that_parse_and_loads_no_heavy_library(hsegcli, words)
 
 def test_call_without_a_picture_loads_no_slow_library(hsegcli, tmp_path):
     done = hsegcli("call", EXAMPLE, "-o", tmp_path, "--no-plot", env=PROFILED)
-    assert not imported(done) & {"scipy", "matplotlib", "pysam", "tqdm"}
+    assert not imported(done) & {"scipy", "matplotlib", "pyarrow", "pysam", "tqdm"}
 
 
 def test_version(hsegcli):

@@ -23,7 +23,8 @@ def test_the_recipe_has_the_packages_version_and_requirements():
     recipe = yaml.safe_load((ROOT / "deploy/recipe.yaml").read_text())
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     assert recipe["package"]["version"] == __version__
-    for section, wanted in ("run", project["project"]["dependencies"]), ("host", project["build-system"]["requires"]):
+    to_build = [f"python{project['project']['requires-python']}", *project["build-system"]["requires"]]
+    for section, wanted in ("run", project["project"]["dependencies"]), ("host", to_build):
         limited = (line.split() for line in recipe["requirements"][section] if " " in line)
         assert {CONDA_NAMES.get(name, name) + limit for name, limit in limited} == set(map(str.lower, wanted))
 

@@ -27,8 +27,10 @@ LAYERS = [
     "cli __main__",
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts.split()}
-# Read as text, so that Cython counts too, and so do imports inside a function.
-IMPORT = re.compile(r"^ *(?:from (hsegcli[\w.]*) c?import (\([^)]*\)|.*)|c?import (hsegcli[\w.]*))", re.MULTILINE)
+# Read as text, so that Cython counts too, and so do lazy imports.
+IMPORT = re.compile(
+    r"^ *(?:lazy )?(?:from (hsegcli[\w.]*) c?import (\([^)]*\)|.*)|c?import (hsegcli[\w.]*))", re.MULTILINE
+)
 
 
 def sources():
@@ -63,7 +65,8 @@ def imports():
 
 def test_each_way_to_import_is_seen():
     text = """
-from hsegcli import __version__, api
+from hsegcli import __version__
+lazy from hsegcli import api
 from hsegcli.pileup._records cimport (
     ALT,  # api
 )
@@ -77,7 +80,7 @@ def late():
 def test_every_part_has_a_layer_and_no_import_is_relative(imports):
     assert set(map(part_of, imports)) == LEVEL.keys()
     assert not [
-        module for module, text in sources().items() if re.search(r"^ *from \.\S* c?import", text, re.MULTILINE)
+        module for module, text in sources().items() if re.search(r"^ *(lazy )?from \.\S* c?import", text, re.MULTILINE)
     ]
 
 

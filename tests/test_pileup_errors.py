@@ -184,7 +184,7 @@ def test_fuzzed_records(tmp_path):
                 data = b""
             assert sink.counts.min() >= 0
             finder.finish()
-        except (Damaged, Unsorted):
+        except Damaged, Unsorted:
             refusals += 1
     assert ROUNDS / 20 < refusals < ROUNDS * 19 / 20
 

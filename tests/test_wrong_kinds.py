@@ -124,7 +124,7 @@ def test_a_region_without_reads_has_no_row(write, table, kind, layout):
     empty, dropped = EMPTY[kind]
     depth, logr = np.where(empty, np.arange(COUNT) % 20 == 0, 80), np.where(empty, -20, LRR)
     if layout == "bins":
-        path = write("chrom start end log2", *map("{0} {1} {1} {2}".format, CHROM, POS, logr))
+        path = write("chrom start end log2", *map("{0} {1} {1} {2}".format, CHROM, POS, logr, strict=True))
     else:
         columns = {"pair": reads(1, DOSE) | reads(2, DOSE, depth), "tumour": reads(1, DOSE, depth)}
         path = table(**columns.get(layout, {"logr": logr}))

@@ -7,6 +7,11 @@ import click
 from hsegcli.cli import options
 from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH
+lazy from hsegcli.annotating import annotate
+lazy from hsegcli.cohort.members import open_cohort
+lazy from hsegcli.inputs.mutations import read_cohort_mutations
+lazy from hsegcli.outputs.advice import failure_of, mutation_notes, named_genes
+lazy from hsegcli.outputs.annotated_calls import check_output, write_annotated
 
 
 @click.command()
@@ -30,12 +35,6 @@ def command(
     """
     if not (genes or mutations) or ((mutations_sample or out) and not mutations):
         raise click.UsageError("Give --genes or --mutations; --mutations-sample and -o need the latter.")
-    from hsegcli.annotating import annotate
-    from hsegcli.cohort.members import open_cohort
-    from hsegcli.inputs.mutations import read_cohort_mutations
-    from hsegcli.outputs.advice import failure_of, mutation_notes, named_genes
-    from hsegcli.outputs.annotated_calls import check_output, write_annotated
-
     if out and mutations:
         check_output(mutations, out)
     cohort, notes = open_cohort(results)

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -15,9 +15,12 @@ from hsegcli.cli.options import PATH, POSITIVE, Number
 from hsegcli.errors import HsegError
 from hsegcli.options import Options
 from hsegcli.parallel import available_cpus
-
-if TYPE_CHECKING:
-    from hsegcli.cohort.run import Runner
+lazy from hsegcli.cohort.cluster import Batch, run_on_queue, run_on_scheduler
+lazy from hsegcli.cohort.driver import call_sheet, run_cohort
+lazy from hsegcli.cohort.pool import run_locally
+lazy from hsegcli.cohort.run import Runner
+lazy from hsegcli.cohort.sheet import read_sheet
+lazy from hsegcli.outputs.advice import failure_of
 
 _BATCH = ("queue", "memory", "walltime", "directives", "host")
 _SUMMARIES = ("source", "out", "covariates", "threshold", "absolute", "regress", "genome", "cytobands", "threads")
@@ -86,8 +89,6 @@ def command(source: Path, out: Path, allow_refusal: bool, **given: Any) -> None:
       hsegcli cohort results -o results --covariates samples.tsv
     """
     _check_usage(source, given)
-    from hsegcli.cohort.driver import run_cohort
-
     if given["shard"]:
         return _report(_run_shard(source, out, given, allow_refusal), "")
     settings = {name: given[name] for name in ("covariates", "regress", "threshold", "absolute")}
@@ -126,20 +127,13 @@ def _options(given: dict[str, Any]) -> Options:
 
 def _run_shard(source: Path, out: Path, given: dict[str, Any], allow_refusal: bool) -> dict[str, str]:
     """Returns the failures."""
-    from hsegcli.cohort.driver import call_sheet
-    from hsegcli.cohort.sheet import read_sheet
-    from hsegcli.outputs.advice import failure_of
-
     members = call_sheet(read_sheet(source), out, _options(given), _runner(given), click.echo, given["shard"])
     results = ((member.sample, member.read()) for member in members)
     counted = ((sample, result) for sample, result in results if isinstance(result, str) or not allow_refusal)
     return {sample: problem for sample, result in counted if (problem := failure_of(result))}
 
 
-def _runner(given: dict[str, Any]) -> "Runner":
-    from hsegcli.cohort.cluster import Batch, run_on_queue, run_on_scheduler
-    from hsegcli.cohort.pool import run_locally
-
+def _runner(given: dict[str, Any]) -> Runner:
     if given["scheduler"]:
         return partial(run_on_scheduler, scheduler=given["scheduler"])
     if given["cluster"]:

@@ -8,6 +8,7 @@ from hsegcli.cli import options as shared
 from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH
 from hsegcli.outputs.exports import FORMATS
+lazy from hsegcli.cohort.driver import export
 
 
 @click.command()
@@ -43,6 +44,4 @@ def command(
         raise click.UsageError("--adjusted is for --format seg.")
     if (form == "pyclone") != bool(mutations) or (mutations_sample and not mutations):
         raise click.UsageError("--format pyclone needs --mutations, and no other takes it or --mutations-sample.")
-    from hsegcli.cohort.driver import export
-
     tell(export(results, form, out, adjusted=adjusted, mutations=mutations, mutations_sample=mutations_sample))

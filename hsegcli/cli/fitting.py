@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,9 +11,12 @@ from hsegcli.cli.notes import tell
 from hsegcli.cli.options import Number, ruled, together
 from hsegcli.errors import HsegError
 from hsegcli.options import Given, Options
-
-if TYPE_CHECKING:
-    from hsegcli.results.profile import Summary
+lazy from hsegcli.calling import call_each
+lazy from hsegcli.inputs.samples import kind_of
+lazy from hsegcli.outputs.advice import advice, estimates, named_genes
+lazy from hsegcli.outputs.picture.painter import painter
+lazy from hsegcli.published.mixhmm import normal_fraction_from_band
+lazy from hsegcli.results.profile import Summary
 
 _SHORT_RUN = 30 << 20  # bytes of input; a longer run would gain little, and hold its signal twice
 _NO_GENES = "No gene is called, as the positions do not settle the build: give --genome or --genes."
@@ -35,9 +38,6 @@ def run(source: Path, out: Path, settings: dict[str, Any], kinds: tuple[str, ...
     allowed, refused = settings.pop("allow_refusal"), False
     options = Options(**settings)
     with _drawing_aside(source, options) as drawing:
-        from hsegcli.calling import call_each
-        from hsegcli.inputs.samples import kind_of
-
         if kinds and (kind := kind_of(source)) not in kinds:
             raise HsegError(
                 f"{source}: this is {kind} input, and this command takes {kinds[0]} input; use hsegcli call"
@@ -55,8 +55,6 @@ def _drawing_aside(source: Path, options: Options) -> Iterator[dict[str, Any]]:
     if not (options.plot and options.threads > 1 and source.is_file() and source.stat().st_size < _SHORT_RUN):
         yield {}
         return
-    from hsegcli.outputs.picture.painter import painter
-
     with painter() as second:
         yield {"amend": second.begin, "extra": {"png": second.save}}
 
@@ -65,8 +63,6 @@ def given_purity(purity: Given, normal_fraction: float | None, band: str | None)
     if sum(value is not None for value in (purity, normal_fraction, band)) > 1:
         raise click.UsageError("Give only one of --purity, --normal-fraction and --band.")
     if band is not None:
-        from hsegcli.published.mixhmm import normal_fraction_from_band
-
         genotype, _, baf = band.partition("=")
         try:
             normal_fraction = normal_fraction_from_band(genotype, float(baf))
@@ -75,13 +71,11 @@ def given_purity(purity: Given, normal_fraction: float | None, band: str | None)
     return purity if normal_fraction is None else 1 - normal_fraction
 
 
-def report(summary: "Summary") -> None:
+def report(summary: Summary) -> None:
     click.echo("\n".join(_report(summary)), err=summary.refused)
 
 
-def _report(summary: "Summary") -> list[str]:
-    from hsegcli.outputs.advice import advice, estimates, named_genes
-
+def _report(summary: Summary) -> list[str]:
     if summary.refused:
         return [f"{summary.sample}: {summary.verdict}. {' '.join(advice(summary))}"]
     first = f"{summary.sample}: {', '.join(estimates(summary))}, verdict {summary.verdict}"

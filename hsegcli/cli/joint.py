@@ -6,6 +6,8 @@ import click
 from hsegcli.cli import fitting, options
 from hsegcli.cli.notes import tell
 from hsegcli.options import Options
+lazy from hsegcli.calling_jointly import joint
+lazy from hsegcli.outputs.advice import history
 
 
 @click.command()
@@ -41,9 +43,6 @@ def command(
         raise click.UsageError("Give either INPUT or --tumor.")
     name, allowed = settings.pop("patient"), settings.pop("allow_refusal")
     settings["purity"] = fitting.given_purity(settings["purity"], settings.pop("normal_fraction"), settings.pop("band"))
-    from hsegcli.calling_jointly import joint
-    from hsegcli.outputs.advice import history
-
     patient, summaries = joint(sources or tumors, out, Options(**settings), samples=samples, patient=name, tell=tell)
     for summary in summaries:
         fitting.report(summary)

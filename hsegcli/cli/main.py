@@ -13,6 +13,7 @@ import click
 
 from hsegcli import __version__
 from hsegcli.errors import describe
+lazy from hsegcli.blockwise import reuse_freed_memory
 
 COMMANDS = {
     "call": "Copy number, purity and ploidy of one sample, from any input.",
@@ -61,8 +62,6 @@ class Commands(click.Group):
 
 
 def run_command(callback: Any, **settings: Any) -> None:
-    from hsegcli.blockwise import reuse_freed_memory  # only now, as --help needs no numpy
-
     reuse_freed_memory()
     callback(**settings)
 
@@ -112,7 +111,7 @@ def main() -> None:
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         fail("interrupted", 130)
     except Exception as error:
         if "--debug" in sys.argv:

@@ -12,7 +12,7 @@ from hsegcli import checks
 from hsegcli.options import RULES
 from hsegcli.parallel import available_cpus
 
-Decorator = Callable[[Any], Any]
+type Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)  # the readers report a missing file, as bad input
 MODELS = ("hseg", "hseg-t", "hseg-n", "mixhmm", "FM20_0.hmm", "FM09_0.hmm")
 

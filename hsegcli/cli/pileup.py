@@ -5,6 +5,8 @@ import click
 
 from hsegcli.cli import options
 from hsegcli.pileup import settings
+lazy from hsegcli.pileup.output import check_output
+lazy from hsegcli.pileup.run import pileup
 
 COUNT = options.Checked(settings.COUNT)
 
@@ -47,9 +49,6 @@ def command(vcf: Path, out: Path, alignments: tuple[Path, ...], gzip: bool, verb
     Example:
       hsegcli pileup -g -q15 -Q20 -P100 -r25,0 snps.vcf.gz counts.csv normal.bam tumor.bam
     """
-    from hsegcli.pileup.output import check_output
-    from hsegcli.pileup.run import pileup
-
     chosen = settings.Settings(**fields)
     if verbose:
         click.echo(chosen, err=True)

@@ -5,6 +5,7 @@ import click
 
 from hsegcli.cli import options
 from hsegcli.cli.notes import tell
+lazy from hsegcli.api import Options, build_panel
 
 
 @click.command()
@@ -25,8 +26,6 @@ def command(normals: tuple[Path, ...], out: Path, **settings: Any) -> None:
     Example:
       hsegcli pon normals/*.csv.gz -o assay.pon
     """
-    from hsegcli.api import Options, build_panel
-
     panel = build_panel(normals, out, Options(**settings))
     tell(f"left out {normal.name}, {normal.left_out}" for normal in panel.normals if normal.left_out)
     click.echo("\n".join(panel.account()))

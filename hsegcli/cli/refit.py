@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from hsegcli.cli import fitting, options
+lazy from hsegcli.review import refit
 
 
 @click.command()
@@ -28,6 +29,4 @@ def command(result: Path, **given: Any) -> None:
     """
     if bool(given["fit"]) == bool(given["purity"] or given["ploidy"]):
         raise click.UsageError("Give either --fit, or --purity or --ploidy.")
-    from hsegcli.review import refit
-
     fitting.report(refit(result, **given))

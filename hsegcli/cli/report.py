@@ -8,6 +8,11 @@ from hsegcli.cli import options as shared
 from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH
 from hsegcli.files import protect
+lazy from hsegcli.cohort.members import open_cohort
+lazy from hsegcli.cohort.report import write_cohort_report
+lazy from hsegcli.outputs.report.patient import write_patient_report
+lazy from hsegcli.outputs.report.sample import write_sample_report
+lazy from hsegcli.results.patient import is_patient
 
 
 @click.command()
@@ -27,15 +32,8 @@ def command(results: tuple[Path, ...], out: Path, genome: str | None, cytobands:
     if len(results) == 1 and not results[0].is_dir():
         if genome or cytobands:
             raise click.UsageError("--genome and --cytobands are for a cohort; other pages show their own fits.")
-        from hsegcli.outputs.report.patient import write_patient_report
-        from hsegcli.outputs.report.sample import write_sample_report
-        from hsegcli.results.patient import is_patient
-
         write = write_patient_report if is_patient(results[0]) else write_sample_report
         return write(results[0], out)
-    from hsegcli.cohort.members import open_cohort
-    from hsegcli.cohort.report import write_cohort_report
-
     cohort, notes = open_cohort(results)
     if genome or cytobands:
         cohort.genome, cohort.cytobands = genome, str(cytobands) if cytobands else None

@@ -11,6 +11,11 @@ import click
 from hsegcli.cli import options as shared
 from hsegcli.cli.notes import tell
 from hsegcli.cli.options import PATH, Number
+lazy from hsegcli.model_files.load import load_model
+lazy from hsegcli.options import Options
+lazy from hsegcli.simulate.designs import DESIGNS, accepts
+lazy from hsegcli.simulate.inputs import read_karyotype, read_snps
+lazy from hsegcli.simulate.run import Simulation
 
 _DRAWN = ("doubled", "subclones", "altered_subclones", "clones")
 _NOT_TUMOUR = ("contamination", "tumor_in_normal", "inherited_cnvs", "blood_clone", "paralogues", "depth_bias")
@@ -97,8 +102,6 @@ def command(design: str, out: Path, seed: int, replicates: int, threads: int, **
     """
     given = {name: value for name, value in others.items() if value not in (None, ()) and value is not False}
     _check(design, given)
-    from hsegcli.simulate.run import Simulation
-
     how = {name: given.pop(name) for name in ("sample", "evaluate", "bam") if name in given}
     study = _study(design, (_BAM_DEFAULTS if "bam" in how else {}) | given, threads)
     report = Simulation(
@@ -136,11 +139,6 @@ def _check(design: str, given: dict[str, Any]) -> None:
 
 
 def _study(design: str, given: dict[str, Any], threads: int) -> Any:
-    from hsegcli.model_files.load import load_model
-    from hsegcli.options import Options
-    from hsegcli.simulate.designs import DESIGNS, accepts
-    from hsegcli.simulate.inputs import read_karyotype, read_snps
-
     segments, pfb = given.pop("segments", None), given.pop("pfb", None)
     if "normal_fraction" in given:
         given["purity"] = round(1 - given.pop("normal_fraction"), 12)

@@ -6,6 +6,10 @@ import click
 from hsegcli.cli import options
 from hsegcli.errors import HsegError, naming
 from hsegcli.files import protect
+lazy from hsegcli.api import Options, read_samples, to_logr
+lazy from hsegcli.data import Counts
+lazy from hsegcli.odds import require_heterozygous
+lazy from hsegcli.outputs.logr import write_logr
 
 
 @click.command()
@@ -23,11 +27,6 @@ def command(source: Path, out: Path, **settings: Any) -> None:
     Example:
       hsegcli snp-pileup-to-logr counts.csv.gz -o tumour.logr.tsv.gz
     """
-    from hsegcli.api import Options, read_samples, to_logr
-    from hsegcli.data import Counts
-    from hsegcli.odds import require_heterozygous
-    from hsegcli.outputs.logr import write_logr
-
     chosen = Options(**settings)
     protect(out, source, chosen.gc, chosen.pfb, chosen.reference)
     counts = next(read_samples(source, chosen))

@@ -9,13 +9,20 @@ import socket
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+lazy import dask
+lazy import dask_jobqueue
+lazy from distributed import Client, KilledWorker, as_completed
+lazy from distributed.comm import parse_host_port
+lazy from distributed.deploy.spec import ProcessInterface
+lazy from distributed.utils import get_ip_interface
 
 from hsegcli.cohort.tasks import KILLED, Outcome, Task, run_task
 from hsegcli.errors import HsegError, describe
 
-EXTRA = "this needs Dask; install hsegcli with its `cluster` extra"
 LOOPBACK = "127.0.0.1:0"
 WORKER = "hsegcli.cohort.worker.Worker"
 
@@ -32,13 +39,15 @@ class Batch:
     host: str | None = None  # this machine, as the compute nodes reach it
 
 
-def run_on_scheduler(tasks: list[Task], scheduler: Any) -> Generator[Outcome, None, None]:
+def _require(package: str) -> None:
+    if not find_spec(package):
+        raise HsegError("this needs Dask; install hsegcli with its `cluster` extra")
+
+
+def run_on_scheduler(tasks: list[Task], scheduler: Any) -> Generator[Outcome]:
     """Outcomes as they come. Dask itself gives a dead worker's sample to another."""
-    try:
-        from distributed import Client, KilledWorker, as_completed
-    except ImportError:
-        raise HsegError(EXTRA) from None
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its tracebacks repeat the errors below
+    _require("distributed")
+    logging.getLogger(Client.__module__).setLevel(logging.CRITICAL)  # its tracebacks repeat the errors below
     try:
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -56,9 +65,7 @@ def run_on_scheduler(tasks: list[Task], scheduler: Any) -> Generator[Outcome, No
             future.release()
 
 
-def run_on_queue(
-    tasks: list[Task], batch: Batch, jobs: int, tell: Callable[[list[str]], None]
-) -> Generator[Outcome, None, None]:
+def run_on_queue(tasks: list[Task], batch: Batch, jobs: int, tell: Callable[[list[str]], None]) -> Generator[Outcome]:
     jobs = min(jobs, len(tasks))
     logs = tasks[0].out / "logs"
     with open_queue(batch, tasks[0].options.threads, logs) as cluster:
@@ -74,10 +81,7 @@ def run_on_queue(
 @contextmanager
 def open_queue(batch: Batch, threads: int, logs: Path) -> Iterator[Any]:
     """A scheduler with no worker yet. Its connections need this run's own TLS keys, as it is open to the network."""
-    try:
-        import dask_jobqueue
-    except ImportError:
-        raise HsegError(EXTRA) from None
+    _require("dask_jobqueue")
     kind = getattr(dask_jobqueue, f"{batch.system.upper()}Cluster")
     if not shutil.which(kind.job_cls.submit_command):
         raise HsegError(f"{kind.job_cls.submit_command} is not on the PATH; run this where {batch.system} takes jobs")
@@ -94,7 +98,6 @@ def open_queue(batch: Batch, threads: int, logs: Path) -> Iterator[Any]:
 
 def _closable(job: Any) -> Any:
     """dask-jobqueue never marks a job as closed, which fails an assertion in Dask when a refusal still refers to it."""
-    from distributed.deploy.spec import ProcessInterface
 
     class Job(job):
         async def close(self) -> None:
@@ -109,8 +112,6 @@ def scheduler_host(batch: Batch) -> str:
 
     It is never a wildcard, with which Dask would learn its own address from the route to a public one.
     """
-    from distributed.comm import parse_host_port
-
     host = batch.host or _configured_host(batch.system) or socket.gethostname()
     try:
         name, _ = parse_host_port(host, default_port=0)
@@ -123,9 +124,6 @@ def scheduler_host(batch: Batch) -> str:
 
 
 def _configured_host(system: str) -> str | None:
-    import dask
-    from distributed.utils import get_ip_interface
-
     own = dask.config.get(f"jobqueue.{system}.scheduler-options", None) or {}
     interface = own.get("interface") or dask.config.get(f"jobqueue.{system}.interface", None)
     try:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hsegcli.cohort.members import Cohort, Member, find_members, open_cohort, with_covariates
 from hsegcli.cohort.sheet import Sheet, read_sheet
@@ -13,12 +12,12 @@ from hsegcli.files import protect
 from hsegcli.options import Options
 from hsegcli.outputs.exports import FORMATS
 from hsegcli.outputs.exports.request import Request
+lazy from hsegcli.cohort.overview import Overview
+lazy from hsegcli.cohort.pool import run_locally
+lazy from hsegcli.cohort.run import Runner, checked, run_here, run_tasks
+lazy from hsegcli.cohort.summaries import summarise
 
-if TYPE_CHECKING:
-    from hsegcli.cohort.overview import Overview
-    from hsegcli.cohort.run import Runner
-
-Tell = Callable[[str], object]
+type Tell = Callable[[str], object]
 
 
 def run_cohort(
@@ -30,15 +29,13 @@ def run_cohort(
     regress: Sequence[str] | str | None = None,
     threshold: float = 0.8,
     absolute: bool = False,
-    jobs: "int | Runner" = 1,
+    jobs: int | Runner = 1,
     tell: Tell = lambda line: None,
-) -> "Overview":
+) -> Overview:
     """Calls the samples of a sheet, or finds the results in a folder, and writes their summaries to `out`.
 
     `jobs` is the samples at once, or a function that runs them. A sample that fails is a row with its `reason`.
     """
-    from hsegcli.cohort.summaries import summarise
-
     source = Path(source)
     out = Path(out)
     options = options or Options()
@@ -63,11 +60,8 @@ def run_cohort(
 
 
 def call_sheet(
-    sheet: Sheet, out: Path, options: Options, jobs: "int | Runner", tell: Tell, shard: slice = slice(None)
+    sheet: Sheet, out: Path, options: Options, jobs: int | Runner, tell: Tell, shard: slice = slice(None)
 ) -> list[Member]:
-    from hsegcli.cohort.pool import run_locally
-    from hsegcli.cohort.run import checked, run_here, run_tasks
-
     if isinstance(jobs, int):
         jobs = partial(run_locally, jobs=jobs, cpus=options.threads) if jobs > 1 else run_here
     return run_tasks(sheet.tasks(out.absolute(), checked(options))[shard], jobs, tell)

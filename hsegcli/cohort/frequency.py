@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.genome.builds import Build
@@ -22,7 +22,7 @@ LOSSES = ("homozygous_deletion", "loss", "neutral_loh")
 _ONLY_ABSOLUTE = ("gain_loh", "balanced_gain")
 _KIND_OF_CALL = np.array([KINDS.index({"neutral": "normal", "unknown": "uncertain"}.get(call, call)) for call in CALLS])
 
-Calls = NDArray[np.int8]  # indices of KINDS, or UNCOVERED
+type Calls = NDArray[np.int8]  # indices of KINDS, or UNCOVERED
 
 
 class Frequencies(Regions):

@@ -123,7 +123,7 @@ def _member(path: Path) -> Member:
 def _read_outcome(path: Path) -> Outcome:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Outcome)
-    except (ValueError, OSError, RecursionError):
+    except ValueError, OSError, RecursionError:
         return Outcome(path.name.rsplit(".", 2)[0], f"{path} cannot be read")
 
 

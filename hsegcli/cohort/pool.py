@@ -18,7 +18,7 @@ from hsegcli.blockwise import reuse_freed_memory
 from hsegcli.cohort.tasks import KILLED, Outcome, Task, run_task
 
 
-def run_locally(tasks: list[Task], jobs: int, cpus: int) -> Generator[Outcome, None, None]:
+def run_locally(tasks: list[Task], jobs: int, cpus: int) -> Generator[Outcome]:
     """Outcomes as they come. A sample whose process dies is tried once more.
 
     Each worker is a pool of its own, since one death breaks a whole pool and hides which sample caused it.

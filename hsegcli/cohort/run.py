@@ -20,7 +20,7 @@ from hsegcli.options import Options
 from hsegcli.provenance import option_files
 from hsegcli.results.store import summary_path
 
-Runner = Callable[[list[Task]], Generator[Outcome, None, None]]
+type Runner = Callable[[list[Task]], Generator[Outcome]]
 TO_REDO = "to fit it anew, remove its summary"
 
 
@@ -43,7 +43,7 @@ def checked(options: Options) -> Options:
     return replace(options, **files)
 
 
-def run_here(tasks: list[Task]) -> Generator[Outcome, None, None]:
+def run_here(tasks: list[Task]) -> Generator[Outcome]:
     """In this process, one after another."""
     yield from map(run_task, tasks)
 

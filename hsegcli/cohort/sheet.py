@@ -143,7 +143,7 @@ def _filtering_counts_only(tasks: list[Task]) -> list[Task]:
 def _is_counted(task: Task) -> bool:
     try:
         return kind_of(task.source) in ("counts", "alignments") and not task.options.depth
-    except (HsegError, OSError):
+    except HsegError, OSError:
         return False  # its own run reports that
 
 

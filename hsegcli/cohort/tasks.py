@@ -13,6 +13,8 @@ from hsegcli.provenance import describe_run
 from hsegcli.results.patient import patient_path
 from hsegcli.results.store import read_result, safe_name, summary_path
 from hsegcli.text import write_bytes
+lazy from hsegcli.calling import call
+lazy from hsegcli.calling_jointly import call_jointly
 
 FAILED = "failed.json"
 Standing = Literal["outdated", "reviewed", "due", "complete"]  # the first of a patient's samples' is theirs
@@ -25,9 +27,9 @@ class Task(NamedTuple):
     out: Path
     options: Options
     patient: str | None = None  # where the sample is fitted with others
-    others: tuple["Task", ...] = ()  # those, if this task runs them all
+    others: tuple[Task, ...] = ()  # those, if this task runs them all
 
-    def samples(self) -> list["Task"]:
+    def samples(self) -> list[Task]:
         return [self, *self.others]
 
 
@@ -37,9 +39,6 @@ class Outcome(msgspec.Struct):
 
 
 def run_task(task: Task) -> Outcome:
-    from hsegcli.calling import call
-    from hsegcli.calling_jointly import call_jointly
-
     try:
         if task.patient:
             tumours = [Tumour(own.source, replace(own.options, threads=task.options.threads)) for own in task.samples()]
@@ -65,7 +64,7 @@ def standing(task: Task) -> Standing:
 def _is_reviewed(task: Task) -> bool:
     try:
         return bool(read_result(summary_path(task.out, task.sample)).summary.reviews)
-    except (HsegError, OSError):
+    except HsegError, OSError:
         return False
 
 
@@ -78,7 +77,7 @@ def _standing(task: Task, patient: dict[str, Any] | None) -> Standing:
         summary = read_result(summary_path(task.out, task.sample)).summary
         stored = summary.provenance
         wanted = describe_run(task.source, task.options)
-    except (HsegError, OSError):
+    except HsegError, OSError:
         return "due"
     if summary.reviews and not (task.options.purity or task.options.ploidy):
         wanted["options"] |= {name: stored["options"][name] for name in ("purity", "ploidy")}

@@ -68,7 +68,7 @@ def support(segments: Summaries, chosen: Chosen) -> Support:
     return Support._make(_by_germline(_support, segments, chosen))
 
 
-def _by_germline(function: Callable[["_Table"], Labels | Support], segments: Summaries, chosen: Chosen) -> list[Any]:
+def _by_germline(function: Callable[[_Table], Labels | Support], segments: Summaries, chosen: Chosen) -> list[Any]:
     """The function's columns for the segments of each inherited copy number, joined in the segments' order."""
     germlines = chosen.germlines(segments)
     groups = {germline: np.flatnonzero(germlines == germline) for germline in sorted(set(germlines.tolist()))}

@@ -1,7 +1,7 @@
 """The default model from end to end: segment, choose a hypothesis, call, and check the result against the data."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -28,9 +28,9 @@ from hsegcli.signal.bias import Trend
 from hsegcli.signal.haplotypes import Haplotypes, haplotypes_of
 from hsegcli.signal.observations import Observations
 from hsegcli.signal.track import Track
+lazy from hsegcli.infer.evidence import SomaticEvidence
 
-if TYPE_CHECKING:
-    from hsegcli.infer.evidence import SomaticEvidence
+type MaybeEvidence = SomaticEvidence | None  # a field's own annotation would import it at once
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Segmented:
     model: SearchModel
     options: Options
     haplotypes: Haplotypes | None = None
-    somatic: "SomaticEvidence | None" = None
+    somatic: MaybeEvidence = None
 
     @property
     def track(self) -> Track:

@@ -56,12 +56,12 @@ class Junctions(Columns):
     def lift(self) -> Floats:
         return 1 + self.share * (1 - self.coincidence) / self.coincidence
 
-    def expecting(self, breaks: float) -> "Junctions":
+    def expecting(self, breaks: float) -> Junctions:
         """If variants make so many breaks, chance = (breaks + 1) / (edges with an end + 2), by Laplace's rule."""
         edges = np.count_nonzero(np.diff(self.edge, prepend=-1))
         return replace(self, chance=min((breaks + 1) / (edges + 2), MOST_CHANCE))
 
-    def learnt(self, breaks: Ints) -> "Junctions":
+    def learnt(self, breaks: Ints) -> Junctions:
         """With q by EM: a break at an end is the variant's with the probability q / (q + (1 - q) c)."""
         first = np.diff(self.edge, prepend=-1) > 0
         coincidence = self.coincidence[first & np.isin(self.edge, breaks)]
@@ -99,7 +99,7 @@ class Junctions(Columns):
                 breaks[segment] = first._replace(start=before + 1)
         return list(breaks.values())
 
-    def _at_breaks(self, edges: Ints, levels: Floats) -> "Junctions":
+    def _at_breaks(self, edges: Ints, levels: Floats) -> Junctions:
         """The ends that lie between two of these runs, and do not step against their levels."""
         after = np.searchsorted(edges, self.edge)
         change = np.diff(levels, prepend=0, append=0)[after]

@@ -11,13 +11,14 @@ from hsegcli.model.chain import Chain, Emission, Redraw, student_t
 from hsegcli.parallel import thread_map
 from hsegcli.runs import run_edges, sampled_quantile, thinned
 from hsegcli.signal.alleles import ANGLES, minor_of, share_rows
+from hsegcli.signal.observations import MOST_LOG2_GAP
 from hsegcli.signal.track import Track
 
 FREEDOM = 7  # of the t that an observation's logR follows
 T_CONSTANT = -0.9545  # log of that density at 0
 T_SCALE = 0.85  # its squared scale, over the variance that the median of its squares suggests
 LOGR_LIMITS = -4.0, 8.0  # beyond these, all logR means the same
-DISTANCES = np.exp2(np.arange(31) + 0.5)  # one for each whole log2 of a gap
+DISTANCES = np.exp2(np.arange(MOST_LOG2_GAP + 1) + 0.5)  # one for each whole log2 of a gap
 LONGEST_WAVE = 30  # observations; a longer wave hardly moves a break
 BREAK_REACH = 2000  # observations
 

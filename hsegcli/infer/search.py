@@ -47,7 +47,7 @@ class Climbers(NamedTuple):
     scores: Floats
     covariances: Floats  # of purity and ploidy
 
-    def take(self, rows: Ints) -> "Climbers":
+    def take(self, rows: Ints) -> Climbers:
         return Climbers._make(column[rows] for column in self)
 
 

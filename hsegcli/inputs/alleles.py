@@ -67,7 +67,7 @@ def pair(tumor: Pile, normal: Pile | None, tumor_only: bool) -> Counts:
     require_matches(normal.path, shared, least=0.2 * min(1, len(normal.sites) / len(tumor.sites)))
     own = [count[shared] for count in tumor.counts]
     others = [count[rows[shared]] for count in normal.counts]
-    if shared.sum() >= 20 and all(map(np.array_equal, own, others)):
+    if shared.sum() >= 20 and all(map(np.array_equal, own, others, strict=True)):
         raise HsegError(f"{normal.path}: has the very counts of the tumour's file; give the normal's as --normal")
     if tumor_only:
         ((ref, alt),) = _two_alleles([own])

@@ -33,9 +33,9 @@ _IN_MEMORY = 128 << 20
 class Shelf:
     """An export's values sample by sample, after one pass over it. Many samples spill to a temporary file."""
 
-    file: "SpooledTemporaryFile[bytes]"
+    file: SpooledTemporaryFile[bytes]
     labels: list[str] = field(default_factory=list)  # of the column `chrom`
-    places: dict[str | None, "array[int]"] = field(default_factory=dict)  # None holds what all samples share
+    places: dict[str | None, array[int]] = field(default_factory=dict)  # None holds what all samples share
     types: dict[str | None, dict[str, np.dtype[Any]]] = field(default_factory=dict)
 
     @property
@@ -65,7 +65,7 @@ class Shelf:
         return columns
 
 
-Shelver = Callable[[Table, Shelf, str | None, int], None]
+type Shelver = Callable[[Table, Shelf, str | None, int], None]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.inputs.blocks import Spans
 from hsegcli.inputs.table import MISSING

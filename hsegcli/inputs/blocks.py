@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from isal import igzip, isal_zlib
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.errors import HsegError
 from hsegcli.text import BGZF_END, BGZF_HEAD
@@ -29,7 +29,7 @@ class Spans(NamedTuple):
     ends: NDArray[np.int32]
 
     @classmethod
-    def of(cls, texts: Any) -> "Spans":
+    def of(cls, texts: Any) -> Spans:
         """From a pyarrow array."""
         _, offsets, data = texts.buffers()
         edges = np.frombuffer(offsets, np.int32, texts.offset + len(texts) + 1)[texts.offset :]

@@ -41,7 +41,7 @@ class End(NamedTuple):
     step: int  # FALL if the joined DNA lies before the break, RISE if it lies after it, or UNKNOWN
 
 
-Variant = tuple[End, ...]  # two ends, or one whose partner is not known
+type Variant = tuple[End, ...]  # two ends, or one whose partner is not known
 
 
 class Variants(NamedTuple):

@@ -6,15 +6,17 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.errors import HsegError
 from hsegcli.inputs import _counts, blocks
 from hsegcli.inputs.table import MAX_WHOLE, Table
+lazy from hsegcli.inputs.arrow import parse
 
-Arrays = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
 MAX_LABEL = 1000
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.000")  # 100.000 is a hundred, or a hundred thousand
 _LETTERS = {"whole": "w", "position": "w", "real": "r", "label": "l", "name": "n", "text": "t"}  # for the shortcut
@@ -57,8 +59,8 @@ class Reader:
         line, rows = self.table.skipped + 1, 0
         for block, parsed in _ahead(self._parse_quickly, self._blocks(), self.threads):
             batch, lines = self._finish(block, parsed, line)
-            line = line + lines
-            rows = rows + len(self.lines)
+            line += lines
+            rows += len(self.lines)
             if batch:
                 yield batch
         if not rows:
@@ -120,8 +122,6 @@ class Reader:
         return arrays
 
     def _parse(self, block: bytes, separator: str) -> dict[int, Any] | None:
-        from hsegcli.inputs.arrow import parse
-
         return parse(block, len(self.table.names), separator, {at: kind for at, kind, *_ in self.columns.values()})
 
     def _may_group_thousands(self, arrays: dict[int, Any]) -> bool:
@@ -215,8 +215,6 @@ def _ahead(function: Callable[[bytes], Any], items: Iterable[bytes], threads: in
     if threads == 1:
         yield from map(function, items)
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     workers = min(threads, 4)  # more could not be fed
     pending: deque[Future[Any]] = deque()
     with ThreadPoolExecutor(workers) as pool:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, overload
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.chromosomes import canonical
-from hsegcli.data import Counts, Floats, Ints, Loci, Mask, Probes, Reads, Sample, Sites, Tally
+from hsegcli.data import AnySample, Counts, Floats, Ints, Loci, Mask, Probes, Reads, Sample, Sites, Tally
 from hsegcli.errors import HsegError
 from hsegcli.inputs.columns import Arrays, Column, Reader
 from hsegcli.inputs.coverage import NO_READS_IN_REGION, without_depth
@@ -37,7 +37,7 @@ class Depth(Sample):
     radius: Ints  # half of each bin's width
 
     @classmethod
-    def of_points(cls, sample: Loci | Probes) -> "Depth":
+    def of_points(cls, sample: Loci | Probes) -> Depth:
         logr = sample.lrr if isinstance(sample, Probes) else sample.logr
         return cls(sites=sample.sites, tally=sample.tally, logr=logr, radius=np.zeros(len(logr), np.int32))
 
@@ -118,7 +118,7 @@ class _Merged(NamedTuple):
 def join_depth(path: Path, alleles: Probes, depth: Depth) -> Probes: ...
 @overload
 def join_depth(path: Path, alleles: Counts | Loci, depth: Depth) -> Loci: ...
-def join_depth(path: Path, alleles: Counts | Loci | Probes, depth: Depth) -> Loci | Probes:
+def join_depth(path: Path, alleles: AnySample, depth: Depth) -> Loci | Probes:
     """The SNPs of one bin all get its logR, which the fit counts once. `path` is that of the depth."""
     bins, inside = _nearest_bins(alleles.sites, depth)
     require_matches(path, inside if depth.radius.any() else bins >= 0, least=0.2)

@@ -22,6 +22,7 @@ from hsegcli.inputs.plausible import require_signals_in_place, unfolded_baf, wit
 from hsegcli.inputs.sites import arrange, drop_rows, pick, require_matches
 from hsegcli.inputs.table import Table
 from hsegcli.options import Options
+lazy from hsegcli.inputs.vcf import shelve_vcf
 
 _MATRIX_HELP = "give ASCAT's BAF file as the input, and its LogR file as --depth"
 RANGES = {"lrr": (-MAX_SIGNAL, MAX_SIGNAL), "baf": (-1, 2)}
@@ -64,8 +65,6 @@ def _own_shelver(table: Table, options: Options) -> Shelver:
 def _shelver(table: Table, signal: str) -> Shelver:
     """`signal` is what the table holds if it is a matrix."""
     if layout_of(table) == "array_vcf":
-        from hsegcli.inputs.vcf import shelve_vcf  # late, as pyarrow.compute is slow to import
-
         return shelve_vcf
     return partial(shelve_matrix, signal) if layout_of(table) == "matrix" else shelve_export
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+lazy import pysam
 
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Sites
@@ -21,7 +22,7 @@ from hsegcli.inputs.table import Table, open_table
 from hsegcli.options import Options
 from hsegcli.runs import rows_by_label, run_of_rising
 
-GcSource = Callable[[Sites, Keys | None], Floats]
+type GcSource = Callable[[Sites, Keys | None], Floats]
 _GC = ("GC", "GC content", "GC percent", "pct_gc", "value", "score")
 _FIXED_STEP = re.compile(rb"fixedStep(?=\s+\w+=)")
 _TILE = 250  # a locus's window is the four tiles around it
@@ -110,7 +111,7 @@ def _read_wig(path: Path) -> Iterator[tuple[str, Windows]]:
                 declaration, *rest = re.split(rb"\r\n?|\n", section, maxsplit=1)
                 chrom, start, step, span = _declaration(table, line, declaration.decode(errors="replace"))
                 section = b"".join(rest)
-                line = line + 1
+                line += 1
             if not (chrom and section.strip()):
                 line += len(section.splitlines())
                 continue
@@ -134,8 +135,6 @@ def _declaration(table: Table, line: int, text: str) -> tuple[str, int, int, int
 
 
 def _from_reference(path: Path, sites: Sites) -> Floats:
-    import pysam
-
     path.stat()  # htslib would take a name that is no file for an address
     gc = np.full(len(sites), np.nan, np.float32)
     verbosity = pysam.set_verbosity(0)
@@ -150,7 +149,7 @@ def _from_reference(path: Path, sites: Sites) -> Floats:
                 for first in range(rows.start, rows.stop, 20_000):
                     chunk = slice(first, min(first + 20_000, rows.stop))
                     gc[chunk] = _window_gc(lambda a, b, c=contig: fasta.fetch(c, a, b), sites.pos[chunk])  # type: ignore[misc]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise HsegError(f"{path}: cannot be read as a plain or bgzipped FASTA; index it with samtools faidx") from None
     finally:
         pysam.set_verbosity(verbosity)

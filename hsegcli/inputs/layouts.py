@@ -11,6 +11,7 @@ from hsegcli.inputs.logr import LOGOR, LOGR
 from hsegcli.inputs.markers import NAME
 from hsegcli.inputs.sites import CHROM, END, POSITION, START
 from hsegcli.inputs.table import MAX_TITLE_LINES, Table, open_table
+lazy from hsegcli.inputs.vcf import holds_arrays
 
 Layout = Literal["vcf", "pileup", "seqz", "amber", "one_sample", "logr", "bins", "array_vcf", "export", "matrix"]
 ARRAYS = ("array_vcf", "export", "matrix")
@@ -27,8 +28,6 @@ def open_input(path: Path) -> Table:
 def layout_of(table: Table) -> Layout:
     """One column of a layout is enough, so that its reader can name the one that is missing."""
     if [name.upper() for name in table.names[:5]] == ["#CHROM", "POS", "ID", "REF", "ALT"]:
-        from hsegcli.inputs.vcf import holds_arrays  # late, as pyarrow.compute is slow to import
-
         return "array_vcf" if holds_arrays(table) else "vcf"
     if table.find("File1R", "File1A") is not None:
         return "pileup"

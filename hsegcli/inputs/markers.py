@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.data import Floats, Ints, Sites, Tally
 from hsegcli.inputs.blocks import Spans
@@ -12,7 +12,7 @@ from hsegcli.inputs.columns import Arrays, Column, Reader
 from hsegcli.inputs.sites import CHROM, POSITION, arrange, match_sites, pick, site_columns
 from hsegcli.inputs.table import Table, open_table
 
-Keys = NDArray[np.uint64]
+type Keys = NDArray[np.uint64]
 NAME = (
     *("SNP Name", "Name", "SNP", "SNP ID", "Probe Set ID", "ProbeSetName", "ProbeSet"),
     *("Probe ID", "Probe", "Marker", "ID_REF", "rsid", "ID"),

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Columns, Ints, Mask

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hsegcli.data import Counts, Ints, Probes, Sites, Tally
+from hsegcli.data import AnySample, Counts, Ints, Probes, Sites, Tally
 from hsegcli.errors import HsegError
 from hsegcli.inputs import vcf_fields as vcf
 from hsegcli.inputs.blocks import first_bytes
 from hsegcli.inputs.columns import Arrays, Column, Reader
 from hsegcli.inputs.layouts import open_input
-from hsegcli.inputs.plausible import AnySample
 from hsegcli.inputs.sites import arrange, drop_rows, match_sites, pick, require_matches
 from hsegcli.inputs.table import Table
 from hsegcli.options import Options
@@ -28,7 +27,7 @@ def with_own_phase(counts: Counts, table: Table, threads: int) -> Counts:
     return counts if field is None else replace(counts, phase=_read_phase(table.path, field, counts.sites, threads))
 
 
-def with_given_phase(sample: AnySample, options: Options) -> AnySample:
+def with_given_phase[Kind: AnySample](sample: Kind, options: Options) -> Kind:
     """From --phase, which must be phased; or from --vcf, which may be."""
     path = options.phase or options.vcf
     assert path is not None

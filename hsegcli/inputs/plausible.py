@@ -7,15 +7,13 @@ the BAF scatters about 0. A signal is folded if under 0.2% of its values are on 
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
-from hsegcli.data import Counts, Floats, Ints, Loci, Probes, Reads
+from hsegcli.data import AnySample, Floats, Ints, Loci, Probes, Reads
 from hsegcli.errors import HsegError
 from hsegcli.inputs.markers import mix
 
-AnySample = TypeVar("AnySample", bound=Counts | Loci | Probes)
 MIN_VALUES = 100  # fewer say little of their distribution
 MIN_CALLS = 20
 LOOKED_AT = 20_000
@@ -101,7 +99,7 @@ def _sides(pos: Ints) -> Floats:
     return np.where(mix(pos.astype(np.uint64)) >> np.uint64(63), np.float32(1), np.float32(-1))
 
 
-def with_fitting_frequencies(sample: AnySample) -> AnySample:
+def with_fitting_frequencies[Kind: AnySample](sample: Kind) -> Kind:
     """People carry the alleles that are common. Frequencies that say the opposite are those of the other allele.
 
     If they say nothing of the sample's genotypes, as when the two files name alleles by other rules, they are unused.
@@ -121,7 +119,7 @@ def with_fitting_frequencies(sample: AnySample) -> AnySample:
     return replace(sample, frequency=None) if correlation < 0.2 - doubt else sample
 
 
-def _allele_dose(sample: Counts | Loci | Probes, rows: slice) -> Floats | None:
+def _allele_dose(sample: AnySample, rows: slice) -> Floats | None:
     """The share of the B or alt allele; in the normal, if there is one."""
     if isinstance(sample, Probes):
         return (sample.baf if sample.normal_baf is None else sample.normal_baf)[rows]

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from hsegcli.data import Counts, Loci, Probes
+from hsegcli.data import AnySample, Counts, Loci, Probes
 from hsegcli.errors import HsegError
 from hsegcli.inputs import alleles
 from hsegcli.inputs.blocks import is_alignments as is_alignments
@@ -21,10 +21,12 @@ from hsegcli.inputs.gc import open_gc
 from hsegcli.inputs.layouts import ARRAYS, layout_of, open_input
 from hsegcli.inputs.logr import read_logr
 from hsegcli.inputs.markers import read_pfb
-from hsegcli.inputs.plausible import AnySample, require_germline_sites, unfolded_logor, with_fitting_frequencies
+from hsegcli.inputs.plausible import require_germline_sites, unfolded_logor, with_fitting_frequencies
 from hsegcli.inputs.sites import require_matches
 from hsegcli.inputs.table import Table
 from hsegcli.options import Options
+lazy from hsegcli.inputs.phase import with_given_phase, with_own_phase
+lazy from hsegcli.inputs.vcf import read_vcf_counts
 
 Kind = Literal["counts", "logr", "array", "alignments"]
 _SUFFIXES = re.compile(
@@ -47,7 +49,7 @@ def kind_of(path: Path) -> Kind:
     return "array" if layout in ARRAYS else "logr" if layout in ("logr", "bins") else "counts"
 
 
-def read_samples(path: Path, options: Options) -> Iterator[Counts | Loci | Probes]:
+def read_samples(path: Path, options: Options) -> Iterator[AnySample]:
     """Only an array export can hold more than one sample. The whole file is checked before the first is given."""
     table = open_input(path)
     if layout_of(table) in ARRAYS:
@@ -98,9 +100,6 @@ def _covered(path: Path, counts: Counts) -> Counts:
 def _read_counts(table: Table, options: Options) -> Counts:
     layout = layout_of(table)
     if layout == "vcf":
-        from hsegcli.inputs.phase import with_own_phase
-        from hsegcli.inputs.vcf import read_vcf_counts  # late, as pyarrow.compute is slow to import
-
         return with_own_phase(read_vcf_counts(table, options), table, options.threads)
     readers = {"pileup": read_pileup, "seqz": read_seqz, "amber": alleles.read_amber}
     if layout not in readers:
@@ -121,11 +120,9 @@ def _with_depth(sample: Counts | Loci, options: Options) -> Counts | Loci:
         return join_depth(options.depth, sample, depth_of(options.sample)) if depth_of and options.depth else sample
 
 
-def annotated(sample: AnySample, options: Options) -> AnySample:
+def annotated[Kind: AnySample](sample: Kind, options: Options) -> Kind:
     """With GC, phase and population frequencies joined on by position."""
     if options.phase or options.vcf:
-        from hsegcli.inputs.phase import with_given_phase  # late, as pyarrow.compute is slow to import
-
         sample = with_given_phase(sample, options)
     if gc := open_gc(options):
         sample = replace(sample, gc=gc(sample.sites, None))

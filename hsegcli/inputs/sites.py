@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.chromosomes import canonical, is_fragment, natural_key
 from hsegcli.data import Ints, Mask, Sites, Tally
@@ -30,7 +30,7 @@ _HUMAN_CODES = {  # by the code of X: PLINK's, and Affymetrix's
 _CONTIG = re.compile(r"""\w[^\s"',;\\\x00-\x1f]{0,254}""")  # so that it is one field, and no formula, in every output
 # A column that passed through pandas or a spreadsheet.
 _AS_FLOAT = re.compile(r"[0-9]+\.0+|[0-9](\.0*)?[eE]\+?0+|[0-9](\.[0-9]0*)?[eE]\+?0*1")
-Preference = Callable[[Arrays], Sequence[NDArray[Any]]]
+type Preference = Callable[[Arrays], Sequence[NDArray[Any]]]
 
 
 def site_columns(table: Table, optional: bool = False) -> dict[str, Column]:

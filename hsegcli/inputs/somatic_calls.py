@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Mask

@@ -8,12 +8,13 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from hsegcli.data import Counts, Loci, Probes
+from hsegcli.data import AnySample, Probes
 from hsegcli.errors import HsegError
 from hsegcli.inputs.counts import pileup_files
 from hsegcli.inputs.layouts import layout_of, open_input
 from hsegcli.inputs.samples import default_name, kind_of, read_columns, read_samples
 from hsegcli.options import Options
+lazy from hsegcli.inputs.vcf_fields import sample_in_role, sample_names
 
 MOST_TUMOURS = 200
 
@@ -65,8 +66,6 @@ def _in_columns(source: Path, options: Options) -> list[Tumour]:
     if layout_of(table) == "pileup":
         names = [f"{stem}-{file + 1}" for file in range(pileup_files(table))]
     elif layout_of(table) == "vcf":
-        from hsegcli.inputs.vcf_fields import sample_in_role, sample_names  # late, as pyarrow.compute is slow to import
-
         names = sample_names(table)
         if len(names) > 2 and options.normal_column == 1:
             options = replace(options, normal_column=sample_in_role(table, "normal") or 1)
@@ -87,7 +86,7 @@ def require_distinct(tumours: Sequence[Tumour]) -> None:
         raise HsegError(f"{count} samples would be called {name!r}; give each its own name with --sample")
 
 
-def read_tumours(tumours: Sequence[Tumour]) -> Iterator[tuple[Tumour, Counts | Loci | Probes]]:
+def read_tumours(tumours: Sequence[Tumour]) -> Iterator[tuple[Tumour, AnySample]]:
     """File by file. Each comes with its name filled in."""
     for source in dict.fromkeys(tumour.source for tumour in tumours):
         own = [tumour for tumour in tumours if tumour.source == source]
@@ -100,7 +99,7 @@ def read_tumours(tumours: Sequence[Tumour]) -> Iterator[tuple[Tumour, Counts | L
         yield from zip(own, read_columns(source, [tumour.options for tumour in own]), strict=True)
 
 
-def _read_arrays(tumours: list[Tumour]) -> Iterator[tuple[Tumour, Counts | Loci | Probes]]:
+def _read_arrays(tumours: list[Tumour]) -> Iterator[tuple[Tumour, AnySample]]:
     """Those of one export."""
     source, options = tumours[0]
     if len(tumours) == 1:

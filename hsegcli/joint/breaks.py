@@ -38,6 +38,11 @@ class Axis:
         return self.names[rank], position
 
 
+def starts_chromosome(keys: Ints) -> Mask:
+    """Which of these rising keys of an `Axis` are the first on their chromosome."""
+    return np.diff(keys >> 32, prepend=-1) != 0
+
+
 class Pieces(NamedTuple):
     """The shared pieces in which one sample has observations."""
 

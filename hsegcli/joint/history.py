@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from hsegcli.data import Floats, Ints
-from hsegcli.joint.breaks import Axis
+from hsegcli.joint.breaks import Axis, starts_chromosome
 from hsegcli.joint.haplotypes import MISSING, Aligned
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.results.patient import Branch, Copies, SharedSegment, Sharing
 
-Clade = frozenset[int]
+type Clade = frozenset[int]
 
 
 class History:
@@ -86,7 +86,7 @@ class History:
         everyone = frozenset(range(len(self.names)))
         counts: Counter[Clade] = Counter()
         rows = np.flatnonzero(self.aligned.last - self.aligned.first > CONSTANTS.focal_length)
-        new_chromosomes = np.diff(self.aligned.first[rows] >> 32, prepend=-1) != 0
+        new_chromosomes = starts_chromosome(self.aligned.first[rows])
         before: set[tuple[Clade, int]] = set()
         for row, new_chromosome in zip(rows.tolist(), new_chromosomes, strict=True):
             events = self._events(row) | {(everyone, int(sign)) for sign in np.sign(self.trunk[row]) if sign}

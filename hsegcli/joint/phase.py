@@ -47,7 +47,7 @@ class Bands(NamedTuple):
     spread: float  # and the standard deviation of the rest, the site's bias included
     imbalance: Floats  # |δ|, as the sample's lone fit has it
 
-    def take(self, keep: Mask) -> "Bands":
+    def take(self, keep: Mask) -> Bands:
         return Bands(self.keys[keep], self.deviation[keep], self.counting[keep], self.spread, self.imbalance[keep])
 
     def reach(self) -> Floats:
@@ -70,7 +70,7 @@ class Leans(NamedTuple):
     others: Floats  # +1 or -1: whether they favour A or B
     sized: bool  # whether a lean gives an imbalance's size; with much site bias it gives only the side
 
-    def take(self, rows: Ints) -> "Leans":
+    def take(self, rows: Ints) -> Leans:
         return Leans(self.lean[rows], self.variance[rows], self.others[rows], self.sized)
 
     def sides(self, imbalance: Floats) -> tuple[Floats, Floats]:
@@ -183,8 +183,7 @@ class _File:
         return terms
 
     def by_piece(self, values: Floats) -> Floats:
-        sums: Floats = np.bincount(self.piece, values, self.pieces)  # type: ignore[assignment]
-        return sums
+        return np.bincount(self.piece, values, self.pieces)
 
     def leans(self, sums: _Sums, others: Floats) -> Leans:
         """`others` holds the sums over the other files, at this one's sites. Sites that share reads count as one."""
@@ -229,8 +228,8 @@ def _site_variance(normals: list[Bands], tumors: list[Bands]) -> float:
         mine, theirs = mine[usable], theirs[usable]
         weights = 1 / (_mean_square(first)[mine] * _mean_square(second)[theirs])
         products += float(weights @ (first.deviation[mine] * second.deviation[theirs]))
-        total = total + float(weights.sum())
-        count = count + len(mine)
+        total += float(weights.sum())
+        count += len(mine)
     measured = max(products / total, 0) if count else 0
     usual = (USUAL_SITE_BIAS * min(bands.spread for bands in tumors)) ** 2
     return (count * measured + SITE_BIAS_SITES * usual) / (count + SITE_BIAS_SITES)

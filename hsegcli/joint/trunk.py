@@ -12,6 +12,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Ints, Mask
 from hsegcli.infer.chosen import NEVER, Chosen
+from hsegcli.joint.breaks import starts_chromosome
 from hsegcli.model.chain import Chain, Emission, Redraw
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.segments import Kin
@@ -28,7 +29,7 @@ class Relation(NamedTuple):
     private_share: Floats
 
     @classmethod
-    def usual(cls) -> "Relation":
+    def usual(cls) -> Relation:
         same = SCALES == 1
         probability = np.where(same, 1 - 2 * CONSTANTS.doubled_alone, CONSTANTS.doubled_alone)
         return cls(probability, np.where(same, CONSTANTS.private_share, CONSTANTS.doubled_private_share))
@@ -46,7 +47,7 @@ class Trunk:
     def __init__(self, first: Chosen, starts: Ints, called: Mask, germlines: Ints) -> None:
         self.first, self.germlines = first, germlines
         self.redraws = np.where(called, CONSTANTS.trunk_breaks, first.score.model.break_probability)
-        self.redraws[np.diff(starts >> 32, prepend=-1) != 0] = 1
+        self.redraws[starts_chromosome(starts)] = 1
 
     @cached_property
     def descents(self) -> Floats:

@@ -18,7 +18,7 @@ class Emission(NamedTuple):
     log_scale: Floats
 
     @classmethod
-    def from_log(cls, loglik: Floats, rows: Ints | None = None) -> "Emission":
+    def from_log(cls, loglik: Floats, rows: Ints | None = None) -> Emission:
         """Without `rows`, each step has its own row."""
         top = loglik.max(axis=1)
         table = np.exp(np.maximum(loglik - top[:, None], _FLOOR), dtype=np.float64, order="C")

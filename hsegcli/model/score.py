@@ -33,7 +33,7 @@ larger of `long_runs` with the probability `inbred`.
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,9 +47,9 @@ from hsegcli.model.settings import SearchModel
 from hsegcli.model.states import mixed_copies
 from hsegcli.model.terms import LOGR_RANGE, AllelicTerm, DepthTerm, flattened, place_of, shortness
 from hsegcli.signal.track import Track
+lazy from hsegcli.model.mutations import MutationTerm
 
-if TYPE_CHECKING:
-    from hsegcli.model.mutations import MutationTerm
+type MaybeMutations = MutationTerm | None  # a field's own annotation would import it at once
 
 SCORED_SEGMENTS = 100  # the longest
 ALLELIC_ERRORS = np.array([0.5, 1, 2, 4])  # multiples of the model's `allelic_tolerance`
@@ -114,7 +114,7 @@ class Score:
     model: SearchModel
     long_stray: float
     baseline: float | None = None  # the logR of two copies, where the user fixes it
-    mutations: "MutationTerm | None" = None  # the somatic calls in these segments
+    mutations: MaybeMutations = None  # the somatic calls in these segments
 
     def __call__(self, hypotheses: Hypothesis, margin: float = np.inf) -> Floats:
         """Minus infinity for a hypothesis that falls more than `margin` behind an earlier one."""

@@ -41,7 +41,7 @@ class ReadModel:
     contamination: float = 0.0  # the share of the reads that is a stranger's
 
     @classmethod
-    def of(cls, alt: Ints, depth: Ints, bias: float, spread: float, contamination: float = 0.0) -> "ReadModel":
+    def of(cls, alt: Ints, depth: Ints, bias: float, spread: float, contamination: float = 0.0) -> ReadModel:
         """The threshold is where the calls stop. Mutations are mapped as SNPs are, and no more evenly."""
         least_reads = min(int(sampled_quantile(alt, ODD_CALLS)), HIGHEST_THRESHOLD[0])
         least_share = min(sampled_quantile(alt / depth, ODD_CALLS), HIGHEST_THRESHOLD[1])

@@ -3,7 +3,7 @@
 import math
 import re
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import Any, get_args
 
 import msgspec
 import yaml
@@ -15,10 +15,11 @@ from hsegcli.model.states import parse_states
 from hsegcli.options import Options
 from hsegcli.published.hseghmm import HsegHMM
 from hsegcli.published.mixhmm import MixHMM, Row
+lazy from hsegcli.inputs.table import open_table
 
-Model: TypeAlias = HsegHMM | MixHMM | SearchModel
-Place = tuple[str, ...]  # the keys that lead to a value
-Lines = dict[Place, int]
+Model = HsegHMM | MixHMM | SearchModel
+type Place = tuple[str, ...]  # the keys that lead to a value
+type Lines = dict[Place, int]
 
 MAX_BYTES = 250_000
 MAX_DEPTH = 10
@@ -61,8 +62,6 @@ def find_model(name: str) -> Path:
 
 def _read_table(path: Path) -> tuple[Any, Lines]:
     """MixHMM's own form: one row a state."""
-    from hsegcli.inputs.table import open_table
-
     table = open_table(path, ("states", "state", *Row.__struct_fields__))
     name = table.require("states", "state")
     columns = {key: table.require(key) for key in Row.__struct_fields__}

@@ -80,7 +80,7 @@ class Libraries:
         residual: Floats = logr - self.others @ filled(logr).clip(-2, 2)
         return residual
 
-    def explain(self, logr: Floats, level: Floats) -> "Explained":
+    def explain(self, logr: Floats, level: Floats) -> Explained:
         """One normal's CNV spoils the others' predictions, so those are made again without it."""
         variance = self.variance(level)
         known = np.isfinite(logr)

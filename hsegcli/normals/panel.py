@@ -9,7 +9,7 @@ from zipfile import BadZipFile, is_zipfile
 import msgspec
 import numpy as np
 from numpy.lib.npyio import NpzFile
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli import __version__
 from hsegcli.data import Floats, Ints, Mask, Sites

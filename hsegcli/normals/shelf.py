@@ -20,6 +20,8 @@ from hsegcli.signal.normal import compare_imbalance
 from hsegcli.signal.probe_alleles import uncompressed
 from hsegcli.signal.qc import check_sample
 from hsegcli.signal.sex import infer_sex, rows_of, stretches
+lazy from hsegcli.inputs.samples import is_alignments, read_samples
+lazy from hsegcli.pileup.run import count_for_call
 
 FEWEST_LOCI = 50  # on the autosomes, with reads
 MIXED = 0.05  # the share of a stranger's DNA from which a normal's genotypes mislead
@@ -116,12 +118,8 @@ class Shelf:
 
 def samples_in(path: Path, options: Options, scratch: Path) -> Iterator[Counts | Probes]:
     """Alignments are counted as `call` counts a lone tumour."""
-    from hsegcli.inputs.samples import is_alignments, read_samples
-
     table = path
     if is_alignments(path):
-        from hsegcli.pileup.run import count_for_call
-
         table = scratch / "counts.csv"
         count_for_call(None, path, table, options)
     for sample in read_samples(table, options):

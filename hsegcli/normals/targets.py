@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.blockwise import lazy
 from hsegcli.data import Directions, Floats, Ints, Loci, Probes, Sites, normal_depth, tumor_depth

@@ -31,7 +31,7 @@ _KEYS = [title.upper() for title in _TITLES]
 _NO_RESULT = [b"NA"] * (len(FIELDS) - 1) + [b"no_result"]
 _IN_VCF = {b"NA": b".", b"true": b"1", b"false": b"0"}
 
-Annotated = Sequence[tuple[Mutations, MutationTable]]  # for each tumour of one file
+type Annotated = Sequence[tuple[Mutations, MutationTable]]  # for each tumour of one file
 
 
 def check_output(source: Path, out: Path) -> None:

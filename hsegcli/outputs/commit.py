@@ -17,7 +17,7 @@ from pathlib import Path
 from hsegcli.errors import HsegError
 from hsegcli.results.store import SUMMARY
 
-Writer = Callable[[Path], object]
+type Writer = Callable[[Path], object]
 ATTEMPTS = 50
 _OVERTAKEN = (errno.ENOENT, errno.ESTALE, errno.ENOTEMPTY, errno.EEXIST)  # as another run deletes or fills a folder
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.data import Floats
 from hsegcli.outputs.columns import Labels, format_rows, rounded

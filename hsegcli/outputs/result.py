@@ -14,6 +14,11 @@ from hsegcli.results.loci import LOCI
 from hsegcli.results.profile import Profile, Result
 from hsegcli.results.regions import call_arms, write_arms
 from hsegcli.results.store import MUTATIONS, safe_name, stored_writers, summary_path
+lazy from hsegcli.outputs.loci import write_loci
+lazy from hsegcli.outputs.mutations import write_mutations
+lazy from hsegcli.outputs.picture.page import write_picture
+lazy from hsegcli.outputs.signal import write_signal
+lazy from hsegcli.outputs.tracks import imbalance, write_bedgraph, write_sgr, write_wig
 
 # Whatever a fit may write. NAME.counts.csv.gz is not among them: it is an input, kept for refits.
 SUFFIXES = (
@@ -39,10 +44,6 @@ def write_result(
 
 def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
     """Imported here, so that a run loads only the writers that it needs."""
-    from hsegcli.outputs.loci import write_loci
-    from hsegcli.outputs.signal import write_signal
-    from hsegcli.outputs.tracks import imbalance, write_bedgraph, write_sgr, write_wig
-
     segments, signal, name = profile.segments, profile.signal, safe_name(profile.summary.sample)
     writers: dict[str, Writer] = {
         "segments.bed": partial(write_bed, segments, profile.summary.sex),
@@ -60,8 +61,6 @@ def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
             writers[f"{kind}.sgr"] = partial(write_sgr, signal.sites, values, options.threads)
             writers[f"{kind}.bedgraph"] = partial(write_bedgraph, signal.sites, values, title, options.threads)
     if profile.mutations is not None:
-        from hsegcli.outputs.mutations import write_mutations
-
         writers[MUTATIONS] = partial(write_mutations, profile.mutations)
     if options.loci:
         writers["loci.tsv.gz"] = partial(write_loci, profile)
@@ -72,6 +71,4 @@ def _writers(profile: Profile, options: Options) -> dict[str, Writer]:
 
 def _write_picture(profile: Profile, path: Path) -> None:
     """Loads matplotlib only now, as the caller may have given a writer in this one's place."""
-    from hsegcli.outputs.picture.page import write_picture
-
     write_picture(profile, path)

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from tempfile import TemporaryDirectory
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from hsegcli.errors import HsegError
 from hsegcli.results.annotate import arm_calls, gene_calls
@@ -14,12 +16,11 @@ from hsegcli.results.mutations import MUTATION_COLUMNS
 from hsegcli.results.profile import GeneCall, Inherited, Profile, Result, Signal
 from hsegcli.results.regions import ArmCall
 from hsegcli.results.tables import SEGMENT_COLUMNS, segment_cells
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from hsegcli.outputs.picture.page import write_picture
+lazy from hsegcli.outputs.signal import read_signal
 
 TABLES = ("segments", "genes", "arms", "germline", "mutations")
-Columns = dict[str, list[Any]]
+type Columns = dict[str, list[Any]]
 
 
 class FittedView(Profile):
@@ -29,7 +30,7 @@ class FittedView(Profile):
         """One of TABLES, as `pandas.DataFrame` takes it."""
         return _table(self, name)
 
-    def plot(self, path: Path | str | None = None) -> "Figure":
+    def plot(self, path: Path | str | None = None) -> Figure:
         """The picture that `call` draws; also saved as a PNG if `path` is given."""
         return _plot(self, path)
 
@@ -45,7 +46,7 @@ class StoredView(Result):
         """One of TABLES, as `pandas.DataFrame` takes it."""
         return _table(self, name)
 
-    def plot(self, path: Path | str | None = None) -> "Figure":
+    def plot(self, path: Path | str | None = None) -> Figure:
         """The picture that `call` draws, from the stored bins; also saved as a PNG if `path` is given."""
         return _plot(self, path)
 
@@ -70,11 +71,7 @@ def _table(fit: FittedView | StoredView, name: str) -> Columns:
     raise HsegError(f"there is no table {name!r}; choose from {', '.join(TABLES)}")
 
 
-def _plot(fit: FittedView | StoredView, path: Path | str | None) -> "Figure":
-    from tempfile import TemporaryDirectory
-
-    from hsegcli.outputs.picture.page import write_picture
-
+def _plot(fit: FittedView | StoredView, path: Path | str | None) -> Figure:
     if not fit.segments:
         raise HsegError(f"{fit.summary.sample} was refused by sample QC, so it has no profile to draw")
     with TemporaryDirectory() as folder:
@@ -87,15 +84,13 @@ def _plot(fit: FittedView | StoredView, path: Path | str | None) -> "Figure":
 
 def _from_bins(result: StoredView) -> Profile:
     """A profile whose loci are the stored bins. No bin crosses a segment's end, so each segment has one at least."""
-    from hsegcli.outputs.signal import read_signal
-
     assert result.path
     bins = read_signal(result.path)
     index = SegmentIndex(result.segments)
     sites = bins.sites
     chroms = sites.spread(sites.names).tolist()
     places = sites.pos.tolist()
-    owners = Counter(under[0][:2] for under in map(index.overlapping, chroms, places, places))
+    owners = Counter(under[0][:2] for under in map(index.overlapping, chroms, places, places, strict=True))
     segments = [segment._replace(loci=owners[segment[:2]]) for segment in result.segments]
     firsts = np.cumsum([0, *owners.values()])[:-1]
     band = bins.fitted_allelic[firsts]

@@ -67,7 +67,7 @@ def shared_contigs(files: Sequence[Names], wanted: Collection[str]) -> list[Cont
                 remedy = "align all to one, or leave the contig out with --regions"
                 raise file.conflict(own[name], first.path, length, remedy)
         numbers.append([file.numbers[own[name]] for name in lengths])
-    contigs = list(map(Contig, lengths, lengths.values(), zip(*numbers, strict=True)))
+    contigs = list(map(Contig, lengths, lengths.values(), zip(*numbers, strict=True), strict=True))
     if not contigs:
         raise nothing_shared([(file.path, file.lengths) for file in files])
     return contigs

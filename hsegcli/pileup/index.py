@@ -50,7 +50,7 @@ def find_indexes(path: Path, read: Callable[[Path], Index], suffixes: tuple[str,
     for name in dict.fromkeys(names):
         try:
             yield name, read(name)
-        except (OSError, EOFError, ValueError, OverflowError, struct.error, isal_zlib.error):  # type: ignore[misc]
+        except OSError, EOFError, ValueError, OverflowError, struct.error, isal_zlib.error:  # type: ignore[misc]
             continue
 
 
@@ -99,7 +99,7 @@ def _read_csi(data: bytes) -> Index:
     return _with_first_chunks(bins, contigs, positions, offsets)
 
 
-def _read_bins(data: bytes, at: int, head: struct.Struct, depth: int, contig: int, bins: "array[int]") -> int:
+def _read_bins(data: bytes, at: int, head: struct.Struct, depth: int, contig: int, bins: array[int]) -> int:
     """Adds the `_columns` of one contig's bins to `bins`, and returns where they end."""
     real_bins = (8 ** (depth + 1) - 1) // 7
     (count,) = _COUNT.unpack_from(data, at)
@@ -116,12 +116,12 @@ def _read_bins(data: bytes, at: int, head: struct.Struct, depth: int, contig: in
     return at
 
 
-def _columns(bins: "array[int]") -> Ints:
+def _columns(bins: array[int]) -> Ints:
     """Of each bin: its contig, its number, CSI's offset, the start of its first chunk and the end of its last."""
     return np.array(bins, np.int64).reshape(-1, 5).T
 
 
-def _with_first_chunks(bins: "array[int]", contigs: Ints, positions: Ints, offsets: Ints) -> Index:
+def _with_first_chunks(bins: array[int], contigs: Ints, positions: Ints, offsets: Ints) -> Index:
     """Adds a mark at each contig's start."""
     bin_contigs, _, _, starts, ends = _columns(bins)
     with_reads, first_bins = np.unique(bin_contigs, return_index=True)

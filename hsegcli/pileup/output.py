@@ -16,7 +16,7 @@ from hsegcli.pileup.plan import Target
 from hsegcli.pileup.settings import Settings
 from hsegcli.text import BgzfWriter, cell
 
-Write = Callable[[Sequence[Target], Sequence[Sequence[Counter]]], None]
+type Write = Callable[[Sequence[Target], Sequence[Sequence[Counter]]], None]
 READ_FATES = ("used", "secondary", "failed QC", "duplicate", "low mapping quality", "not in a proper pair")
 MIN_SNPS_TO_JUDGE = 100
 MAX_FOREIGN_SHARE = 0.25  # at the positions of another build, half of the SNPs show neither allele

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,6 @@ BATCH_SITES = 1 << 17
 BATCH_BYTES = 1 << 22, 1 << 26  # the least and the most of one file
 BATCH_WINDOWS = 1000
 BATCHES_A_THREAD = 16
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
 
 
 class Window(NamedTuple):
@@ -131,7 +129,7 @@ class Schedule:
         self._pool, self._threads = pool, threads
         self._latest: dict[Alignment, Future[Any]] = {}
 
-    def map(
+    def map[Batch, Result](
         self, read: Callable[[Alignment, Batch], Result], files: Sequence[Alignment], batches: Iterable[Batch]
     ) -> Iterator[tuple[Batch, list[Result]]]:
         """Each batch with its result for each file. Works only a few batches ahead, which bounds the memory."""
@@ -148,7 +146,9 @@ class Schedule:
             yield from collect(ahead)
         yield from collect(0)
 
-    def _submit(self, read: Callable[[Alignment, Batch], Result], file: Alignment, batch: Batch) -> Future[Result]:
+    def _submit[Batch, Result](
+        self, read: Callable[[Alignment, Batch], Result], file: Alignment, batch: Batch
+    ) -> Future[Result]:
         """A file without an index is read in turn. Its earlier job is running or done, as jobs start in order."""
         before = [self._latest[file]] if file.index is None and file in self._latest else []
 

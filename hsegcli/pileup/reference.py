@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pysam
+lazy from pysam import FastaFile
 
 from hsegcli.errors import HsegError
 from hsegcli.pileup.contigs import Names
 from hsegcli.pileup.samtools import Failed, Samtools
-
-if TYPE_CHECKING:
-    from pysam import FastaFile
 
 GIVE_IT = "give the FASTA that the reads were aligned to as --reference"
 _NOWHERE = f"{2**50}\t60\t61"  # an offset beyond any file, and the width of its lines
@@ -54,21 +53,19 @@ class Reference:
                 samtools.run("faidx", self.link)
             rows = (line.split("\t", 2) for line in Path(f"{self.link}.fai").read_text().splitlines())
             return {name: (int(length), place) for name, length, place in rows}
-        except (Failed, ValueError):
+        except Failed, ValueError:
             raise self._unreadable() from None
 
     def _unreadable(self) -> HsegError:
         return HsegError(f"{self.path}: cannot be read as a plain or bgzipped FASTA; index it with samtools faidx")
 
     @contextmanager
-    def open(self) -> Iterator["FastaFile"]:
-        import pysam
-
+    def open(self) -> Iterator[FastaFile]:
         pysam.set_verbosity(0)
         try:
             with pysam.FastaFile(str(self.link)) as fasta:
                 yield fasta
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise self._unreadable() from None
 
     def misfit(self, alignment: Path, cause: str) -> HsegError:

@@ -26,7 +26,7 @@ class Regions(NamedTuple):
     reaches: Ints  # the furthest end so far
 
     @classmethod
-    def of(cls, spans: list[tuple[int, int]]) -> "Regions":
+    def of(cls, spans: list[tuple[int, int]]) -> Regions:
         starts, ends = np.array(sorted(spans)).T
         return cls(starts.copy(), np.maximum.accumulate(ends))
 

@@ -6,7 +6,8 @@ from contextlib import ExitStack
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import TypeVar
+
+lazy from tqdm import tqdm
 
 from hsegcli.errors import HsegError
 from hsegcli.options import Options
@@ -25,7 +26,6 @@ from hsegcli.pileup.samtools import Samtools
 from hsegcli.pileup.settings import Settings
 from hsegcli.pileup.sites import SiteList
 
-Item = TypeVar("Item")
 MIN_NORMAL_READS = 3  # only sheds stray reads: the limits that matter follow from the data, in the next stage
 
 
@@ -137,10 +137,8 @@ def _count_batch(
     return counters
 
 
-def _showing_progress(batches: Iterable[Item], total: int, stack: ExitStack) -> Iterable[Item]:
+def _showing_progress[Item](batches: Iterable[Item], total: int, stack: ExitStack) -> Iterable[Item]:
     if not sys.stderr.isatty():
         return batches
-    from tqdm import tqdm
-
     layout = "Counting {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
     return stack.enter_context(tqdm(batches, total=total, bar_format=layout, leave=False))

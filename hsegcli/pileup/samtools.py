@@ -18,6 +18,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
+lazy import pysam
+
 # glibc would hand each container's memory back to the system and fault it in again, a fifth of the decoding time.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 
@@ -110,8 +112,6 @@ class Samtools(ExitStack):
 
 def _serve() -> None:
     """The other end of a `_Worker`. Standard input is its socket."""
-    import pysam
-
     link = socket.socket(fileno=os.dup(0))
     while True:
         request, descriptors, _, _ = socket.recv_fds(link, 1 << 16, 1)

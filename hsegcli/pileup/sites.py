@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from isal import igzip, isal_zlib
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Ints, Mask
@@ -23,8 +23,8 @@ from hsegcli.pileup._sites import BadLine, merge_sites, parse_bcf, parse_vcf
 from hsegcli.pileup.alignment import MAX_HEADER
 from hsegcli.pileup.contigs import Contig, Names, nothing_shared
 
-Alleles = NDArray[np.uint8]  # both bases' codes in one byte; 0 for a pseudo-SNP
-Records = tuple[Ints, Ints, Alleles]  # contig numbers, positions, and alleles that are 0 for what is no SNP
+type Alleles = NDArray[np.uint8]  # both bases' codes in one byte; 0 for a pseudo-SNP
+type Records = tuple[Ints, Ints, Alleles]  # contig numbers, positions, and alleles that are 0 for what is no SNP
 _UNKNOWN_LENGTH = 2**31 - 1  # what some tools write for a length that they do not know
 
 
@@ -34,14 +34,14 @@ class Snps(NamedTuple):
     positions: Ints  # int32, 0-based
     alleles: Alleles
 
-    def take(self, rows: Mask | Ints | slice) -> "Snps":
+    def take(self, rows: Mask | Ints | slice) -> Snps:
         return Snps(self.positions[rows], self.alleles[rows])
 
-    def between(self, start: int, end: int) -> "Snps":
+    def between(self, start: int, end: int) -> Snps:
         positions = self.positions.data
         return self.take(slice(bisect_left(positions, start), bisect_left(positions, end)))
 
-    def with_pseudo(self, multiple: int, start: int, end: int) -> "Snps":
+    def with_pseudo(self, multiple: int, start: int, end: int) -> Snps:
         if not multiple:
             return self
         grid = np.arange(start + -(start + 1) % multiple, end, multiple, dtype=np.int32)
@@ -102,7 +102,7 @@ class SiteList:
                 if is_bgzf(start) and lacks_bgzf_end(file):
                     raise Damaged
                 yield from self._read_bcf_records(file if start.startswith(b"BCF") else igzip.GzipFile(fileobj=file))
-            except (Damaged, EOFError, igzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]
+            except Damaged, EOFError, igzip.BadGzipFile, isal_zlib.error:  # type: ignore[misc]
                 raise HsegError(f"{self.path}: {CUT_SHORT}") from None
 
     def _read_bcf_records(self, stream: BufferedIOBase) -> Iterator[Records]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 from hsegcli.chromosomes import canonical
 from hsegcli.data import Floats, Ints, Mask, Sample
@@ -12,10 +11,8 @@ from hsegcli.results.assembly import Calls, make_segments
 from hsegcli.results.profile import Z95, Profile, Segment, Signal
 from hsegcli.runs import run_edges, run_means
 
-Kind = TypeVar("Kind", bound=Sample)
 
-
-def diploid_only(sample: Kind, sex: Sex | None) -> Kind:
+def diploid_only[Kind: Sample](sample: Kind, sex: Sex | None) -> Kind:
     """Both papers give normal cells two copies of every locus, which is false of Y and of a man's X."""
     left_out = ("X", "Y") if sex == "XY" else ("Y",)
     unwanted = sample.sites.spread([canonical(name) in left_out for name in sample.sites.names])

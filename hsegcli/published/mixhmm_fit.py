@@ -88,7 +88,7 @@ def _readings(probes: Probes) -> Iterator[Readings]:
 def _decode(tables: Tables, readings: Readings) -> Decoded:
     chain = tables.chain(readings)
     path = chain.best_path()
-    (loglik, states, _) = chain.posteriors()
+    loglik, states, _ = chain.posteriors()
     posterior = states[np.arange(len(path)), path].astype(np.float32)
     return Decoded(loglik, path, posterior, tables.classes(readings, path).astype(np.int8))
 

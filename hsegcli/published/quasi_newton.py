@@ -9,7 +9,7 @@ import numpy as np
 
 from hsegcli.data import Floats, Mask
 
-Objective = Callable[[Floats], tuple[float, Floats]]  # the value and its gradient
+type Objective = Callable[[Floats], tuple[float, Floats]]  # the value and its gradient
 
 _LONGEST_STEP = 1.0
 _HALVINGS = 20

@@ -133,7 +133,7 @@ def _rows_of(path: Path) -> Iterator[list[list[str]]]:
         if tuple(header) != GeneCall._fields[: len(header)] or set(map(len, rows)) - {len(header)}:
             raise ValueError
         yield rows
-    except (ValueError, csv.Error):
+    except ValueError, csv.Error:
         raise HsegError(f"{path}: not a whole gene table as hsegcli wrote it; redo it with hsegcli annotate") from None
 
 

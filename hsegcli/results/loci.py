@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.blockwise import blocks
 from hsegcli.chromosomes import canonical
@@ -16,7 +16,7 @@ from hsegcli.runs import to_rows
 
 LOCI = "loci.npy"
 LOCUS = np.dtype([("pos", "<i4"), ("logr", "<f4"), ("het", "?")])
-LocusRows = dict[str, NDArray[Any]]  # LOCUS's columns, in the segments' order; each has as many rows as its `loci`
+type LocusRows = dict[str, NDArray[Any]]  # LOCUS's columns, in the segments' order; each has as many rows as its `loci`
 
 
 def heterozygous(signal: Signal, minor: Floats, edges: Ints) -> Mask:
@@ -53,7 +53,7 @@ def load_loci(path: Path, segments: list[Segment]) -> LocusRows:
         loci = np.load(path)
         if loci.dtype != LOCUS or loci.shape != (sum(segment.loci for segment in segments),):
             raise ValueError
-    except (ValueError, EOFError):
+    except ValueError, EOFError:
         raise HsegError(f"{path}: not the loci of this result as hsegcli wrote them; fit the sample again") from None
     return columns_of(loci)
 

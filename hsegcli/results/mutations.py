@@ -4,7 +4,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+lazy import pyarrow as pa
+lazy from numpy.typing import NDArray
+lazy from pyarrow import csv
 
 from hsegcli.data import Columns, Floats
 from hsegcli.errors import HsegError
@@ -40,15 +42,12 @@ MUTATION_COLUMNS = tuple(field.name for field in fields(MutationTable))
 
 
 def read_mutation_table(path: Path) -> MutationTable:
-    import pyarrow as pa
-    from pyarrow import csv
-
     types = {name: pa.string() if name in TEXT_COLUMNS else pa.float64() for name in MUTATION_COLUMNS}
     types["wild_type_lost"] = pa.bool_()
     try:
         wanted = csv.ConvertOptions(column_types=types, include_columns=MUTATION_COLUMNS)
         table = csv.read_csv(path, parse_options=csv.ParseOptions(delimiter="\t"), convert_options=wanted)
-    except (pa.ArrowInvalid, pa.ArrowKeyError):
+    except pa.ArrowInvalid, pa.ArrowKeyError:
         raise HsegError(f"{path}: not a whole mutations table as hsegcli wrote it; run hsegcli annotate") from None
     columns = {name: np.array(table[name].to_pylist(), object if name in TEXT_COLUMNS else float) for name in types}
     columns["reason"][columns["reason"] == "NA"] = ""

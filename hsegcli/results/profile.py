@@ -65,7 +65,7 @@ class Segment(NamedTuple):
     def mean_minor(self) -> float:
         return self.other_minor + self.cell_fraction * (self.minor - self.other_minor)
 
-    def in_other_cells(self) -> "Segment":
+    def in_other_cells(self) -> Segment:
         """The same segment, with its two states exchanged."""
         return self._replace(
             major=self.other_major,
@@ -87,7 +87,7 @@ class Inherited(NamedTuple):
     loci: int
 
     @classmethod
-    def over(cls, sites: Sites, first: int, stop: int, total: int, kind: InheritedKind) -> "Inherited":
+    def over(cls, sites: Sites, first: int, stop: int, total: int, kind: InheritedKind) -> Inherited:
         """Of these rows of the sites."""
         (chrom,) = sites.names_at([first])
         return cls(chrom, int(sites.pos[first]), int(sites.pos[stop - 1]), total, kind, stop - first)
@@ -274,7 +274,7 @@ class Profile:
     def __repr__(self) -> str:
         return f"<Profile of {self.summary.in_brief()}, {len(self.segments)} segments>"
 
-    def with_summary(self, **fields: Any) -> "Profile":
+    def with_summary(self, **fields: Any) -> Profile:
         """A copy in which these fields of the summary are replaced."""
         return replace(self, summary=msgspec.structs.replace(self.summary, **fields))
 

@@ -89,7 +89,7 @@ class Regions:
         segments = in_most_cells(result.segments)
         sums = self.sums(segments, [_weights(segment, baseline, threshold) for segment in segments])
         bases = sums[:, : len(CALLS)]
-        (loh, no_loh, copies) = sums[:, len(CALLS) :].T
+        loh, no_loh, copies = sums[:, len(CALLS) :].T
         covered = bases.sum(axis=1)
         share = covered / (self.edges[:, 1] - self.edges[:, 0])
         enough = (share >= LEAST_COVERED) & baseline.tumour_seen

@@ -15,7 +15,7 @@ LST_SIDE = 10_000_000
 LST_SMOOTHING = 3_000_000
 SCARS = ("hrd_loh", "lst", "telomeric_imbalance", "hrd_sum")
 SCORES = ("genome_doubled", "fraction_altered", "fraction_loh", *SCARS, "aneuploidy")
-Scores = dict[str, bool | int | float | None]
+type Scores = dict[str, bool | int | float | None]
 
 
 def _copies(segment: Segment) -> tuple[int, int] | int:

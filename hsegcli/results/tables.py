@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import get_args
 
 from hsegcli.errors import HsegError
 from hsegcli.model.states import State
@@ -10,8 +10,6 @@ from hsegcli.options import Sex
 from hsegcli.results.profile import Inherited, InheritedKind, Segment
 from hsegcli.results.segments import event_kind
 from hsegcli.text import write_table
-
-Row = TypeVar("Row")
 
 SEGMENT_COLUMNS = (
     *("chrom", "start", "end", "genotype", "total", "major", "minor", "cell_fraction", "posterior"),
@@ -78,7 +76,7 @@ def _parse_inherited(cells: dict[str, str]) -> Inherited:
     return Inherited(cells["chrom"], start, end, total, kind, loci)
 
 
-def read_table(
+def read_table[Row](
     path: Path, columns: tuple[str, ...], parse: Callable[[dict[str, str]], Row], least_rows: int = 1
 ) -> list[Row]:
     """Of a file as we left it: a cohort reads thousands, and an edited one is no longer a result."""
@@ -87,6 +85,6 @@ def read_table(
         if tuple(header.split()) != columns or tail or len(lines) < least_rows:
             raise ValueError
         return [parse(dict(zip(columns, line.split("\t"), strict=True))) for line in lines]
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         name = path.name.split(".")[-2]
         raise HsegError(f"{path}: not a whole {name} table as hsegcli wrote it; fit the sample again") from None

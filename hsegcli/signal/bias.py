@@ -7,7 +7,7 @@ from hsegcli.data import Directions, Floats, Ints, Sites
 from hsegcli.runs import edges_at, run_edges, run_of, run_sums, sampled_quantile, thinned_rows, to_rows, weighted_means
 
 REGION = 1_000_000  # waves follow GC at about this scale, as well as the GC of the locus itself
-Trend = Lazy
+Trend = Lazy  # a column that logR is regressed on
 
 
 def centred(gc: Floats) -> Floats:

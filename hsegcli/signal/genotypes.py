@@ -19,7 +19,7 @@ class Fractions(NamedTuple):
     fraction: Floats
     depth: Floats
 
-    def take(self, keep: Mask | Ints) -> "Fractions":
+    def take(self, keep: Mask | Ints) -> Fractions:
         return Fractions(self.fraction[keep], self.depth[keep])
 
 

@@ -1,34 +1,45 @@
 """Counts to logR and logOR: depth limits, heterozygous sites, variances and a first GC correction."""
 
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from hsegcli.blockwise import blocks, in_blocks, rowwise
-from hsegcli.data import Counts, Floats, Ints, Loci, Mask, Probes, Reads, Sample, reference_depth, tumor_depth
+from hsegcli.data import (
+    AnySample,
+    Counts,
+    Floats,
+    Ints,
+    Loci,
+    Mask,
+    Probes,
+    Reads,
+    Sample,
+    reference_depth,
+    tumor_depth,
+)
 from hsegcli.errors import HsegError
 from hsegcli.odds import heterozygous, log_odds_ratio, log_odds_variance, reciprocal_count
 from hsegcli.options import Options
 from hsegcli.runs import best_rows, edges_at, even_edges, sampled_quantile, thinned, to_rows
 from hsegcli.signal.bias import fit_bias, gc_trends
 
-Filtered = TypeVar("Filtered", bound=Sample)
 FACETS_DEPTHS = (35, 999)
 FACETS_SPACING = 250
 LOG2_VARIANCE = np.float32(1 / np.log(2) ** 2)  # of log2(count), times the count
 
 
-def filtered(sample: Counts | Loci | Probes, options: Options) -> Loci | Probes:
+def filtered(sample: AnySample, options: Options) -> Loci | Probes:
     """Any sample, ready to be fitted."""
     return with_logr(within_limits(sample, options))
 
 
-def within_limits(sample: Counts | Loci | Probes, options: Options) -> Counts | Loci | Probes:
+def within_limits(sample: AnySample, options: Options) -> AnySample:
     return _filter(sample, options) if isinstance(sample, Counts) else filter_table(sample, options)
 
 
-def with_logr(sample: Counts | Loci | Probes) -> Loci | Probes:
+def with_logr(sample: AnySample) -> Loci | Probes:
     return _with_ratios(sample) if isinstance(sample, Counts) else sample
 
 
@@ -70,7 +81,7 @@ class Depths(NamedTuple):
     ratio: float  # of the two totals
 
     @classmethod
-    def of(cls, reads: Reads) -> "Depths":
+    def of(cls, reads: Reads) -> Depths:
         count = len(reads.tumor_ref)
         total = sum(int(tumor_depth(reads.take(rows)).sum()) for rows in blocks(count))
         if not total:
@@ -116,7 +127,7 @@ def _filter(counts: Counts, options: Options) -> Counts:
     return _every_nth(counts, options.thin)
 
 
-def filter_table(sample: Filtered, options: Options) -> Filtered:
+def filter_table[Filtered: Sample](sample: Filtered, options: Options) -> Filtered:
     """A logR table or an array has been through its maker's filters, so only those that are asked for act."""
     if options.min_depth or options.max_depth or options.facets_filters:
         reads = sample.reads if isinstance(sample, Loci) and not options.depth else None
@@ -137,7 +148,7 @@ def _beyond_limits(depth: Ints, low: int, high: int) -> dict[str, Mask]:
     return {"low_normal_depth": shallow, "high_normal_depth": deep}
 
 
-def _spaced(sample: Filtered, het: Mask) -> Filtered:
+def _spaced[Filtered: Sample](sample: Filtered, het: Mask) -> Filtered:
     """One locus in each window: a heterozygous one, if it has any."""
     edges = edges_at(np.diff(sample.sites.pos // FACETS_SPACING) != 0, sample.sites.bounds)
     window = to_rows(np.arange(len(edges) - 1), edges)
@@ -146,5 +157,5 @@ def _spaced(sample: Filtered, het: Mask) -> Filtered:
     return sample.drop(crowded, "near_another_locus")
 
 
-def _every_nth(sample: Filtered, step: int) -> Filtered:
+def _every_nth[Filtered: Sample](sample: Filtered, step: int) -> Filtered:
     return sample.drop(np.arange(len(sample.sites)) % step != 0, "thinned") if step > 1 else sample

@@ -33,6 +33,7 @@ FEWEST_READS = 16  # of the tumour in the usual observation; the logarithm of a 
 LOW_PASS = 5  # reads a listed locus, under which over 1% of the loci have none
 BIN_READS = 100
 SMALL_CHROMOSOME = 4.5e7  # bases: just under the smallest human one
+MOST_LOG2_GAP = 30  # of positions, which are int32
 LONGEST_GAP = 50  # mean gaps between observations; the rest of a longer gap is not covered
 
 
@@ -118,7 +119,7 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
 
 @rowwise
 def _whole_log2(gaps: Ints) -> Ints:
-    powers: Ints = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=30).astype(np.int8)
+    powers: Ints = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=MOST_LOG2_GAP).astype(np.int8)
     return powers
 
 

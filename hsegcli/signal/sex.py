@@ -15,7 +15,7 @@ import numpy as np
 
 from hsegcli.blockwise import Lazy, lazy
 from hsegcli.chromosomes import canonical, is_autosome
-from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites, normal_depth, tumor_depth
+from hsegcli.data import Floats, Ints, Loci, Mask, Probes, Reads, Sites, has_own_normal, normal_depth, tumor_depth
 from hsegcli.odds import shows_two_alleles
 from hsegcli.options import Sex
 from hsegcli.runs import sampled_quantile, thinned_where
@@ -46,7 +46,7 @@ class SexChromosomes(NamedTuple):
     x_copies: int
 
     @classmethod
-    def of(cls, sex: Sex | None) -> "SexChromosomes":
+    def of(cls, sex: Sex | None) -> SexChromosomes:
         return cls(sex, 1 if sex == "XY" else 2)
 
 
@@ -127,7 +127,7 @@ def _y_level(sample: Loci | Probes, autosomal: Mask) -> float | None:
 
 def _x_level(sample: Loci | Probes, autosomal: Mask) -> float | None:
     """In the patient's own normal. An array's depends on its reference, and so tells nothing."""
-    if isinstance(sample, Probes) or sample.reads is None or normal_depth(sample.reads.take(slice(0))) is None:
+    if isinstance(sample, Probes) or sample.reads is None or not has_own_normal(sample.reads):
         return None
     return _level(partial(_log_depth, sample.reads), sample.sites, autosomal, "X")
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pysam
 from numpy.random import Generator
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.data import Ints, Sample, Sites, Tally
 from hsegcli.files import replacing

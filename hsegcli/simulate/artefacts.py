@@ -51,7 +51,8 @@ def blood_clone(study: Study, rng: Generator) -> Sequence[Region]:
     states = (1, 0), (2, 0), (2, 1)
     spans = [span for span in arms(study.sex) if is_autosome(span[0])]
     major, minor = states[rng.integers(len(states))]
-    return [Region(*spans[rng.integers(len(spans))], major, minor, study.blood_clone)]
+    chrom, start, end = spans[rng.integers(len(spans))]
+    return [Region(chrom, start, end, major, minor, study.blood_clone)]
 
 
 def haplotype_factors(events: Sequence[Region], sites: Sites) -> Floats:

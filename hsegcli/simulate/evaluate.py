@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.calling import fit, to_logr
 from hsegcli.data import Counts, Floats, Ints, Sites

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.data import Counts, Floats, Loci, Probes, Sites
 from hsegcli.options import Sex

@@ -96,7 +96,7 @@ class _Evolution(NamedTuple):
     rng: Generator
 
     @classmethod
-    def start(cls, sex: Sex, rng: Generator) -> "_Evolution":
+    def start(cls, sex: Sex, rng: Generator) -> _Evolution:
         lengths = load_build("hg19").lengths
         names = (*AUTOSOMES, "X") if sex == "XX" else AUTOSOMES
         copies = {name: np.ones((2, lengths[name] // BIN + 1), np.int64) for name in names}

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+lazy from tqdm import tqdm
+
 from hsegcli.parallel import thread_map
 from hsegcli.results.store import safe_name
 from hsegcli.simulate.designs import DESIGNS
@@ -13,6 +15,8 @@ from hsegcli.simulate.files import write_inputs, write_truth
 from hsegcli.simulate.study import Study
 from hsegcli.simulate.variants import write_variants
 from hsegcli.text import write_table
+lazy from hsegcli.simulate.alignments import write_alignments
+lazy from hsegcli.simulate.picture import draw_evaluation
 
 
 class Report(NamedTuple):
@@ -35,8 +39,6 @@ class Simulation:
     threads: int = 1
 
     def run(self) -> Report:
-        from tqdm import tqdm
-
         with tqdm(total=self.replicates, unit="replicate", disable=None, leave=False, delay=1) as progress:
 
             def one(replicate: int) -> tuple[dict[str, Path], Outcome | None]:
@@ -57,8 +59,6 @@ class Simulation:
     def _replicate(self, replicate: int) -> tuple[dict[str, Path], Outcome | None]:
         name = self._prefix + (f"-{replicate + 1:0{len(str(self.replicates))}}" if self.replicates > 1 else "")
         if self.bam:
-            from hsegcli.simulate.alignments import write_alignments
-
             simulated, files = write_alignments(self.study, self.seed, replicate, self.out, name)
         else:
             simulated = DESIGNS[self.design].draw(self.study, self.seed, replicate)
@@ -69,8 +69,6 @@ class Simulation:
         return files | variants, outcome
 
     def _report(self, files: dict[str, Path], outcomes: Sequence[Outcome]) -> Report:
-        from hsegcli.simulate.picture import draw_evaluation
-
         failures = [outcome.failure for outcome in outcomes if outcome.failure]
         design = DESIGNS[self.design]
         report = Report(files, list(recovery(outcomes)), list(accuracy(outcomes)), failures)

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hsegcli.data import Floats, Ints, Mask, Sites
+from hsegcli.data import Floats, Ints, Mask, Sample, Sites
 from hsegcli.model.states import mixed_copies
 from hsegcli.options import Sex
 from hsegcli.results.profile import Inherited, Segment
 from hsegcli.simulate import artefacts
 from hsegcli.simulate.karyotype import arms, draw_karyotype, germline
 from hsegcli.simulate.study import (
-    Kind,
     Region,
     Simulated,
     Span,
@@ -32,10 +31,10 @@ class Specimen(NamedTuple):
     amount: Floats  # the haplotypes of a site with average depth add up to 1
     alt: Mask
 
-    def scaled(self, factor: float | Floats | Mask) -> "Specimen":
+    def scaled(self, factor: float | Floats | Mask) -> Specimen:
         return Specimen(self.amount * factor, self.alt)
 
-    def plus(self, other: "Specimen") -> "Specimen":
+    def plus(self, other: Specimen) -> Specimen:
         return Specimen(np.vstack([self.amount, other.amount]), np.vstack([self.alt, other.alt]))
 
 
@@ -47,7 +46,9 @@ class Pair(NamedTuple):
     germline: list[Inherited]
     paralogues: Sequence[Span]
 
-    def with_sample(self, sample: Kind, purity: float, gc: Floats | None, frequency: Floats | None) -> Simulated[Kind]:
+    def with_sample[Kind: Sample](
+        self, sample: Kind, purity: float, gc: Floats | None, frequency: Floats | None
+    ) -> Simulated[Kind]:
         return Simulated(
             sample=sample,
             truth=self.truth,

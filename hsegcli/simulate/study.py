@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from hsegcli.results.profile import Inherited, Segment, Signal
 from hsegcli.results.segments import mean_ploidy
 from hsegcli.runs import run_edges
 
-Kind = TypeVar("Kind", bound=Sample)
-Span = tuple[str, int, int]  # chromosome, start, end
+type Span = tuple[str, int, int]  # chromosome, start, end
 
 
 class Region(NamedTuple):
@@ -67,7 +66,7 @@ class Study:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Simulated(Generic[Kind]):
+class Simulated[Kind: Sample]:
     sample: Kind  # as its file alone would give it
     truth: list[Segment]  # their `loci` add up to the sample's length
     purity: float

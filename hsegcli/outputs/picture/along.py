@@ -17,7 +17,7 @@ MAJOR, MINOR = "#b2182b", "#2166ac"
 PALE = 0.22  # the opacity of the range between a subclone's two states
 NARROWEST = 0.0016  # of the genome, so that a focal event shows
 LETTER = 0.0054  # of the figure's width, in a label
-Stretch = Segment | SharedSegment | Inherited | GeneCall
+type Stretch = Segment | SharedSegment | Inherited | GeneCall
 
 
 class Genome:

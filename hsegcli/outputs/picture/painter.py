@@ -12,12 +12,9 @@ from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hsegcli.errors import HsegError, describe
-
-if TYPE_CHECKING:
-    from hsegcli.results.profile import Profile
+lazy from hsegcli.results.profile import Profile
 
 
 class Painter:
@@ -27,7 +24,7 @@ class Painter:
         self._pipe = pipe
         self._answer: bytes | str | None = None  # the PNG, or why there is none
 
-    def begin(self, profile: "Profile") -> "Profile":
+    def begin(self, profile: Profile) -> Profile:
         self._answer = None
         if profile.segments:
             with suppress(ConnectionError):  # `save` tells of it
@@ -38,7 +35,7 @@ class Painter:
         """May be called again for the same picture."""
         try:
             self._answer = self._answer or self._pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise HsegError("the process that draws the picture was killed; --threads 1 does without it") from None
         if not isinstance(self._answer, bytes):
             raise HsegError(f"cannot draw the picture: {self._answer}")
@@ -65,7 +62,7 @@ def _paint(pipe: Connection, other_end: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     other_end.close()
-    from hsegcli.outputs.picture.page import write_picture
+    from hsegcli.outputs.picture.page import write_picture  # now, where a lazy import would wait for a profile
 
     with suppress(EOFError, OSError):
         while True:

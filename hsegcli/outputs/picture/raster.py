@@ -5,11 +5,11 @@ import zlib
 
 import numpy as np
 from isal import isal_zlib
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from hsegcli.data import Floats
 
-Pixels = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 
 
 def density(x: Floats, y: Floats, width: int, height: int) -> Pixels:

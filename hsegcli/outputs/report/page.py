@@ -18,7 +18,7 @@ from hsegcli.outputs.verdict import VERDICTS, Statement
 from hsegcli.results.regions import arm_regions, band_regions
 from hsegcli.text import write_bytes
 
-Figures = dict[str, Any]  # what a script takes, as JSON
+type Figures = dict[str, Any]  # what a script takes, as JSON
 _HERE = Path(__file__).parent
 _LOOKS: dict[str, Mapping[str, Any]] = {"kinds": EVENTS, "calls": CALL_LOOKS, "verdicts": VERDICTS}
 
