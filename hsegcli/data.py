@@ -39,8 +39,7 @@ class Sites:
 
     def chromosome_of(self, rows: Any) -> Ints:
         """For each row, its chromosome's place in `names`."""
-        numbers: Ints = np.searchsorted(self.bounds, rows, "right") - 1
-        return numbers
+        return np.searchsorted(self.bounds, rows, "right") - 1
 
     def names_at(self, rows: Any) -> list[str]:
         return [self.names[number] for number in self.chromosome_of(rows).tolist()]

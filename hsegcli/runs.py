@@ -58,8 +58,7 @@ def run_means(values: Floats, edges: Ints) -> Floats:
 
 def weighted_means(values: Floats, weights: Floats, edges: Ints) -> Floats:
     weight, moment = weighted_sums(values, weights, edges)
-    means: Floats = moment / weight
-    return means
+    return moment / weight
 
 
 def to_rows(values: NDArray[Any], edges: Ints) -> NDArray[Any]:

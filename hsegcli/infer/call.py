@@ -158,8 +158,7 @@ class _Table:
         return _Terms(depth, allelic, parts / np.array([depth, depth, allelic]))
 
     def likelihood(self, depth: Floats, allelic: Floats) -> Floats:
-        likelihood: Floats = np.c_[depth * allelic * self._plausible, self._amplified] * self._kin_odds + NEVER**2
-        return likelihood
+        return np.c_[depth * allelic * self._plausible, self._amplified] * self._kin_odds + NEVER**2
 
     @cached_property
     def _kin_odds(self) -> Floats | float:
@@ -171,8 +170,7 @@ class _Table:
         odds = CONSTANTS.own_states + (1 - CONSTANTS.own_states) * np.where(own > NEVER, kin.prior / own, 0)
         first, second = lattice.ends(self.states).T
         of_states = (own[first] * odds[:, first] + own[second] * odds[:, second]) / (own[first] + own[second])
-        powers: Floats = np.c_[of_states, odds[:, -1]] ** kin.share[:, None]
-        return powers
+        return np.c_[of_states, odds[:, -1]] ** kin.share[:, None]
 
     @cached_property
     def spurious(self) -> Floats:
@@ -290,8 +288,7 @@ def _likeliest(by_call: Floats, lattice: Lattice) -> Ints:
     high = np.r_[lattice.listed : len(lattice.copies), by_call.shape[1] - 1]
     votes = by_call.copy()
     votes[np.arange(len(votes)), high[by_call[:, high].argmax(axis=1)]] = by_call[:, high].sum(axis=1)
-    best: Ints = votes.argmax(axis=1)
-    return best
+    return votes.argmax(axis=1)
 
 
 def _contradicted(table: _Table, called: Ints, allelic: Floats) -> Mask:
@@ -300,5 +297,4 @@ def _contradicted(table: _Table, called: Ints, allelic: Floats) -> Mask:
     residual = depth.logr - flattened(table.levels[called])
     off_depth = residual**2 > 9 * (depth.noise + depth.bias(CONSTANTS.poor_depth))
     off_alleles = allelic[np.arange(len(called)), called] < 1e-3 * table.by_minor.max(axis=1)
-    contradicted: Mask = off_depth | off_alleles
-    return contradicted
+    return off_depth | off_alleles

@@ -67,5 +67,4 @@ class Chosen:
         mixtures = by_end @ np.array([fractions, fractions[::-1]])
         amplified = CONSTANTS.amplified * lattice.amplifications
         prior = np.concatenate([(1 - rate) * clonal, mixtures.ravel(), [amplified]]) + NEVER
-        normalised: Floats = prior / prior.sum()
-        return normalised
+        return prior / prior.sum()

@@ -163,5 +163,4 @@ def objection(term: MutationTerm, genome: Genomes, loglik: float, depth_odds: fl
 def _by_purity(term: MutationTerm, genome: Genomes) -> Floats:
     """The log-likelihood at each of PURITIES, with the same copies."""
     copies, subclonal, fractions = (np.repeat(field, len(PURITIES), axis=0) for field in genome[1:4])
-    loglik: Floats = term(Genomes(PURITIES, copies, subclonal, fractions, genome.germline)).sum(axis=1)
-    return loglik
+    return term(Genomes(PURITIES, copies, subclonal, fractions, genome.germline)).sum(axis=1)

@@ -94,8 +94,7 @@ class LocusModel:
 
     def _log_emission(self, rows: slice, state: int) -> Floats:
         depth = np.log(self.depth.table[self.depth.rows[rows], state])
-        loglik: Floats = self.white_share * depth + np.log(self.allelic.table[self.allelic.rows[rows], state])
-        return loglik
+        return self.white_share * depth + np.log(self.allelic.table[self.allelic.rows[rows], state])
 
 
 def _white_share(track: Track) -> float:
@@ -141,5 +140,4 @@ def _allelic_loglik(track: Track, minor: Floats) -> Floats:
 
 def _redraw(mean_gap: float, segment_length: float) -> Floats:
     """By distance, and by count as well: a break is likelier among a panel's crowded targets than their span says."""
-    chances: Floats = -np.expm1(-(DISTANCES + mean_gap) / (2 * segment_length))
-    return chances
+    return -np.expm1(-(DISTANCES + mean_gap) / (2 * segment_length))

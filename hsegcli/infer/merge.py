@@ -66,8 +66,7 @@ def _depth_costs(track: Track, sums: Floats, drift_variance: Floats) -> Floats:
     rows, weight, moment, _ = sums.T
     mean = moment / weight
     variance = track.white_in_mean(mean, weight) + track.waves.in_mean(rows) + TOLERANCE**2 + drift_variance
-    costs: Floats = np.diff(mean) ** 2 / (2 * (variance[1:] + variance[:-1]))
-    return costs
+    return np.diff(mean) ** 2 / (2 * (variance[1:] + variance[:-1]))
 
 
 def _allelic_costs(track: Track, sums: Floats, curves: Floats, loss: Floats, length: Floats) -> Floats:

@@ -111,8 +111,7 @@ def _genome(result: Result) -> Genomes:
 def _blur(centres: Floats, fractions: Floats) -> Floats:
     """Clones by fractions: where each may truly lie."""
     weights = np.exp(-0.5 * ((centres[:, None] - fractions) / CLONE_WIDTH) ** 2)
-    blurred: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return blurred
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _answers(result: Result, calls: Mutations, segment: Ints) -> Floats:

@@ -89,5 +89,4 @@ def _amplified_state(segment: Summaries, copies: float, germline: int, chosen: C
     minor = np.arange(total // 2 + 1 if germline == 2 else 1)
     states = np.c_[total - minor, minor]
     usual = np.bincount(lattice.copies[:, 1], chosen.karyotype.shares, len(minor))[: len(minor)] + 0.01
-    best: Ints = states[np.argmax(chosen.allelic_likelihood(segment, states)[0] * usual)]
-    return best
+    return states[np.argmax(chosen.allelic_likelihood(segment, states)[0] * usual)]

@@ -105,8 +105,7 @@ class Search:
         scores = np.empty(skipped.shape)
         scores.flat[wanted] = self.scores(points.reshape(-1, points.shape[-1])[wanted], HOPELESS)
         scores[skipped] = np.roll(scores, 1, axis=-1)[skipped] - 1e-6
-        floored: Floats = scores.clip(min=scores.max() - 2 * HOPELESS)
-        return floored
+        return scores.clip(min=scores.max() - 2 * HOPELESS)
 
     def peaks(self, grid: Grid) -> list[Peak]:
         """Distinct, and best first. The best peak's twins are climbed too, as the grid may have missed them."""
@@ -224,8 +223,7 @@ def distinct(points: Floats, scores: Floats, closeness: float = 1) -> Ints:
 
 
 def same_fit(points: Floats, others: Floats, closeness: float = 1) -> Mask:
-    near: Mask = (np.abs(points - others)[..., [PURITY, PLOIDY]] < closeness * np.array([0.05, 0.25])).all(axis=-1)
-    return near
+    return (np.abs(points - others)[..., [PURITY, PLOIDY]] < closeness * np.array([0.05, 0.25])).all(axis=-1)
 
 
 def _local_maxima(grid: Grid) -> Floats:
@@ -233,8 +231,7 @@ def _local_maxima(grid: Grid) -> Floats:
     padded[1:-1, 1:-1] = grid.scores
     local = grid.scores >= np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).max(axis=(2, 3))
     local &= (grid.scores > grid.scores.min()) | (grid.scores == grid.scores.max())
-    found: Floats = grid.points[local][np.argsort(-grid.scores[local], kind="stable")[:PEAKS]]
-    return found
+    return grid.points[local][np.argsort(-grid.scores[local], kind="stable")[:PEAKS]]
 
 
 def _stencil(size: int) -> tuple[Floats, Floats]:

@@ -78,8 +78,7 @@ def _read_phase(path: Path, field: int, sites: Sites, threads: int) -> Ints:
     rows = match_sites(sites, phased)
     # Whichever has fewer sites lies within the other: a panel within a genome, or heterozygous SNPs among all loci.
     require_matches(path, np.arange(min(len(sites), len(phased))) < np.count_nonzero(rows >= 0), least=0.01)
-    phase: Ints = pick(arrays["phase"], rows, 0)
-    return phase
+    return pick(arrays["phase"], rows, 0)
 
 
 def _phases(reader: Reader, batch: dict[str, Any]) -> Arrays:

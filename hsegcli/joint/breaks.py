@@ -27,8 +27,7 @@ class Axis:
         self.origins = {canonical(name): rank << 32 for rank, name in enumerate(self.names)}
 
     def keys(self, sites: Sites) -> Ints:
-        keys: Ints = sites.spread([self.origins[canonical(name)] for name in sites.names]) + sites.pos
-        return keys
+        return sites.spread([self.origins[canonical(name)] for name in sites.names]) + sites.pos
 
     def starts(self, segments: Sequence[Segment]) -> Ints:
         return np.array([self.origins[canonical(segment.chrom)] + segment.start for segment in segments])
@@ -112,5 +111,4 @@ def _joint_costs(costs: Floats, starts: Ints) -> Floats:
     """From samples by edges. Those of a short piece do not add up: it may be inherited, or the normal's own noise."""
     long = np.diff(starts, append=np.iinfo(np.int64).max) > CONSTANTS.longest_cnv
     together = (costs - SAMPLE_COST).sum(axis=0) + SAMPLE_COST
-    joint: Floats = np.maximum(together * (long[1:] & long[:-1]), costs.max(axis=0))
-    return joint
+    return np.maximum(together * (long[1:] & long[:-1]), costs.max(axis=0))

@@ -52,14 +52,12 @@ class Bands(NamedTuple):
 
     def reach(self) -> Floats:
         """The standard deviations beyond its band within which each site is used."""
-        reach: Floats = (FURTHEST / np.sqrt(self.counting + self.spread**2)).clip(*REACHES)
-        return reach
+        return (FURTHEST / np.sqrt(self.counting + self.spread**2)).clip(*REACHES)
 
     def slope(self) -> Floats:
         """The share of a faint imbalance that is left once sites beyond a reach c are cut off: 1 - 2 c φ(c)."""
         reach = self.reach()
-        slope: Floats = 1 - reach * np.exp(-(reach**2) / 2) * np.sqrt(2 / np.pi) * (self.imbalance == 0)
-        return slope
+        return 1 - reach * np.exp(-(reach**2) / 2) * np.sqrt(2 / np.pi) * (self.imbalance == 0)
 
 
 class Leans(NamedTuple):
@@ -179,8 +177,7 @@ class _File:
 
     def terms(self) -> Floats:
         imbalance, deviation = self.imbalance * self.towards_a[self.piece], self.bands.deviation
-        terms: Floats = np.array([np.ones_like(deviation), deviation, imbalance, imbalance * deviation]) / self.variance
-        return terms
+        return np.array([np.ones_like(deviation), deviation, imbalance, imbalance * deviation]) / self.variance
 
     def by_piece(self, values: Floats) -> Floats:
         return np.bincount(self.piece, values, self.pieces)

@@ -37,8 +37,7 @@ class Relation(NamedTuple):
     @property
     def weights(self) -> Floats:
         """Scales by whether a private event has struck."""
-        weights: Floats = self.probability[:, None] * np.c_[1 - self.private_share, self.private_share]
-        return weights
+        return self.probability[:, None] * np.c_[1 - self.private_share, self.private_share]
 
 
 class Trunk:
@@ -74,13 +73,11 @@ class Trunk:
         states = np.tensordot(beliefs, self.descents, (1, 2))
         has_both = np.append(self.first.lattice.copies[:, 1] > 0, False)
         states *= ~(has_both & (self.germlines == 1)[:, None])[:, None, None]
-        expected: Floats = states / states.sum(axis=3, keepdims=True)
-        return expected
+        return states / states.sum(axis=3, keepdims=True)
 
     def message(self, support: Floats, relation: Relation) -> Floats:
         """Pieces by the trunk's states: the likelihood of what one sample shows."""
-        likelihood: Floats = support @ np.tensordot(relation.weights, self.descents, 2).T
-        return likelihood
+        return support @ np.tensordot(relation.weights, self.descents, 2).T
 
     def without_each(self, likelihoods: Sequence[Floats]) -> list[Floats]:
         """For each sample, the beliefs that all the others give."""
@@ -95,8 +92,7 @@ def _descent(copies: Ints, scale: float) -> Floats:
     distance = np.abs(scale * copies[:, None] - copies).sum(axis=2)
     distance -= distance.min(axis=1, keepdims=True)
     weights = np.array([distance == 0, CONSTANTS.further_event**distance * (distance > 0)])
-    descent: Floats = weights / weights.sum(axis=2, keepdims=True)
-    return descent
+    return weights / weights.sum(axis=2, keepdims=True)
 
 
 def measure_relation(expected: Floats, support: Floats, length: Floats) -> Relation:

@@ -27,8 +27,7 @@ class Emission(NamedTuple):
 
 def student_t(squares: Floats, scale: Floats, freedom: int, constant: float = 0.0) -> Floats:
     """The log density of residuals with these squares, at this squared scale. `constant` is its value at 0 and 1."""
-    loglik: Floats = constant - 0.5 * np.log(scale) - (freedom + 1) / 2 * np.log1p(squares / (scale * freedom))
-    return loglik
+    return constant - 0.5 * np.log(scale) - (freedom + 1) / 2 * np.log1p(squares / (scale * freedom))
 
 
 class Redraw(NamedTuple):

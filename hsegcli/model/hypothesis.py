@@ -51,8 +51,7 @@ class Mixture(NamedTuple):
         if self.leak:
             ratio = ratio / (1 - self.leak + self.leak * ratio * 2 / germline)
         doublings = np.log2(ratio)
-        logr: Floats = self.compression * doublings / (1 + self.saturation * np.maximum(doublings, -2))
-        return logr
+        return self.compression * doublings / (1 + self.saturation * np.maximum(doublings, -2))
 
     def total(self, logr: Floats, germline: int = 2) -> Floats:
         """The copies that give this logR."""
@@ -67,5 +66,4 @@ class Mixture(NamedTuple):
         major = mixed_copies(copies[..., 0], self.purity, 1) + 1e-9
         minor = mixed_copies(copies[..., 1], self.purity, 1) + 1e-9
         true = minor / (major + minor)
-        fraction: Floats = true + 16 * self.bend * true * (0.5 - true)
-        return fraction
+        return true + 16 * self.bend * true * (0.5 - true)

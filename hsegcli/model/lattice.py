@@ -42,14 +42,12 @@ class Lattice:
         """Links by fractions by (major, minor): the copies of the average tumour cell."""
         first = self.copies[self.links[:, 0], None]
         second = self.copies[self.links[:, 1], None]
-        mixed: Floats = FRACTIONS[:, None] * (second - first) + first
-        return mixed
+        return FRACTIONS[:, None] * (second - first) + first
 
     def ends(self, states: Ints) -> Ints:
         """For each of these states, the numbers of the two clonal ones that its cells have."""
         clonal = np.arange(len(self.copies)).repeat(2).reshape(-1, 2)
-        pairs: Ints = np.concatenate([clonal, self.links.repeat(len(FRACTIONS), axis=0)])[states]
-        return pairs
+        return np.concatenate([clonal, self.links.repeat(len(FRACTIONS), axis=0)])[states]
 
     @cached_property
     def mean_copies(self) -> Floats:
@@ -70,8 +68,7 @@ class Lattice:
         rare = (ends[:, 0] == ends[:, 1]) | (ends[:, 0] == 0)  # copy-neutral LOH, and the loss of the last copy
         weights = np.where(rare, CONSTANTS.rare_step, 1.0)
         ways = np.bincount(self.links.ravel(), np.repeat(weights, 2), len(self.copies))
-        steps: Floats = weights[:, None] / ways[self.links]
-        return steps
+        return weights[:, None] / ways[self.links]
 
 
 def tumour_lattice(states: list[State], subclones: bool, amplifications: bool) -> Lattice:

@@ -183,8 +183,7 @@ class MutationTerm:
     def density(self, priors: Floats) -> Floats:
         """Calls by priors over SHARES, given that it was called."""
         priors = priors.astype(np.float32)
-        densities: Floats = self._of_reads @ priors / (self._called @ priors)
-        return densities
+        return self._of_reads @ priors / (self._called @ priors)
 
     @cached_property
     def without_tumour(self) -> float:
@@ -198,8 +197,7 @@ class MutationTerm:
         of_false, of_inherited = self.counts[[Kind.FALSE, Kind.GERMLINE]]
         untrue = (of_false * self.false + of_inherited * self._inherited.mean(axis=1)) / (of_false + of_inherited)
         share = (of_false + of_inherited) / self.counts.sum()
-        odds: Floats = untrue / (share * untrue + (1 - share) * self.density((STEPS * (1 - SHARES))[:, None])[:, 0])
-        return odds
+        return untrue / (share * untrue + (1 - share) * self.density((STEPS * (1 - SHARES))[:, None])[:, 0])
 
     @property
     def _inherited(self) -> Floats:

@@ -102,8 +102,7 @@ def scored_rows(segments: Summaries, track: Track) -> Ints:
     worth = np.array(by_stretch)[segments.stretch]
     order = np.lexsort((-segments.length, -worth))[:SCORED_SEGMENTS]
     counts = segments.length[order] > segments.length[order[0]] / 500
-    rows: Ints = order[(worth[order] == worth.max()) & counts]
-    return rows
+    return order[(worth[order] == worth.max()) & counts]
 
 
 @dataclass(frozen=True)

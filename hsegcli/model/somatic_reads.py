@@ -76,8 +76,7 @@ class ReadModel:
         for alt in range(threshold.max(initial=0)):
             under = alt < threshold
             missed[under] += self.likelihood(np.full(under.sum(), alt), distinct[under])
-        chance: Floats = (1 - missed).clip(min=1e-6).astype(np.float32)[rows]
-        return chance
+        return (1 - missed).clip(min=1e-6).astype(np.float32)[rows]
 
     @cached_property
     def _log_rising(self) -> tuple[Floats, ...]:

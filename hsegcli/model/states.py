@@ -59,8 +59,7 @@ def is_doubled(major: Ints | Floats, lengths: Ints | Floats) -> bool:
 
 def comes_first(states: Ints, others: Ints, base: Ints) -> Mask:
     """Whether each of `states` names its mixture with one of `others`: it is at least as far from the genome's base."""
-    first: Mask = np.abs(states - base).sum(axis=1) >= np.abs(others - base).sum(axis=1)
-    return first
+    return np.abs(states - base).sum(axis=1) >= np.abs(others - base).sum(axis=1)
 
 
 def mixed_copies(copies: Any, purity: Any, germline: Any = 2) -> Any:

@@ -56,8 +56,7 @@ def place_of(minor: Floats) -> Floats:
 def flattened(logr: Floats) -> Floats:
     """Far below the genome's level, what signal is left is mostly stray. So under -1 logR levels off, towards -3."""
     below = (-1 - logr).clip(min=0)
-    flat: Floats = logr + below * below / (below + 2)
-    return flat
+    return logr + below * below / (below + 2)
 
 
 @dataclass(frozen=True)
@@ -111,8 +110,7 @@ class DepthTerm:
         bias = own_bias[1:] + own_bias[:-1]
         usual = noise + self.segments.waves[1:] + self.segments.waves[:-1]
         shared = np.exp(-0.5 * step[:, 0] ** 2 / usual) / np.sqrt(2 * np.pi * usual)
-        ratio: Floats = shared / (_density(step, noise, bias)[:, 0] + 1e-30)
-        return ratio
+        return shared / (_density(step, noise, bias)[:, 0] + 1e-30)
 
 
 def _density(residuals: Floats, noise: Floats, bias: Floats) -> Floats:
@@ -140,8 +138,7 @@ class AllelicTerm:
         weights, curves = _steps(FINE_ANGLES, self.alleles.blur), self.segments.curves
         if self.segments.phased is not None:
             curves = curves * self.at(self.segments.phased, minor_of(FINE_ANGLES))
-        likelihood: Floats = curves @ (weights / weights.sum())
-        return likelihood
+        return curves @ (weights / weights.sum())
 
     def homozygous(self, long_runs: float) -> Floats:
         """The likelihood of an inherited run, times its prior."""
@@ -153,8 +150,7 @@ class AllelicTerm:
 
     @cached_property
     def no_heterozygote(self) -> Floats:
-        likelihood: Floats = self.segments.curves @ _bias_kernel(0.01, self.alleles.blur)[:, 0]
-        return likelihood
+        return self.segments.curves @ _bias_kernel(0.01, self.alleles.blur)[:, 0]
 
     def at(self, table: Floats, minors: Floats) -> Floats:
         """Segments by these minor-allele fractions."""
@@ -167,8 +163,7 @@ class AllelicTerm:
             table = table / self.segments.phased
         shared = (curves[1:] * curves[:-1]) @ _steps(FINE_ANGLES, self.alleles.blur)
         apart = (table[1:] * table[:-1]) @ _steps(angle_of(MINORS), self.alleles.blur)
-        ratio: Floats = shared / (apart + 1e-30)
-        return ratio
+        return shared / (apart + 1e-30)
 
 
 def distortion(angle: Floats, blur: Blur) -> Floats:
@@ -197,5 +192,4 @@ def _bias_kernel(error: float, blur: Blur) -> Floats:
     freedom = CONSTANTS.angle_freedom
     kernel = (1 + ((shown[:, None] - true) / error) ** 2 / freedom) ** (-(freedom + 1) / 2)
     kernel = kernel * _steps(FINE_ANGLES, blur)[:, None]
-    normalised: Floats = kernel / kernel.sum(axis=0)
-    return normalised
+    return kernel / kernel.sum(axis=0)

@@ -27,8 +27,7 @@ def median(values: Floats) -> Floats:
     ordered = np.sort(np.ascontiguousarray(values.T))
     count = np.count_nonzero(np.isfinite(values), axis=0)
     columns = np.arange(len(ordered))
-    middle: Floats = (ordered[columns, (count - 1) // 2] + ordered[columns, count // 2]) / 2
-    return middle
+    return (ordered[columns, (count - 1) // 2] + ordered[columns, count // 2]) / 2
 
 
 def filled(values: Floats) -> Floats:
@@ -63,8 +62,7 @@ class Block:
         sums, totals = (
             np.add.reduceat(values, self.edges[:-1], axis=1) for values in (filled(logr) * weights, weights)
         )
-        pooled: Floats = sums / np.where(totals > 0, totals, np.float32(np.nan))
-        return pooled
+        return sums / np.where(totals > 0, totals, np.float32(np.nan))
 
 
 def blocks(normals: list[Shelved], sites: Sites, kind: Kind) -> Iterator[Block]:

@@ -132,8 +132,7 @@ def _shrunk(weights: Floats, logr: Floats, noise: Floats) -> Floats:
     d = Σᵢ wᵢ xᵢ over the normals, so e = Σᵢ wᵢ² noiseᵢ. The carriers of a common CNV may happen to lie along a weak
     direction, which would then put a copy or two there in a library that has much of it.
     """
-    parts: Floats = weights @ logr / (1 + weights**2 @ noise)
-    return parts
+    return weights @ logr / (1 + weights**2 @ noise)
 
 
 def _marks(normals: list[Shelved], sites: Sites, libraries: Libraries) -> tuple[Ints, Floats]:

@@ -21,8 +21,7 @@ LEAST_VARIANCE, CLASSES = 0.04**2, 12  # each class has twice the variance of th
 
 
 def logr_of(totals: Ints, kind: Kind) -> Floats:
-    logr: Floats = (_DEPTHS * np.float32(COMPRESSION[kind]))[totals]
-    return logr
+    return (_DEPTHS * np.float32(COMPRESSION[kind]))[totals]
 
 
 def inherited_copies(logr: Floats, variance: Floats, kind: Kind) -> Ints:
@@ -34,8 +33,7 @@ def inherited_copies(logr: Floats, variance: Floats, kind: Kind) -> Ints:
     first_row = np.zeros(len(logr), np.int32)
     nothing = Emission.from_log(np.zeros((1, len(TOTALS))), first_row)
     path = Chain(depth, nothing, _PRIOR, Redraw(np.full((1, len(TOTALS)), CHANGE), first_row)).best_path()
-    totals: Ints = TOTALS[path]
-    return totals
+    return TOTALS[path]
 
 
 @cache

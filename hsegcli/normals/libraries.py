@@ -72,13 +72,11 @@ class Libraries:
 
     def variance(self, level: Floats) -> Floats:
         """Normals by targets of this level."""
-        variance: Floats = self.capture[:, None] + self.counting[:, None] * np.exp2(-level)
-        return variance
+        return self.capture[:, None] + self.counting[:, None] * np.exp2(-level)
 
     def unexplained(self, logr: Floats) -> Floats:
         """What the other normals do not predict of each, CNVs and all."""
-        residual: Floats = logr - self.others @ filled(logr).clip(-2, 2)
-        return residual
+        return logr - self.others @ filled(logr).clip(-2, 2)
 
     def explain(self, logr: Floats, level: Floats) -> Explained:
         """One normal's CNV spoils the others' predictions, so those are made again without it."""
@@ -115,8 +113,7 @@ def _noise(residual: Floats, counting: float, level: Floats) -> tuple[float, flo
 def _products(logr: Floats, weights: Floats, windows: Ints) -> Floats:
     """Normals by normals: the covariance of logR within windows, over targets with these weights."""
     local = np.array([row - to_rows(weighted_means(row, weights, windows).astype(np.float32), windows) for row in logr])
-    products: Floats = ((local * weights) @ local.T).astype(float) / weights.sum()
-    return products
+    return ((local * weights) @ local.T).astype(float) / weights.sum()
 
 
 def _maps(products: Floats, weights: Floats, most: int) -> tuple[Floats, Floats]:

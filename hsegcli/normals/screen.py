@@ -161,8 +161,7 @@ def _one_person(het: Floats) -> Mask:
     centred = filled(het - filled(het).sum(axis=0) / typed.sum(axis=0).clip(min=1))
     squares = centred**2 @ typed.T
     informative = (centred != 0).astype(np.float32) @ typed.T >= FEWEST_SNPS
-    same: Mask = informative & (centred @ centred.T > SAME_PERSON * np.sqrt(squares * squares.T))
-    return same
+    return informative & (centred @ centred.T > SAME_PERSON * np.sqrt(squares * squares.T))
 
 
 def _unlike_the_others(survey: Survey, libraries: Libraries) -> Iterator[tuple[int, str]]:

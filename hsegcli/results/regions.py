@@ -80,8 +80,7 @@ class Regions:
         through = np.cumsum(weights * (ends - starts)[:, None], axis=0)
         last = np.searchsorted(starts, self.edges, "right") - 1
         before = through[last] - weights[last] * np.maximum(ends[last] - self.edges, 0)[..., None]
-        sums: Ints = before[:, 1] - before[:, 0]
-        return sums
+        return before[:, 1] - before[:, 0]
 
     def call(self, result: Result, threshold: float = -1) -> RegionCalls:
         """By the state of most cells. A segment whose posterior is not above `threshold` is unknown."""

@@ -25,8 +25,7 @@ SHAPE_TOLERANCE = 0.0015
 
 
 def angle_of(minor: Floats) -> Floats:
-    angle: Floats = np.pi / 4 - np.arcsin(np.sqrt(minor))
-    return angle
+    return np.pi / 4 - np.arcsin(np.sqrt(minor))
 
 
 def minor_of(angle: Floats) -> Floats:
@@ -35,15 +34,13 @@ def minor_of(angle: Floats) -> Floats:
 
 def tempering(precision: Floats, tolerance: Any) -> Floats:
     """The power of a likelihood that adds a random effect of this spread to what it measures."""
-    power: Floats = 1 / (1 + precision * tolerance**2)
-    return power
+    return 1 / (1 + precision * tolerance**2)
 
 
 def tilt(fraction: Floats, log_odds: Floats | float) -> Floats:
     """The fraction after one allele is favoured by these odds."""
     favoured = fraction * np.exp(log_odds)
-    tilted: Floats = favoured / (favoured + 1 - fraction)
-    return tilted
+    return favoured / (favoured + 1 - fraction)
 
 
 def share_rows(describe: Callable[[slice], tuple[Ints, list[Any]]], length: int) -> tuple[Ints, Floats]:
@@ -71,8 +68,7 @@ def peak(grid: Floats, scores: Floats) -> Floats:
     best = scores.argmax(axis=0).clip(1, len(grid) - 2)
     below, middle, above = (np.take_along_axis(scores, np.array([best + shift]), 0)[0] for shift in (-1, 0, 1))
     shift = (above - below) / (2 * np.maximum(2 * middle - above - below, 1e-9))
-    found: Floats = grid[best] + shift.clip(-1, 1) * (grid[1] - grid[0])
-    return found
+    return grid[best] + shift.clip(-1, 1) * (grid[1] - grid[0])
 
 
 class Blur(NamedTuple):
@@ -96,8 +92,7 @@ class Alleles(ABC):
     def likelihood(self, minor: Floats) -> Floats:
         """Rows by minor-allele fractions. A site is in either parent's band, or homozygous, or an outlier."""
         het = (self._with_stranger(minor, BESIDE_HET) + self._with_stranger(1 - minor, BESIDE_HET)) / 2
-        likelihood: Floats = self.het_prior[:, None] * het + self._not_heterozygous[:, None]
-        return likelihood
+        return self.het_prior[:, None] * het + self._not_heterozygous[:, None]
 
     @cached_property
     def _not_heterozygous(self) -> Floats:
@@ -166,8 +161,7 @@ class Alleles(ABC):
         curves = self.curves(edges) * np.reshape(power, (-1, 1))
         top = curves.max(axis=1)
         relative = np.exp(curves - top[:, None])
-        evidence: Floats = top + np.log(relative[:, 0] + relative[:, 1:].mean(axis=1))
-        return evidence
+        return top + np.log(relative[:, 0] + relative[:, 1:].mean(axis=1))
 
     def only(self, snps: Ints) -> Self:
         return replace(self, at=self.at[snps], rows=self.rows[snps])

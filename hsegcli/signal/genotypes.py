@@ -58,5 +58,4 @@ def genotypes_of(sample: Loci | Probes) -> Genotypes | None:
 def window_shares(marked: Mask, window: int) -> Floats:
     """For each site, the share of marked sites in its window of so many."""
     number = np.arange(len(marked)) // window
-    shares: Floats = (np.bincount(number, marked) / np.bincount(number))[number]
-    return shares
+    return (np.bincount(number, marked) / np.bincount(number))[number]

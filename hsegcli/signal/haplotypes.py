@@ -37,8 +37,7 @@ class Pairs(NamedTuple):
     def kept(self, rate: float) -> Floats:
         """a."""
         before, between, after = 2 * rate * self.sizes
-        kept: Floats = np.expm1(-before) * np.expm1(-after) * np.exp(-between) / (before * after)
-        return kept
+        return np.expm1(-before) * np.expm1(-after) * np.exp(-between) / (before * after)
 
 
 class Haplotypes(NamedTuple):

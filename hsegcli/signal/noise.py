@@ -63,8 +63,7 @@ def _near_median(
 def _kept_share(rows: Floats | Ints | float, reach: float) -> Floats:
     """The share of an autoregression's variance that is left in a mean over so many rows."""
     span = np.asarray(rows) / reach
-    share: Floats = 2 * (span + np.expm1(-span)) / span**2
-    return share
+    return 2 * (span + np.expm1(-span)) / span**2
 
 
 class Waves(NamedTuple):

@@ -81,8 +81,7 @@ class Observations:
     def _reach(self, rows: Ints) -> Ints:
         """The covered bases up to each of these observations, but for a constant."""
         after_gaps, skipped = self._uncovered
-        reach: Ints = self.sites.pos[rows] - skipped[np.searchsorted(after_gaps, rows, "right")]
-        return reach
+        return self.sites.pos[rows] - skipped[np.searchsorted(after_gaps, rows, "right")]
 
     @cached_property
     def _uncovered(self) -> tuple[Ints, Ints]:
@@ -119,8 +118,7 @@ def observe(sample: Loci | Probes, stretches: list[Stretch], contamination: floa
 
 @rowwise
 def _whole_log2(gaps: Ints) -> Ints:
-    powers: Ints = (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=MOST_LOG2_GAP).astype(np.int8)
-    return powers
+    return (np.frexp(gaps.astype(np.float32))[1] - 1).clip(max=MOST_LOG2_GAP).astype(np.int8)
 
 
 def _middles(edges: Ints) -> Ints:
@@ -200,8 +198,7 @@ def _probe_effects(lrr: Floats, normal_lrr: Floats, stretches: list[Stretch]) ->
         normal[stretch.rows] -= sampled_quantile(normal[stretch.rows])
     tumor_steps, normal_steps = (thinned(np.diff(values)).clip(-1, 1) for values in (lrr, normal))
     slope = (tumor_steps * normal_steps).sum() / ((normal_steps**2).sum() + 1e-9)
-    effects: Floats = normal.clip(-1, 1) * slope.clip(0, 1)
-    return effects
+    return normal.clip(-1, 1) * slope.clip(0, 1)
 
 
 def _ratio_shifts(logr: Floats, stretches: list[Stretch]) -> Floats:

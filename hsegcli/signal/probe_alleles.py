@@ -43,8 +43,7 @@ def uncompressed(baf: Floats, lrr: Floats) -> Floats:
     low, high = (
         np.interp(level, levels, end) for end in zip(*(_clusters(baf[group]) for group in groups), strict=True)
     )
-    rescaled: Floats = ((baf - low) / (high - low)).clip(0, 1).astype(np.float32)
-    return rescaled
+    return ((baf - low) / (high - low)).clip(0, 1).astype(np.float32)
 
 
 def _has_homozygous(baf: Floats) -> bool:

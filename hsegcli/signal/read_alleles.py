@@ -31,15 +31,13 @@ class Snps(NamedTuple):
 
 
 def _angle(fraction: Floats, depth: Floats) -> Floats:
-    angle: Floats = np.arcsin(np.sqrt((fraction * depth + 0.25) / (depth + 0.5)))
-    return angle
+    return np.arcsin(np.sqrt((fraction * depth + 0.25) / (depth + 0.5)))
 
 
 def _expected_angle(fraction: Floats, depth: Floats) -> Floats:
     """The mean of `_angle`. For a Poisson count of mean λ, (E √(k + 1/4))² is close to λ + exp(-1.7 λ) / 4."""
     alt, ref = (reads + 0.25 * np.exp(-1.7 * reads) for reads in (fraction * depth, (1 - fraction) * depth))
-    angle: Floats = np.arcsin(np.sqrt(alt / (alt + ref)))
-    return angle
+    return np.arcsin(np.sqrt(alt / (alt + ref)))
 
 
 def _binomial_density(angle: Floats, depth: Floats, fraction: Floats) -> Floats:
@@ -47,14 +45,12 @@ def _binomial_density(angle: Floats, depth: Floats, fraction: Floats) -> Floats:
     alt = (np.sin(angle) ** 2 * (depth + 0.5) - 0.25).round()
     factorials = np.cumprod([1.0, *range(1, FEW_READS + 1)])
     ways = factorials[depth.astype(int)] / factorials[alt.astype(int)] / factorials[(depth - alt).astype(int)]
-    density: Floats = (depth + 1) * ways * fraction**alt * (1 - fraction) ** (depth - alt)
-    return density
+    return (depth + 1) * ways * fraction**alt * (1 - fraction) ** (depth - alt)
 
 
 def _clumped(count: Ints, mean: Floats) -> Floats:
     """The negative binomial log-likelihood, less the terms that the mean does not enter."""
-    loglik: Floats = count * np.log(mean / (mean + CLUMPS)) - CLUMPS * np.log1p(mean / CLUMPS)
-    return loglik
+    return count * np.log(mean / (mean + CLUMPS)) - CLUMPS * np.log1p(mean / CLUMPS)
 
 
 def _angle_cells(angle: Floats) -> Ints:
@@ -97,8 +93,7 @@ class ReadAlleles(Alleles):
     def background(self) -> Floats | float:
         if self.far_density is None:
             return 0.0
-        density: Floats = self.far_density[_angle_cells(self.angle)]
-        return density
+        return self.far_density[_angle_cells(self.angle)]
 
     @cached_property
     def blur(self) -> Blur:
@@ -113,8 +108,7 @@ class ReadAlleles(Alleles):
         expected = len(self.at) / edges[-1] * np.diff(edges)
         shown, hidden = (_clumped(found, share * expected)[:, None] for share in (1, STRAY_SNPS))
         visible = 1 / (1 + np.exp((LISTED - minor_of(ANGLES)) / (LISTED / 5)))
-        weighed: Floats = np.logaddexp(np.log(visible) + curves + shown, np.log(1 - visible + 1e-12) + hidden)
-        return weighed
+        return np.logaddexp(np.log(visible) + curves + shown, np.log(1 - visible + 1e-12) + hidden)
 
     def information(self) -> Floats:
         return self.het_prior / (0.25 / self.depth + self.spread**2)

@@ -77,8 +77,7 @@ def _unmark_unfair(wanted: Mask, ref: Ints, alt: Ints) -> None:
 
     def squares(rows: Ints) -> Floats:
         depth = ref[rows] + alt[rows]
-        square: Floats = (alt[rows] / depth - usual) ** 2 / (0.25 / depth + 2e-4)
-        return square
+        return (alt[rows] / depth - usual) ** 2 / (0.25 / depth + 2e-4)
 
     limit = 9 * max(1, sampled_quantile(squares(hets)) / MEDIAN_OF_SQUARE)
     for block in blocks(len(wanted)):
@@ -89,5 +88,4 @@ def _unmark_unfair(wanted: Mask, ref: Ints, alt: Ints) -> None:
 def _deepest(reads: Reads, wanted: Mask, pools: Ints) -> Ints:
     """The wanted row with most tumour reads in each of these pools that has one."""
     rows = pools[0] + np.flatnonzero(wanted[pools[0] : pools[-1]])
-    deepest: Ints = rows[best_rows(reads.tumor_ref[rows] + reads.tumor_alt[rows], run_of_rising(rows, pools))]
-    return deepest
+    return rows[best_rows(reads.tumor_ref[rows] + reads.tumor_alt[rows], run_of_rising(rows, pools))]

@@ -29,8 +29,7 @@ class Track:
 
     def noise_factor(self, logr: Floats) -> Floats:
         """How much noisier than at the tumour's mean an observation is at this level."""
-        factor: Floats = 1 + self.observations.tumor_noise_share * (np.exp2(-logr.clip(-5, 2)) - 1)
-        return factor
+        return 1 + self.observations.tumor_noise_share * (np.exp2(-logr.clip(-5, 2)) - 1)
 
     @property
     def drift(self) -> Floats:
