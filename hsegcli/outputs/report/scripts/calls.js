@@ -3,7 +3,7 @@
 import { closeUp } from "closeup";
 import { page } from "data";
 import { describeSpan } from "finder";
-import { column, columns, decimalColumns, lookColumn, shareColumn } from "table";
+import { PLACE_COLUMNS, column, columns, decimalColumns, lookColumn, shareColumn } from "table";
 import { fixed, percent, show, stretchText, words } from "text";
 
 const stateText = (known, major, minor) => (known ? `${major}+${minor}` : `${major + minor}`);
@@ -63,10 +63,9 @@ export function describePlace(place, { segments, arms }) {
 
 const CALL = lookColumn("call", page.calls);
 const LOH = column("loh", lohText);
-const PLACE = columns("chrom start end");
 
 const SEGMENT_COLUMNS = [
-  ...PLACE,
+  ...PLACE_COLUMNS,
   lookColumn("event", page.kinds),
   CALL,
   ...columns("total state"),
@@ -84,7 +83,7 @@ const geneColumns = ({ logr, genome }) => [
   { title: "close-up", value: (gene) => gene.logr, text: () => "", draw: (gene) => closeUp(gene, logr, genome) },
   ...decimalColumns("logr cell_fraction posterior"),
   ...columns("loci hets min_total max_total"),
-  ...PLACE,
+  ...PLACE_COLUMNS,
 ];
 
 const ARM_COLUMNS = [
@@ -96,7 +95,7 @@ const ARM_COLUMNS = [
   shareColumn("lost", page.calls.loss.color),
 ];
 
-const INHERITED_COLUMNS = [...PLACE, column("kind", words), ...columns("total loci")];
+const INHERITED_COLUMNS = [...PLACE_COLUMNS, column("kind", words), ...columns("total loci")];
 
 const describeInherited = (row) => `${stretchText(row)} · ${words(row.kind)}, not the tumour's`;
 

@@ -1,8 +1,8 @@
 // A gene's close-up in its row: the logR of its loci and of those on each side, evenly spaced, so that exons show.
 
-import { page } from "data";
 import { make } from "dom";
 import { largest, smallest } from "lists";
+import { geneColor } from "ruler";
 import { rowsWithin } from "tracks";
 
 const [WIDTH, HEIGHT] = [170, 30];
@@ -32,8 +32,7 @@ export function closeUp(gene, logr, genome) {
   pen.fillRect(0, down(0), WIDTH, 0.5);
   values.forEach((value, index) => {
     const row = start + index;
-    const own = gene.notable ? page.calls[gene.call].color : "#1c2430";
-    pen.fillStyle = row >= first && row < stop ? own : "#8892a0";
+    pen.fillStyle = row >= first && row < stop ? geneColor(gene) : "#8892a0";
     pen.fillRect(across(row + 0.5) - 1, down(value) - 1, 2, 2);
   });
   return canvas;

@@ -2,6 +2,7 @@
 
 import { page } from "data";
 import { addLegend, addSection } from "dom";
+import { pluck } from "lists";
 import { addPlot, axis, drawPlot, plain } from "plot";
 
 const SYMBOLS = { doubtful: "diamond", manual: "square" };
@@ -33,18 +34,23 @@ export async function addDistributions(parent, samples, open) {
 
 function verdictTraces(verdict, samples, size) {
   const { label, color } = page.verdicts[verdict];
-  const of = (name) => samples.map((sample) => sample[name]);
+  const names = pluck(samples, "sample");
   const histogram = (name, width) => ({
     type: "histogram",
     name: label,
-    x: of(name),
+    x: pluck(samples, name),
     xbins: { start: 0, size: width },
     marker: { color, opacity: 0.75, line: { color: "white", width: 1 } },
   });
   const points = {
     type: "scatter",
-    ...{ x: of("ploidy"), y: of("purity"), text: of("sample").map(plain), customdata: of("sample") },
-    ...{ xaxis: "x3", yaxis: "y3", mode: "markers" },
+    x: pluck(samples, "ploidy"),
+    y: pluck(samples, "purity"),
+    text: names.map(plain),
+    customdata: names,
+    xaxis: "x3",
+    yaxis: "y3",
+    mode: "markers",
     marker: { color, size, opacity: 0.7, symbol: SYMBOLS[verdict] ?? "circle" },
     hovertemplate: `%{text}<br>${label}: purity %{y:.2f}, ploidy %{x:.2f}<extra></extra>`,
   };

@@ -1,7 +1,7 @@
 // The ways to a place in the tracks: a row of a table, or the search box above them.
 
 import { addSection, make } from "dom";
-import { overlaps } from "genome";
+import { overlapping } from "genome";
 import { inNoSegment, parseQuery, search } from "search";
 import { Table } from "table";
 import { counted } from "text";
@@ -39,7 +39,7 @@ export function addFinder(viewer, describePlace, lists, examples = EXAMPLES) {
 
 // A named span, by the segments in it.
 export function describeSpan(span, segments, describe) {
-  const inside = segments.filter((segment) => overlaps(segment, span));
+  const inside = overlapping(segments, span);
   if (!inside.length) return inNoSegment(span.name);
   return `${span.name}: ${inside.length > 1 ? counted(inside.length, "segment") : describe(inside[0])}`;
 }

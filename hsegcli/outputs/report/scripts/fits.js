@@ -1,32 +1,39 @@
 // The choice of purity and ploidy: the landscape, and this fit beside its rivals.
 
 import { addSection, commandLine, make } from "dom";
-import { largest, smallest } from "lists";
+import { largest, pluck, smallest } from "lists";
 import { addPlot, axis, drawPlot } from "plot";
 import { fixed } from "text";
 
 export function addLandscape(parent, { title, purity, ploidy, shades, colors }, fits) {
   const section = addSection(parent, "landscape", "Purity and ploidy", `${title}. Darker is higher; 1 is this fit.`);
-  const of = (name) => fits.map((fit) => fit[name]);
   const surface = {
     type: "heatmap",
-    ...{ x: ploidy, y: purity, z: shades, zmin: 0, zmax: 1, colorscale: colors, showscale: false },
+    x: ploidy,
+    y: purity,
+    z: shades,
+    zmin: 0,
+    zmax: 1,
+    colorscale: colors,
+    showscale: false,
     hovertemplate: "purity %{y:.2f}, ploidy %{x:.2f}<extra></extra>",
   };
+  const inks = pluck(fits, "ink");
   const marks = {
-    ...{ x: of("ploidy"), y: of("purity"), text: of("number"), textfont: { color: of("ink") } },
+    x: pluck(fits, "ploidy"),
+    y: pluck(fits, "purity"),
+    text: pluck(fits, "number"),
+    textfont: { color: inks },
     mode: "markers+text",
     hoverinfo: "skip",
     cliponaxis: false,
-    marker: { size: 19, color: of("fill"), line: { width: 1, color: of("ink") } },
+    marker: { size: 19, color: pluck(fits, "fill"), line: { width: 1, color: inks } },
   };
   const spanning = (name, values) => axis(name, { range: [smallest(values), largest(values)] });
-  const axes = {
-    xaxis: spanning("ploidy", [...ploidy, ...marks.x]),
-    yaxis: spanning("purity", [...purity, ...marks.y]),
-  };
+  const xaxis = spanning("ploidy", [...ploidy, ...marks.x]);
+  const yaxis = spanning("purity", [...purity, ...marks.y]);
   const plot = addPlot(section);
-  return () => drawPlot(plot, [surface, marks], { height: 340, ...axes });
+  return () => drawPlot(plot, [surface, marks], { height: 340, xaxis, yaxis });
 }
 
 export function addFits(parent, fits) {

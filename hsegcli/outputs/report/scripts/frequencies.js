@@ -3,7 +3,7 @@
 import { page } from "data";
 import { addLegend, addSection, markedName } from "dom";
 import { overlaps } from "genome";
-import { bisect, clamp, largest } from "lists";
+import { bisect, clamp, largest, pluck } from "lists";
 import { LETTER, MARGIN, axis, boxTrace, plain } from "plot";
 import { fixed, percent } from "text";
 import { Viewer } from "viewer";
@@ -84,7 +84,7 @@ export class Frequencies {
   }
 
   #left() {
-    return Math.max(MARGIN.l, 24 + 1.1 * LETTER * Math.min(largest(this.names.map(({ length }) => length)), MAX_NAME));
+    return Math.max(MARGIN.l, 24 + 1.1 * LETTER * Math.min(largest(pluck(this.names, "length")), MAX_NAME));
   }
 
   #emptyTrack() {
@@ -118,7 +118,7 @@ export class Frequencies {
       },
       open: (pointer) => {
         const { sample, place } = this.#cellAt(pointer);
-        const order = rows.map((row) => row.sample).reverse();
+        const order = pluck(rows, "sample").reverse();
         this.open(sample.sample, { order, place });
       },
     };
@@ -140,7 +140,7 @@ export class Frequencies {
     const shown = this.regions.slice(first, last + 1);
     return {
       type: "heatmap",
-      x: [...shown.map(({ from }) => from), shown.at(-1).to].map((x) => clamp(x, view.from, view.to)),
+      x: [...pluck(shown, "from"), shown.at(-1).to].map((x) => clamp(x, view.from, view.to)),
       z: this.rows.map(({ sample }) => Array.from(this.calls.get(sample).slice(first, last + 1), Number)),
       ...{ zmin: -0.5, zmax: looks.length - 0.5, showscale: false, hoverinfo: "skip" },
       colorscale: looks.flatMap(({ color }, kind) => [kind, kind + 1].map((edge) => [edge / looks.length, color])),

@@ -8,9 +8,11 @@ const BAND = /^(?:chr)?(\d+|x|y)([pq][\d.]*)$/;
 const UNITS = { k: 1e3, m: 1e6 };
 
 export const overlaps = (one, other) => one.to > other.from && one.from < other.to;
+export const overlapping = (spans, other) => spans.filter((span) => overlaps(span, other));
 export const widthOf = ({ from, to }) => to - from;
 export const middleOf = ({ from, to }) => (from + to) / 2;
 export const partWithin = (span, view) => ({ from: Math.max(span.from, view.from), to: Math.min(span.to, view.to) });
+export const widened = ({ from, to }, least) => ({ from, to: Math.max(to, from + least) });
 
 const keyOf = (chrom) => shortName(chrom).toLowerCase();
 

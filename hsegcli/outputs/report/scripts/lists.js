@@ -11,16 +11,8 @@ export function bisect(items, past) {
   return low;
 }
 
+export const pluck = (rows, field) => rows.map((row) => row[field]);
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const largest = (values) => values.reduce((most, value) => Math.max(most, value), -Infinity);
 export const smallest = (values) => values.reduce((least, value) => Math.min(least, value), Infinity);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-
-// Of labels given in order of importance, those with room: `width` is in the units of their `x`.
-export function spacedOut(labels, width) {
-  const kept = [];
-  for (const label of labels) {
-    if (kept.every((other) => Math.abs(other.x - label.x) > (width(other) + width(label)) / 2)) kept.push(label);
-  }
-  return kept;
-}

@@ -2,6 +2,7 @@
 
 import { page } from "data";
 import { addSection, badge, button, make } from "dom";
+import { pluck } from "lists";
 import { Table, column, lookColumn } from "table";
 import { fixed, show } from "text";
 
@@ -18,7 +19,7 @@ export function addMembers(parent, names, samples, profiles, onsearch) {
     columns: names.map(columnOf),
     noun: "sample",
     examples: `a name, doubtful${names.includes("amplified") ? ", ERBB2" : ""}`,
-    pick: ({ sample }) => profiles.open(sample, { order: table.shown().map((row) => row.sample) }),
+    pick: ({ sample }) => profiles.open(sample, { order: pluck(table.shown(), "sample") }),
     onsearch,
   });
   const filters = [...Map.groupBy(samples, ({ verdict }) => verdict)].map(([verdict, { length }]) =>

@@ -3,12 +3,12 @@
 import { page, records } from "data";
 import { addHeading, addLegend, addSection } from "dom";
 import { addFinder, addList, describeSpan } from "finder";
-import { Genome, overlaps } from "genome";
+import { Genome, overlapping, widened } from "genome";
 import { clamp } from "lists";
 import { addMembers } from "members";
 import { axis, boxTrace, textTrace } from "plot";
 import { Profiles } from "profiles";
-import { column, columns, lookColumn } from "table";
+import { PLACE_COLUMNS, column, lookColumn } from "table";
 import { percent, show, stretchText } from "text";
 import { ALLELES, copiesTrack, pointedAt } from "tracks";
 import { addTree } from "tree";
@@ -60,8 +60,8 @@ function addAligned(view, aligned, build, profiles) {
 }
 
 function sharingTrack(segments, looks, view) {
-  const visible = segments.filter((segment) => overlaps(segment, view));
-  const box = ({ from, to }) => ({ from, to: Math.max(to, from + 1.5 * view.pixel), low: 0, high: 1 });
+  const visible = overlapping(segments, view);
+  const box = (segment) => ({ ...widened(segment, 1.5 * view.pixel), low: 0, high: 1 });
   const traces = Object.entries(looks)
     .reverse() // the rarer kinds on top
     .map(([kind, { color }]) => boxTrace(visible.filter(({ event }) => event === kind).map(box), color));
@@ -129,7 +129,7 @@ function segmentList(segments, aligned) {
     examples: "mirrored, private, TP53, 8q",
     rows: segments.toSorted((a, b) => order.indexOf(a.event) - order.indexOf(b.event)),
     columns: [
-      ...columns("chrom start end"),
+      ...PLACE_COLUMNS,
       lookColumn("event", aligned.looks),
       ...aligned.tumours.map(ofTumour),
       column("phased"),

@@ -1,6 +1,8 @@
 // What every Plotly figure shares. Users' text enters its labels only through `plain`.
 
 import { make } from "dom";
+import { widened } from "genome";
+import { pluck } from "lists";
 
 export const INK = "#1c2430";
 export const MARGIN = { l: 58, r: 12, t: 26, b: 42 };
@@ -46,14 +48,27 @@ export function boxTrace(boxes, fillcolor) {
 
 // Labels as one trace. Each has `x`, `y` and `text`, and may have a `color`.
 export function textTrace(labels) {
-  const [x, y, text] = ["x", "y", "text"].map((name) => labels.map((label) => label[name]));
+  const text = pluck(labels, "text").map(plain);
   const textfont = { ...SMALL, color: labels.map(({ color }) => color ?? INK) };
-  return { x, y, text: text.map(plain), textfont, mode: "text", hoverinfo: "skip" };
+  return { x: pluck(labels, "x"), y: pluck(labels, "y"), text, textfont, mode: "text", hoverinfo: "skip" };
+}
+
+// Along the x axis, with a letter's space to spare.
+export const labelWidth = (text, pixel) => (text.length + 1) * LETTER * pixel;
+
+// Of labels given in order of importance, those with room.
+export function spacedOut(labels, pixel) {
+  const halfWidth = ({ text }) => labelWidth(text, pixel) / 2;
+  const kept = [];
+  for (const label of labels) {
+    if (kept.every((other) => Math.abs(other.x - label.x) > halfWidth(other) + halfWidth(label))) kept.push(label);
+  }
+  return kept;
 }
 
 // A level line for each span that has a level, at least two pixels long so that focal events show at any zoom.
 export function levelTrace(spans, level, pixel, line) {
-  const x = spans.flatMap(({ from, to }) => [from, Math.max(to, from + 2 * pixel), null]);
+  const x = spans.flatMap((span) => [span.from, widened(span, 2 * pixel).to, null]);
   const y = spans.flatMap((span) => [level(span), level(span), null]);
   return { x, y, line, mode: "lines", hoverinfo: "skip" };
 }

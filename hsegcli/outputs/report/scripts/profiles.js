@@ -2,12 +2,13 @@
 
 import { page, unpack } from "data";
 import { button, byId, make } from "dom";
+import { pluck } from "lists";
 import { showSample } from "sample";
 
 export class Profiles {
   // `samples` has a row for each of the page's profiles.
   constructor(samples, builds) {
-    const names = samples.map(({ sample }) => sample);
+    const names = pluck(samples, "sample");
     Object.assign(this, { names, builds, order: names, shown: Promise.resolve() });
     history.scrollRestoration = "manual";
     addEventListener("hashchange", () => this.follow());

@@ -1,9 +1,9 @@
 // Where a view of the genome is: the genes, arms and bands above it, and the chromosomes or megabases below.
 
 import { page } from "data";
-import { middleOf, overlaps, partWithin, widthOf } from "genome";
-import { clamp, spacedOut } from "lists";
-import { LETTER, axis, boxTrace, plain, textTrace } from "plot";
+import { middleOf, overlapping, partWithin, widened, widthOf } from "genome";
+import { clamp } from "lists";
+import { INK, LETTER, axis, boxTrace, labelWidth, plain, spacedOut, textTrace } from "plot";
 import { shortName } from "text";
 
 export const RULER_HEIGHT = 46; // pixels
@@ -12,9 +12,12 @@ const MAX_BANDS = 100;
 const MAX_GENES = 40; // in view; of more, only those with a `notable` call are named
 const MAX_TICKS = 12;
 
+export const geneColor = ({ notable, call }) => (notable ? page.calls[call].color : INK);
+
 export function rulerTraces(genome, view) {
-  const inView = (spans) => spans.filter((span) => overlaps(span, view));
-  const [arms, bands, genes] = [genome.arms, genome.bands, genome.genes].map(inView);
+  const arms = overlapping(genome.arms, view);
+  const bands = overlapping(genome.bands, view);
+  const genes = overlapping(genome.genes, view);
   const isShort = ({ name }) => name.endsWith("p");
   const isDark = ({ stain }) => stain !== "gneg";
   return [
@@ -42,19 +45,13 @@ function lineTraces(regions, isDark, line, view) {
 
 // The genes come in order of importance, so those without room are the lesser ones.
 function geneTraces(genes, view) {
-  const width = ({ text }) => (text.length + 1) * LETTER * view.pixel;
   const labels = genes.map((gene) => {
-    const label = { text: gene.gene, y: GENES + 0.65, color: gene.notable ? page.calls[gene.call].color : null };
-    const x = middleOf(partWithin(gene, view));
-    return { ...label, x: clamp(x, view.from + width(label) / 2, view.to - width(label) / 2) };
+    const half = labelWidth(gene.gene, view.pixel) / 2;
+    const x = clamp(middleOf(partWithin(gene, view)), view.from + half, view.to - half);
+    return { x, y: GENES + 0.65, text: gene.gene, color: geneColor(gene) };
   });
-  const boxes = genes.map(({ from, to }) => ({
-    from,
-    to: Math.max(to, from + view.pixel),
-    low: GENES,
-    high: GENES + 0.2,
-  }));
-  return [boxTrace(boxes, "#3a4556"), textTrace(spacedOut(labels, width))];
+  const boxes = genes.map((gene) => ({ ...widened(gene, view.pixel), low: GENES, high: GENES + 0.2 }));
+  return [boxTrace(boxes, "#3a4556"), textTrace(spacedOut(labels, view.pixel))];
 }
 
 export const rulerAxis = (domain) => axis("", { domain, range: [0, 3.1], visible: false });
@@ -87,7 +84,7 @@ export function positionAxis(genome, view) {
   if (inside) {
     return axis(`Mb of chromosome ${plain(shortName(inside.name))}`, { ...settings, ...megabases(inside, view) });
   }
-  const shown = genome.large.filter((chromosome) => overlaps(chromosome, view));
+  const shown = overlapping(genome.large, view);
   const tickvals = shown.map((chromosome) => middleOf(partWithin(chromosome, view)));
   const ticktext = shown.map(({ name }) => plain(shortName(name)));
   return axis("chromosome", { ...settings, tickvals, ticktext, tickfont: { size: 11 } });

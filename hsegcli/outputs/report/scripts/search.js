@@ -1,9 +1,9 @@
 // Finds rows by the places and the words of a query, and says why when there is none.
 
 import { page } from "data";
-import { middleOf, overlaps } from "genome";
+import { middleOf, overlapping, overlaps } from "genome";
 import { bisect } from "lists";
-import { counted } from "text";
+import { counted, withoutThousands } from "text";
 
 const FILLERS = new Set(["chromosome", "chr", "arm", "gene", "on", "in", "at", "of", "and"]);
 const SYNONYMS = new Map(
@@ -28,9 +28,8 @@ export const inNoSegment = (where) => `${where} is in no segment: no locus was m
 
 // A row must lie in any of `places`, and show all of `words`. Without a genome, nothing is a place.
 export function parseQuery(text, genome) {
-  const tidy = text
+  const tidy = withoutThousands(text)
     .toLowerCase()
-    .replace(/(?<=\d),(?=\d{3})/g, "")
     .replace(/(?<=\d) (?=[km]b\b)/g, "")
     .replace(/\s*([:+])\s*/g, "$1")
     .replace(/\s*[-–]\s*(?=\d)/g, "-");
@@ -85,7 +84,7 @@ function whyNoWord({ noun, genome }, word) {
 // The segments on either side of a place, on its chromosome.
 function neighbours({ rows, genome }, place) {
   const chromosome = genome.chromosomeAt(middleOf(place));
-  const own = rows.filter((row) => overlaps(row, chromosome)).sort((a, b) => a.from - b.from);
+  const own = overlapping(rows, chromosome).sort((a, b) => a.from - b.from);
   const next = bisect(own, ({ from }) => from >= place.to);
   return own.slice(Math.max(next - 1, 0), next + 1);
 }

@@ -3,7 +3,7 @@
 import { button, make, swatch } from "dom";
 import { clamp } from "lists";
 import { parseQuery, search } from "search";
-import { fixed, percent, show, words } from "text";
+import { fixed, percent, show, withoutThousands, words } from "text";
 
 const PAGE_ROWS = 200;
 const STEPS = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
@@ -16,6 +16,7 @@ export function column(name, format = show, title = words(name)) {
 
 export const columns = (names, format) => names.split(" ").map((name) => column(name, format));
 export const decimalColumns = (names) => columns(names, fixed);
+export const PLACE_COLUMNS = columns("chrom start end");
 
 // Of a field whose values are keys of `looks`, which gives their labels, colours and order.
 export function lookColumn(name, looks, draw = swatch) {
@@ -66,13 +67,7 @@ export class Table {
   textOf(row) {
     if (!this.texts.has(row)) {
       const shown = [...this.columns.map(({ text }) => text(row)), row.keywords ?? ""];
-      this.texts.set(
-        row,
-        shown
-          .join(" ")
-          .toLowerCase()
-          .replace(/(?<=\d),(?=\d{3})/g, ""),
-      );
+      this.texts.set(row, withoutThousands(shown.join(" ")).toLowerCase());
     }
     return this.texts.get(row);
   }

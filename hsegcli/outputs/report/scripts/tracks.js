@@ -1,9 +1,9 @@
 // One sample's tracks: logR, logOR or BAF, and copies. Each scales to what is in view.
 
 import { page } from "data";
-import { middleOf, overlaps, partWithin, widthOf } from "genome";
-import { bisect, largest, smallest, spacedOut, sum } from "lists";
-import { INK, LETTER, axis, levelTrace, textTrace } from "plot";
+import { middleOf, overlapping, partWithin, widthOf } from "genome";
+import { bisect, largest, pluck, smallest, sum } from "lists";
+import { INK, axis, levelTrace, spacedOut, textTrace } from "plot";
 
 const MAX_DRAWN = 4000; // points a track; zooming in brings back the rest
 const FEW = 600; // points, which are drawn larger and all fit on the axis
@@ -26,15 +26,15 @@ export function unpackPoints({ steps, hundredths, ...rest }) {
 
 // `signal` has points, and a `mirror` if the fit has a second band at mirror - level.
 export function signalTrack(signal, segments, level, view) {
-  const visible = segments.filter((segment) => overlaps(segment, view));
+  const visible = overlapping(segments, view);
   const points = thin(signal, visible, view);
   const bands = signal.mirror == null ? [level] : [level, (segment) => signal.mirror - level(segment)];
   const scaling = points.length > FEW ? visible.filter((segment) => isWide(segment, view)) : visible;
   const range = signal.range ?? rangeOf(points, bands.flatMap((band) => scaling.map(band)).filter(Number.isFinite));
-  const marker = points.length > FEW ? { size: 2.5, opacity: 0.6 } : { size: 5, opacity: 0.9 };
+  const dot = points.length > FEW ? { size: 2.5, opacity: 0.6 } : { size: 5, opacity: 0.9 };
   const clouds = [...Map.groupBy(points, ({ event }) => event)].map(([event, some]) => {
-    const [x, y] = [some.map(({ x }) => x), some.map(({ y }) => y)];
-    return { x, y, mode: "markers", hoverinfo: "skip", marker: { ...marker, color: pointColor(event) } };
+    const marker = { ...dot, color: pointColor(event) };
+    return { x: pluck(some, "x"), y: pluck(some, "y"), marker, mode: "markers", hoverinfo: "skip" };
   });
   const lines = bands.map((band) => levelTrace(visible, band, view.pixel, FIT));
   return {
@@ -57,7 +57,7 @@ function offScale(segments, value, [low, high], view, limits = [low, high]) {
       const text = `${arrow}${Number(value(segment).toFixed(1))}`;
       return { x: middleOf(partWithin(segment, view)), y: low + share * (high - low), text };
     });
-  return textTrace(spacedOut(labels, ({ text }) => (text.length + 1) * LETTER * view.pixel));
+  return textTrace(spacedOut(labels, view.pixel));
 }
 
 // Means of neighbours, which never cross a segment's end. Of two bands a mean would hide both, so one point stands in.
@@ -88,7 +88,7 @@ const highest = ({ levels }) => largest(Object.values(levels).flat().filter(Numb
 
 // A segment's `levels` give, for each of ALLELES that it has, the copies in its two states.
 export function copiesTrack(title, segments, view) {
-  const visible = segments.filter((segment) => overlaps(segment, view));
+  const visible = overlapping(segments, view);
   const held = visible.filter((segment) => isWide(segment, view) || highest(segment) <= USUAL_COPIES);
   const top = largest([3, ...held.map(highest)]);
   const range = [-0.1 * top, 1.2 * top];
@@ -113,6 +113,6 @@ function alleleTraces(segments, allele, top, pixel) {
 
 // Of the spans within two pixels of the pointer, the shortest, as it is the hardest to point at.
 export function pointedAt(spans, { x, pixel }) {
-  const near = spans.filter((span) => overlaps(span, { from: x - 2 * pixel, to: x + 2 * pixel }));
+  const near = overlapping(spans, { from: x - 2 * pixel, to: x + 2 * pixel });
   return near.sort((a, b) => widthOf(a) - widthOf(b))[0];
 }

@@ -1,7 +1,7 @@
 // The tree of a patient's samples.
 
 import { addSection } from "dom";
-import { largest } from "lists";
+import { largest, pluck } from "lists";
 import { INK, LETTER, MARGIN, addPlot, axis, drawPlot, plain } from "plot";
 
 const ROW = 40; // pixels
@@ -24,13 +24,14 @@ export async function addTree(parent, limbs, open) {
   const plot = await drawPlot(addPlot(section), [lines, counts, names], {
     height: ROW * leaves.length + MARGIN.t + MARGIN.b,
     margin: { ...MARGIN, r: 30 + 1.2 * LETTER * Math.min(largest(leaves.map(({ sample }) => sample.length)), 60) },
-    xaxis: axis("events", { range: [0, Math.max(largest(limbs.map(({ end }) => end)), 1)], showgrid: false }),
+    xaxis: axis("events", { range: [0, Math.max(largest(pluck(limbs, "end")), 1)], showgrid: false }),
     yaxis: axis("", { range: [leaves.length - 0.5, -0.5], visible: false }),
   });
   plot.on("plotly_click", ({ points: [point] }) => open(leaves[point.pointIndex].sample));
 }
 
 function labels(limbs, x, field, textposition) {
-  const [y, text] = [limbs.map(({ row }) => row), limbs.map((limb) => plain(limb[field]))];
+  const y = pluck(limbs, "row");
+  const text = pluck(limbs, field).map(plain);
   return { x: limbs.map(x), y, text, textposition, mode: "text", hoverinfo: "skip", cliponaxis: false };
 }
