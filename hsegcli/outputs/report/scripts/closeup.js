@@ -11,19 +11,18 @@ const LEAST_FLANK = 12; // points
 export function closeUp(gene, logr, genome) {
   if (!("from" in gene)) return "";
   const [first, stop] = rowsWithin(logr, gene);
-  const [lowest, highest] = rowsWithin(logr, genome.chromosomeAt(gene.to));
+  const [chromosomeFirst, chromosomeStop] = rowsWithin(logr, genome.chromosomeAt(gene.to));
   const flank = Math.max(LEAST_FLANK, (stop - first) >> 1);
-  const start = Math.max(first - flank, lowest);
-  const values = logr.y.slice(start, Math.min(stop + flank, highest));
-  const [low, high] = [Math.min(smallest(values), -1), Math.max(largest(values), 1)];
+  const start = Math.max(first - flank, chromosomeFirst);
+  const values = logr.y.slice(start, Math.min(stop + flank, chromosomeStop));
+  const low = Math.min(smallest(values), -1);
+  const high = Math.max(largest(values), 1);
   const across = (row) => (WIDTH * (row - start)) / values.length;
   const down = (value) => 2 + ((HEIGHT - 4) * (high - value)) / (high - low);
 
   const canvas = make("canvas", { width: 2 * WIDTH, height: 2 * HEIGHT, style: `width: ${WIDTH}px` });
-  Object.assign(canvas, {
-    role: "img",
-    title: `logR from ${low} to ${high}. The gene is shaded, and the line is at 0.`,
-  });
+  canvas.role = "img";
+  canvas.title = `logR from ${low} to ${high}. The gene is shaded, and the line is at 0.`;
   const pen = canvas.getContext("2d");
   pen.scale(2, 2);
   pen.fillStyle = "#ffc83d55";

@@ -13,7 +13,8 @@ export async function addDistributions(parent, samples, open) {
   if (!fitted.length) return;
   const section = addSection(parent, "distributions", "Purity and ploidy", "A point opens its sample.");
   const groups = [...Map.groupBy(fitted, ({ verdict }) => verdict)].reverse(); // the doubtful ones on top
-  const traces = groups.flatMap(([verdict, some]) => verdictTraces(verdict, some, fitted.length > 1000 ? 4 : 8));
+  const pointSize = fitted.length > 1000 ? 4 : 8;
+  const traces = groups.flatMap(([verdict, some]) => verdictTraces(verdict, some, pointSize));
   const axes = {
     xaxis: axis("purity", { range: [0, 1.05] }),
     yaxis: axis("samples"),
@@ -25,11 +26,8 @@ export async function addDistributions(parent, samples, open) {
   const grid = { rows: 1, columns: 3, pattern: "independent" };
   const plot = await drawPlot(addPlot(section), traces, { height: 300, grid, barmode: "stack", ...axes });
   plot.on("plotly_click", ({ points: [point] }) => point.data.type === "scatter" && open(point.customdata));
-  addLegend(
-    section,
-    "",
-    groups.map(([verdict]) => page.verdicts[verdict]),
-  );
+  const looks = groups.map(([verdict]) => page.verdicts[verdict]);
+  addLegend(section, "", looks);
 }
 
 function verdictTraces(verdict, samples, size) {

@@ -30,7 +30,8 @@ export function addFinder(viewer, describePlace, lists, examples = EXAMPLES) {
       viewer.status.replaceChildren(make("span", { className: "note" }, note));
       return;
     }
-    current = current === null ? 0 : (current + found.length + (shiftKey ? -1 : 1)) % found.length;
+    const step = shiftKey ? -1 : 1;
+    current = current === null ? 0 : (current + step + found.length) % found.length;
     const count = found.length > 1 ? `${current + 1} of ${found.length} (Enter for the next) · ` : "";
     viewer.pick(found[current], count + describe(found[current]));
   };

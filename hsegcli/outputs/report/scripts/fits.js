@@ -43,11 +43,8 @@ export function addFits(parent, fits) {
 }
 
 function fitRow({ number, label, purity, ploidy, probability, probability_text, command }) {
-  const row = make(
-    "div",
-    { className: "fit" },
-    make("b", {}, `${label}: purity ${fixed(purity)}, ploidy ${fixed(ploidy)}`),
-  );
+  const title = make("b", {}, `${label}: purity ${fixed(purity)}, ploidy ${fixed(ploidy)}`);
+  const row = make("div", { className: "fit" }, title);
   if (probability != null) row.append(make("meter", { value: probability }), `probability ${probability_text}`);
   if (number === 1) row.append(make("div", { className: "hint" }, "Shown on this page."));
   if (command) row.append(commandLine(command));

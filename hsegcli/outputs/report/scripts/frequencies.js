@@ -42,10 +42,9 @@ function shareTrack({ shares, stacks, looks }, bands) {
 export class Frequencies {
   // `events` is as cohort/report.py describes it. `open(sample, { order, place })` answers a click on a cell.
   constructor(parent, genome, events, samples, open) {
-    Object.assign(this, { genome, events, open });
+    Object.assign(this, { events, samples, open });
     this.calls = new Map(events.map.calls);
     this.regions = events.map.by === "arm" ? genome.arms : genome.bands;
-    this.samples = samples;
     // A search must not change it, or the box that is typed in would move.
     this.height = this.calls.size <= MAX_NAMED ? Math.max(ROW * this.calls.size, 40) : UNNAMED_ROWS;
     this.#order();
@@ -53,10 +52,9 @@ export class Frequencies {
     const shares = shareTrack(events, genome.bands);
     const tracks = (view) => [shares, this.rows.length ? this.#mapTrack(view) : this.#emptyTrack()];
     this.viewer = new Viewer(section, genome, { tracks, left: () => this.#left(), onpick: (span) => this.#pick(span) });
-    const marked = Object.entries(page.verdicts).filter(
-      ([name]) => name !== "sound" && this.rows.some(({ verdict }) => verdict === name),
-    );
-    const arrows = marked.map(([, look]) => ({ ...look, symbol: "▶" }));
+    const present = new Set(pluck(this.rows, "verdict"));
+    const marked = Object.keys(page.verdicts).filter((verdict) => verdict !== "sound" && present.has(verdict));
+    const arrows = marked.map((verdict) => ({ ...page.verdicts[verdict], symbol: "▶" }));
     addLegend(section, "", [...events.looks.filter(({ label }) => label), ...arrows]);
   }
 
@@ -84,7 +82,8 @@ export class Frequencies {
   }
 
   #left() {
-    return Math.max(MARGIN.l, 24 + 1.1 * LETTER * Math.min(largest(pluck(this.names, "length")), MAX_NAME));
+    const letters = Math.min(largest(pluck(this.names, "length")), MAX_NAME);
+    return Math.max(MARGIN.l, 24 + 1.1 * LETTER * letters);
   }
 
   #emptyTrack() {
@@ -136,13 +135,17 @@ export class Frequencies {
 
   #heatMap(view) {
     const { looks } = this.events;
-    const [first, last] = [regionAt(this.regions, view.from), regionAt(this.regions, view.to)];
-    const shown = this.regions.slice(first, last + 1);
+    const first = regionAt(this.regions, view.from);
+    const stop = regionAt(this.regions, view.to) + 1;
+    const shown = this.regions.slice(first, stop);
     return {
       type: "heatmap",
       x: [...pluck(shown, "from"), shown.at(-1).to].map((x) => clamp(x, view.from, view.to)),
-      z: this.rows.map(({ sample }) => Array.from(this.calls.get(sample).slice(first, last + 1), Number)),
-      ...{ zmin: -0.5, zmax: looks.length - 0.5, showscale: false, hoverinfo: "skip" },
+      z: this.rows.map(({ sample }) => Array.from(this.calls.get(sample).slice(first, stop), Number)),
+      zmin: -0.5,
+      zmax: looks.length - 0.5,
+      showscale: false,
+      hoverinfo: "skip",
       colorscale: looks.flatMap(({ color }, kind) => [kind, kind + 1].map((edge) => [edge / looks.length, color])),
     };
   }
@@ -159,11 +162,8 @@ export class Frequencies {
   // An arrow in the margin points at each sample that is not sound.
   #verdictArrows({ from }) {
     const y = [...this.rows.keys()].filter((row) => this.rows[row].verdict !== "sound");
-    const marker = {
-      symbol: "arrow-right",
-      size: 8,
-      color: y.map((row) => page.verdicts[this.rows[row].verdict].color),
-    };
+    const color = y.map((row) => page.verdicts[this.rows[row].verdict].color);
+    const marker = { symbol: "arrow-right", size: 8, color };
     return { x: y.map(() => from), y, marker, mode: "markers", cliponaxis: false, hoverinfo: "skip" };
   }
 }

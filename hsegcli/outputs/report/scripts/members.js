@@ -25,15 +25,8 @@ export function addMembers(parent, names, samples, profiles, onsearch) {
   const filters = [...Map.groupBy(samples, ({ verdict }) => verdict)].map(([verdict, { length }]) =>
     button(`${show(length)} ${page.verdicts[verdict].label}`, () => table.searchFor(`verdict:${verdict}`)),
   );
-  if (filters.length > 1)
-    table.count.before(
-      make(
-        "nav",
-        {},
-        button("All", () => table.searchFor("")),
-        ...filters,
-      ),
-    );
+  const all = button("All", () => table.searchFor(""));
+  if (filters.length > 1) table.count.before(make("nav", {}, all, ...filters));
 }
 
 // A sheet's cells are text, and sort as numbers where they are.
@@ -45,15 +38,13 @@ function sheetColumn(name) {
   return { ...column(name, show, name.slice(FROM_SHEET.length)), value };
 }
 
+const cutShort = (text) => make("div", { className: "cut", title: text }, text);
+
 function columnOf(name) {
   if (name.startsWith(FROM_SHEET)) return sheetColumn(name);
   if (name === "verdict") return lookColumn(name, page.verdicts, badge);
   if (name === "purity") return column(name, (purity) => (purity && purity < 0.1 ? purity.toFixed(3) : fixed(purity)));
   if (name === "probability") return { ...column(name), text: (row) => row.probability_text ?? show(null) };
-  if (LONG.has(name))
-    return {
-      ...column(name),
-      draw: (row) => make("div", { className: "cut", title: row[name] ?? "" }, row[name] ?? ""),
-    };
+  if (LONG.has(name)) return { ...column(name), draw: (row) => cutShort(row[name] ?? "") };
   return column(name, DECIMALS.has(name) ? fixed : show);
 }

@@ -39,23 +39,20 @@ function addAligned(view, aligned, build, profiles) {
   const segments = genome.place(aligned.segments);
   const section = addSection(view, "genome", "The tumours, aligned", "A click on a track opens its sample there.");
   const height = clamp(TRACKS_HEIGHT / tumours.length, 70, 160);
-  const describe = (pointer) => [pointedAt(segments, pointer)].filter(Boolean).flatMap((one) => lines(one, aligned));
-  const makers = tumours.map((tumour, index) => tumourTrack(tumour, ownSegments(segments, index), profiles));
-  const tracks = (shown) =>
-    [sharingTrack(segments, looks, shown), ...makers.map((make) => make(shown))].map((track) => ({
-      height,
-      describe,
-      ...track,
-    }));
+  const tumourTracks = tumours.map((tumour, index) => tumourTrack(tumour, ownSegments(segments, index), profiles));
+  function describe(pointer) {
+    const segment = pointedAt(segments, pointer);
+    return segment ? segmentLines(segment, aligned) : [];
+  }
+  function tracks(shown) {
+    const copies = tumourTracks.map((trackOf) => ({ ...trackOf(shown), height, describe }));
+    return [{ ...sharingTrack(segments, looks, shown), describe }, ...copies];
+  }
   const viewer = new Viewer(section, genome, { tracks });
   addLegend(section, "", [...HAPLOTYPES, ...Object.values(looks)]);
   const list = addList(view, viewer, segmentList(segments, aligned));
-  addFinder(
-    viewer,
-    (place) => describeSpan(place, segments, list.describe),
-    [list],
-    "MYC, 8q, 8:128,748,315, mirrored",
-  );
+  const describePlace = (place) => describeSpan(place, segments, list.describe);
+  addFinder(viewer, describePlace, [list], "MYC, 8q, 8:128,748,315, mirrored");
   return viewer;
 }
 
@@ -92,10 +89,10 @@ function tumourTrack({ name, verdict, caption }, segments, profiles) {
   }
   return (view) => {
     const track = copiesTrack("copies", segments, view);
-    const [low, top] = track.axis.range;
-    track.axis.range = [low, 1.2 * top];
-    const title = textTrace([{ x: view.from, y: 1.2 * top, text: caption, color }]);
-    return { ...track, traces: [...track.traces, { ...title, textposition: "bottom right" }], open };
+    track.axis.range[1] *= 1.2; // room for the caption
+    const title = textTrace([{ x: view.from, y: track.axis.range[1], text: caption, color }]);
+    track.traces.push({ ...title, textposition: "bottom right" });
+    return { ...track, open };
   };
 }
 
@@ -105,7 +102,7 @@ function copiesText(copies) {
   return `${a}+${b}${cellFraction < 1 ? ` in ${percent(cellFraction)}` : ""}`;
 }
 
-function lines(segment, { tumours, looks }) {
+function segmentLines(segment, { tumours, looks }) {
   const carriers = segment.samples.length ? `: ${segment.samples.join(", ")}` : "";
   return [
     stretchText(segment),
@@ -135,6 +132,6 @@ function segmentList(segments, aligned) {
       column("phased"),
       carriers,
     ],
-    describe: (segment) => lines(segment, aligned).join(" · "),
+    describe: (segment) => segmentLines(segment, aligned).join(" · "),
   };
 }

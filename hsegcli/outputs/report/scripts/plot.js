@@ -3,6 +3,7 @@
 import { make } from "dom";
 import { widened } from "genome";
 import { pluck } from "lists";
+import { wrap } from "text";
 
 export const INK = "#1c2430";
 export const MARGIN = { l: 58, r: 12, t: 26, b: 42 };
@@ -27,16 +28,16 @@ export function drawPlot(plot, traces, settings) {
 // A picture leaves the page, so it takes the title and the verdict with it.
 function savePicture(plot) {
   const view = plot.closest(".view");
-  const [name, label, reasons] = ["h1", ".verdict .badge", ".verdict div"].map((part) => view.querySelector(part));
-  const line = new RegExp(`\\S.{0,${Math.floor(plot.clientWidth / LETTER)}}(?=\\s|$)|\\S+`, "g");
-  const lines = reasons.innerText.match(line) ?? [];
-  const text = [`<b>${plain(name.textContent)}: ${plain(label.textContent)}</b>`, ...lines.map(plain)].join("<br>");
-  const room = 18 * (lines.length + 2);
+  const name = view.querySelector("h1").textContent;
+  const verdict = view.querySelector(".verdict .badge").textContent;
+  const reasons = wrap(view.querySelector(".verdict div").innerText, Math.floor(plot.clientWidth / LETTER));
+  const text = [`<b>${plain(name)}: ${plain(verdict)}</b>`, ...reasons.map(plain)].join("<br>");
+  const titleHeight = 18 * (reasons.length + 2);
   const { margin, height } = plot.layout;
   const title = { text, font: { size: 12 }, x: 0.01, y: 1, yanchor: "top", pad: { t: 20 } };
-  const layout = { ...plot.layout, title, margin: { ...margin, t: margin.t + room } };
-  const size = { width: plot.clientWidth, height: height + room, scale: 2 };
-  return Plotly.downloadImage({ data: plot.data, layout }, { format: "png", filename: name.textContent, ...size });
+  const layout = { ...plot.layout, title, margin: { ...margin, t: margin.t + titleHeight } };
+  const size = { width: plot.clientWidth, height: height + titleHeight, scale: 2 };
+  return Plotly.downloadImage({ data: plot.data, layout }, { format: "png", filename: name, ...size });
 }
 
 // Boxes as one filled trace. Each has `from` and `to` along the x axis, and `low` and `high`.

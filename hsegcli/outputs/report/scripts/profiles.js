@@ -25,13 +25,15 @@ export class Profiles {
 
   // One change at a time, however fast the keys are pressed.
   follow() {
-    return (this.shown = this.shown.then(() => this.#show()).catch(reportError));
+    this.shown = this.shown.then(() => this.#show()).catch(reportError);
+    return this.shown;
   }
 
   async #show() {
     const name = new URLSearchParams(location.hash.slice(1)).get("sample");
-    const [main, view] = [byId("main"), byId("profile")];
-    const stepper = view.querySelector("nav :focus")?.textContent;
+    const main = byId("main");
+    const view = byId("profile");
+    const focusedStep = view.querySelector("nav :focus")?.textContent;
     this.current = this.names.includes(name) ? name : null;
     view.querySelectorAll(".js-plotly-plot").forEach(Plotly.purge);
     view.replaceChildren();
@@ -41,8 +43,9 @@ export class Profiles {
     const steps = this.#steps(name);
     view.append(make("nav", { className: "steps" }, ...steps));
     scrollTo(0, 0);
-    (steps.find((step) => step.textContent === stepper && !step.disabled) ?? steps[0]).focus();
-    await showSample(view, await unpack(page.profiles[this.names.indexOf(name)]), this.builds, this.place);
+    (steps.find((step) => step.textContent === focusedStep && !step.disabled) ?? steps[0]).focus();
+    const sample = await unpack(page.profiles[this.names.indexOf(name)]);
+    await showSample(view, sample, this.builds, this.place);
     view.firstElementChild.dataset.ready = "true";
   }
 

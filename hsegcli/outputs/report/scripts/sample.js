@@ -34,7 +34,8 @@ function readProfile(sample, build) {
   for (const rows of [segments, arms, germline]) genome.place(rows);
   [...segments, ...genes, ...arms].forEach(calls.addKeywords);
   [...segments, ...genes].forEach(calls.addStates);
-  const [logr, allelic] = [sample.logr, sample.allelic].map(unpackPoints);
+  const logr = unpackPoints(sample.logr);
+  const allelic = unpackPoints(sample.allelic);
   return { genome, segments, genes, arms, germline, logr, allelic, base: sample.base };
 }
 
@@ -64,18 +65,15 @@ function addViewer(view, { genome, segments, logr, allelic }) {
       copiesTrack(copies, segments, shown),
     ].map((track) => ({ ...track, height, describe }));
   }
-  const viewer = new Viewer(section, genome, { tracks, widen: (span) => withEvidence(span, logr, segments) });
+  const viewer = new Viewer(section, genome, { tracks, widen: (span) => withNearestPoints(span, logr, segments) });
   const present = Object.entries(page.kinds).filter(([kind]) => segments.some(({ event }) => event === kind));
-  addLegend(
-    section,
-    "Against the germline:",
-    present.map(([kind, { label }]) => ({ label, color: pointColor(kind) })),
-  );
+  const looks = present.map(([kind, { label }]) => ({ label, color: pointColor(kind) }));
+  addLegend(section, "Against the germline:", looks);
   return viewer;
 }
 
 // A span with hardly a point is shown with the nearest ones, unless it is a whole segment.
-function withEvidence(span, logr, segments) {
+function withNearestPoints(span, logr, segments) {
   const [first, stop] = rowsWithin(logr, span);
   if (stop - first >= LEAST_POINTS || segments.includes(span)) return span;
   const near = logr.x.slice(Math.max(first - LEAST_POINTS / 2, 0), stop + LEAST_POINTS / 2);
@@ -101,11 +99,11 @@ function addChoice(view, { landscape, fits }) {
 function addQuality(view, { quality, command }) {
   const section = addSection(view, "quality", "Quality control");
   const groups = Object.entries(quality).map(([title, figures]) => {
-    const pairs = Object.entries(figures).map(([name, value]) => [
-      make("dt", {}, words(name)),
-      make("dd", {}, show(value)),
-    ]);
-    return make("div", {}, make("h3", {}, title), make("dl", {}, ...pairs.flat()));
+    const list = make("dl");
+    for (const [name, value] of Object.entries(figures)) {
+      list.append(make("dt", {}, words(name)), make("dd", {}, show(value)));
+    }
+    return make("div", {}, make("h3", {}, title), list);
   });
   section.append(make("div", { className: "groups" }, ...groups));
   if (command) section.append(make("h3", {}, "Made by"), commandLine(command));

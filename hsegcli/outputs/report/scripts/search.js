@@ -35,7 +35,8 @@ export function parseQuery(text, genome) {
     .replace(/\s*[-–]\s*(?=\d)/g, "-");
   const tokens = tidy.split(/[\s,;"“”]+/).filter(Boolean);
   const query = { places: [], words: [], problem: "" };
-  for (const token of tokens.filter((one) => !genome || tokens.length === 1 || !FILLERS.has(one))) {
+  for (const token of tokens) {
+    if (genome && tokens.length > 1 && FILLERS.has(token)) continue;
     const { places, problem } = genome?.locate(token) ?? {};
     if (places) query.places.push(...places);
     else if (problem) query.problem = problem;
@@ -44,10 +45,12 @@ export function parseQuery(text, genome) {
   return query;
 }
 
+const escapePattern = (text) => text.replace(/[^a-z0-9]/g, "[\\$&]");
+
 // Whether a word of `text` starts with `word`, in the singular or by another name. A state must be whole.
 function wordTest(word) {
-  const forms = [word, SYNONYMS.get(word) ?? word.replace(/(?<=[a-z]{3})s$/, "").replaceAll("_", " ")];
-  const choices = forms.map((form) => form.replace(/[^a-z0-9]/g, "[\\$&]")).join("|");
+  const singular = word.replace(/(?<=[a-z]{3})s$/, "").replaceAll("_", " ");
+  const choices = [word, SYNONYMS.get(word) ?? singular].map(escapePattern).join("|");
   const pattern = new RegExp(`(?<![a-z0-9])(${choices})${STATE.test(word) ? "(?!\\d)" : ""}`);
   return (text) => pattern.test(text);
 }

@@ -21,7 +21,8 @@ export const PLACE_COLUMNS = columns("chrom start end");
 // Of a field whose values are keys of `looks`, which gives their labels, colours and order.
 export function lookColumn(name, looks, draw = swatch) {
   const order = Object.keys(looks);
-  const [value, text] = [(row) => order.indexOf(row[name]), (row) => looks[row[name]]?.label ?? show(null)];
+  const value = (row) => order.indexOf(row[name]);
+  const text = (row) => looks[row[name]]?.label ?? show(null);
   return { title: words(name), value, text, draw: (row) => (row[name] ? draw(looks[row[name]]) : text(row)) };
 }
 
@@ -49,13 +50,8 @@ export class Table {
     this.note = make("p", { className: "note", role: "status" });
     this.more = button("Show more", () => this.#showMore());
     this.numeric = columns.map(({ value, draw }) => !draw && rows.some((row) => typeof value(row) === "number"));
-    this.heads = columns.map(({ title }, index) =>
-      this.#cell(
-        "th",
-        index,
-        button(title, () => this.#sortBy(index)),
-      ),
-    );
+    const sorters = columns.map(({ title }, index) => button(title, () => this.#sortBy(index)));
+    this.heads = sorters.map((sorter, index) => this.#cell("th", index, sorter));
     this.body = make("tbody", { onkeydown: (event) => this.#onKey(event) });
     const head = make("thead", {}, make("tr", {}, ...this.heads));
     const table = make("table", { className: pick ? "pickable" : "" }, head, this.body);

@@ -23,6 +23,12 @@ export function words(name) {
   return name.split("_").map(spell).join(" ");
 }
 
+// Lines of about so many letters, broken between words.
+export function wrap(text, letters) {
+  const line = new RegExp(`\\S.{0,${letters}}(?=\\s|$)|\\S+`, "g");
+  return text.match(line) ?? [];
+}
+
 export function stretchText({ chrom, start, end }) {
   const bases = end - start + 1;
   const length = bases < 1e6 ? `${show(bases / 1e3)} kb` : `${show(bases / 1e6)} Mb`;

@@ -7,7 +7,7 @@ import { INK, axis, levelTrace, spacedOut, textTrace } from "plot";
 
 const MAX_DRAWN = 4000; // points a track; zooming in brings back the rest
 const FEW = 600; // points, which are drawn larger and all fit on the axis
-const STRAYS = 0.002; // the share of more points that may lie off each end of the axis
+const OUTLIERS = 0.002; // the share of more points that may lie off each end of the axis
 const WIDE = 0.01; // of the view: a narrower segment may lie off the axis
 const USUAL_COPIES = 6; // which always fit on it
 const FIT = { color: INK, width: 1.5 };
@@ -28,23 +28,20 @@ export function unpackPoints({ steps, hundredths, ...rest }) {
 export function signalTrack(signal, segments, level, view) {
   const visible = overlapping(segments, view);
   const points = thin(signal, visible, view);
-  const bands = signal.mirror == null ? [level] : [level, (segment) => signal.mirror - level(segment)];
-  const scaling = points.length > FEW ? visible.filter((segment) => isWide(segment, view)) : visible;
-  const range = signal.range ?? rangeOf(points, bands.flatMap((band) => scaling.map(band)).filter(Number.isFinite));
-  const dot = points.length > FEW ? { size: 2.5, opacity: 0.6 } : { size: 5, opacity: 0.9 };
+  const isMirrored = signal.mirror != null;
+  const isDense = points.length > FEW;
+  const bands = isMirrored ? [level, (segment) => signal.mirror - level(segment)] : [level];
+  const held = isDense ? visible.filter((segment) => isWide(segment, view)) : visible;
+  const heldLevels = bands.flatMap((band) => held.map(band)).filter(Number.isFinite);
+  const range = signal.range ?? rangeOf(points, heldLevels);
+  const dot = isDense ? { size: 2.5, opacity: 0.6 } : { size: 5, opacity: 0.9 };
   const clouds = [...Map.groupBy(points, ({ event }) => event)].map(([event, some]) => {
     const marker = { ...dot, color: pointColor(event) };
     return { x: pluck(some, "x"), y: pluck(some, "y"), marker, mode: "markers", hoverinfo: "skip" };
   });
   const lines = bands.map((band) => levelTrace(visible, band, view.pixel, FIT));
-  return {
-    axis: axis(signal.label, { range }),
-    traces: [
-      ...clouds,
-      ...lines,
-      ...(signal.mirror == null ? [offScale(visible, ({ logr }) => logr, range, view)] : []),
-    ],
-  };
+  const arrows = isMirrored ? [] : [offScale(visible, ({ logr }) => logr, range, view)];
+  return { axis: axis(signal.label, { range }), traces: [...clouds, ...lines, ...arrows] };
 }
 
 // Segments whose `value` is off the axis get an arrow and that figure at its edge, the furthest first.
@@ -78,9 +75,10 @@ function thin(signal, segments, view) {
 // No value is ever moved to fit the axis.
 function rangeOf(points, levels) {
   const sorted = Float64Array.from(points, ({ y }) => y).sort();
-  const strays = points.length > FEW ? Math.floor(STRAYS * sorted.length) : 0;
-  const held = [...levels, sorted[strays] ?? 0, sorted.at(-1 - strays) ?? 0];
-  const [low, high] = [Math.min(smallest(held), -0.5), Math.max(largest(held), 0.5)];
+  const outliers = points.length > FEW ? Math.floor(OUTLIERS * sorted.length) : 0;
+  const held = [...levels, sorted[outliers] ?? 0, sorted.at(-1 - outliers) ?? 0];
+  const low = Math.min(smallest(held), -0.5);
+  const high = Math.max(largest(held), 0.5);
   return [low - (high - low) / 12, high + (high - low) / 12];
 }
 
@@ -108,7 +106,8 @@ function alleleTraces(segments, allele, top, pixel) {
     const level = (segment) => (copies(segment) > top ? null : copies(segment) + SHIFTS[allele] * top);
     return levelTrace(chosen, level, pixel, { color: ALLELES[allele] + opacity, width: 4 });
   }
-  return [...[0, 1].map((state) => trace(mixed, ({ levels }) => levels[allele][state], "40")), trace(drawn, mean, "")];
+  const pale = [0, 1].map((state) => trace(mixed, ({ levels }) => levels[allele][state], "40"));
+  return [...pale, trace(drawn, mean, "")];
 }
 
 // Of the spans within two pixels of the pointer, the shortest, as it is the hardest to point at.

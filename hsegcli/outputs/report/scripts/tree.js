@@ -5,6 +5,7 @@ import { largest, pluck } from "lists";
 import { INK, LETTER, MARGIN, addPlot, axis, drawPlot, plain } from "plot";
 
 const ROW = 40; // pixels
+const MAX_NAME = 60; // letters that the margin makes room for
 
 // `limbs` are as outputs/sharing.py lays them out. `open(name)` answers a click on a sample.
 export async function addTree(parent, limbs, open) {
@@ -21,10 +22,12 @@ export async function addTree(parent, limbs, open) {
   const counts = labels(counted, ({ start, end }) => (start + end) / 2, "label", "top center");
   const names = labels(leaves, ({ end }) => end, "sample", "middle right");
   Object.assign(names, { mode: "markers+text", marker: { size: 10, color: INK }, hoverinfo: "none" });
+  const longestName = Math.min(largest(leaves.map(({ sample }) => sample.length)), MAX_NAME);
+  const mostEvents = Math.max(largest(pluck(limbs, "end")), 1);
   const plot = await drawPlot(addPlot(section), [lines, counts, names], {
     height: ROW * leaves.length + MARGIN.t + MARGIN.b,
-    margin: { ...MARGIN, r: 30 + 1.2 * LETTER * Math.min(largest(leaves.map(({ sample }) => sample.length)), 60) },
-    xaxis: axis("events", { range: [0, Math.max(largest(pluck(limbs, "end")), 1)], showgrid: false }),
+    margin: { ...MARGIN, r: 30 + 1.2 * LETTER * longestName },
+    xaxis: axis("events", { range: [0, mostEvents], showgrid: false }),
     yaxis: axis("", { range: [leaves.length - 0.5, -0.5], visible: false }),
   });
   plot.on("plotly_click", ({ points: [point] }) => open(leaves[point.pointIndex].sample));

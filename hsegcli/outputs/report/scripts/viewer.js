@@ -104,7 +104,8 @@ export class Viewer {
   }
 
   #move({ shift = 0, scale = 1 }) {
-    const [middle, half] = [middleOf(this.view) + shift * widthOf(this.view), (scale * widthOf(this.view)) / 2];
+    const middle = middleOf(this.view) + shift * widthOf(this.view);
+    const half = (scale * widthOf(this.view)) / 2;
     this.show({ from: middle - half, to: middle + half });
   }
 
@@ -135,19 +136,22 @@ export class Viewer {
 
   // The track under the mouse, and the pointer in its units.
   #pointAt({ clientX, clientY }) {
-    const [box, { margin }] = [this.plot.getBoundingClientRect(), this.plot.layout];
+    const box = this.plot.getBoundingClientRect();
+    const { margin } = this.plot.layout;
     const pixel = widthOf(this.view) / (box.width - margin.l - margin.r);
     const x = this.view.from + (clientX - box.left - margin.l) * pixel;
     const height = (box.bottom - margin.b - clientY) / (box.height - margin.t - margin.b);
     const track = this.tracks.find(({ domain }) => height > domain[0] && height < domain[1]);
     if (!track || x < this.view.from || x > this.view.to) return {};
-    const [[bottom, top], [low, high]] = [track.domain, track.axis.range];
-    return { track, pointer: { x, y: low + ((high - low) * (height - bottom)) / (top - bottom), pixel } };
+    const [bottom, top] = track.domain;
+    const [low, high] = track.axis.range;
+    const y = low + ((high - low) * (height - bottom)) / (top - bottom);
+    return { track, pointer: { x, y, pixel } };
   }
 
   #onClick(event) {
-    const { track, pointer } = this.#pointAt(event);
     if (event.target.closest(".modebar")) return;
+    const { track, pointer } = this.#pointAt(event);
     this.plot.focus({ preventScroll: true });
     track?.open?.(pointer);
   }
