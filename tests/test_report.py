@@ -61,7 +61,7 @@ def sample_file(tmp_path_factory):
     """A forced fit with mutations, and with markup wherever a user may write."""
     folder = tmp_path_factory.mktemp("it's")
     (folder / "a.csv").touch()
-    genes = "8 128748314 128753680 MYC\n9 21967750 21995300 CDKN2A\n3 1 9000000 <i>G\nY 1 9 SRY\n1 5000 6000 FAR\n"
+    genes = "8 128748314 128753680 MYC\n9 21967750 21995300 CDKN2A\n3 1 900000 <i>G\nY 1 9 SRY\n1 5000 6000 FAR\n"
     (folder / "genes.bed").write_text(genes.replace(" ", "\t"))
     fit = {
         "alternatives": [Alternative(0.54, 4.02, 0.9)],
@@ -135,6 +135,11 @@ def test_search_says_why_it_finds_nothing(sample):
     assert found == ["8", "8"] and "in no segment" in note
     assert "in no segment" in go_to(sample, "8:110,000,000")
     assert go_to(sample, "far").startswith("FAR: unknown · no locus")
+
+
+def test_one_locus_is_in_the_singular(sample):
+    assert " · 1 locus · " in go_to(sample, "<i>G")
+    assert " · 6 loci · " in go_to(sample, "MYC")
 
 
 def test_a_picked_event_fills_the_view_at_its_true_height(sample):

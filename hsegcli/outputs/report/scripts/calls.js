@@ -4,10 +4,11 @@ import { closeUp } from "closeup";
 import { page } from "data";
 import { describeSpan } from "finder";
 import { PLACE_COLUMNS, column, columns, decimalColumns, lookColumn, shareColumn } from "table";
-import { fixed, percent, show, stretchText, words } from "text";
+import { counted, fixed, percent, show, stretchText, words } from "text";
 
 const stateText = (known, major, minor) => (known ? `${major}+${minor}` : `${major + minor}`);
 const lohText = (loh) => (loh == null ? "unknown" : loh ? "LOH" : "no");
+const lociText = (loci) => counted(loci, "locus", "loci");
 const callText = ({ call, loh }) => page.calls[call].label + (loh && call !== "homozygous_deletion" ? ", LOH" : "");
 
 // Adds the states in words and the levels to draw, to a segment or a gene. Unknown alleles are not shown.
@@ -40,7 +41,7 @@ export function segmentLines(segment) {
   return [
     stretchText(segment),
     `${copiesText(segment)}, ${page.kinds[event].label}${relative}`,
-    `logR ${fixed(logr)} · posterior ${fixed(posterior)} · ${show(loci)} loci · ${show(hets)} heterozygous`,
+    `logR ${fixed(logr)} · posterior ${fixed(posterior)} · ${lociText(loci)} · ${show(hets)} heterozygous`,
   ];
 }
 
@@ -48,7 +49,7 @@ const describeSegment = (segment) => segmentLines(segment).join(" · ");
 const describeArm = (arm) => `${arm.arm}: ${callText(arm)} · ${fixed(arm.copies)} copies on average`;
 
 function describeGene(gene) {
-  const evidence = gene.loci === 0 ? "no locus was measured in it" : gene.loci && `${show(gene.loci)} loci`;
+  const evidence = gene.loci === 0 ? "no locus was measured in it" : gene.loci && lociText(gene.loci);
   const copies = gene.call !== "unknown" && copiesText(gene);
   const parts = gene.segments > 1 && `its parts have ${gene.min_total} to ${gene.max_total} copies`;
   return [`${gene.gene}: ${callText(gene)}`, copies, parts, evidence, stretchText(gene)].filter(Boolean).join(" · ");

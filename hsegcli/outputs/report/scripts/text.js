@@ -6,7 +6,7 @@ const SPELLINGS = { logr: "logR", loh: "LOH", hrd: "HRD", gc: "GC", baf: "BAF", 
 
 export const fixed = (value) => (value == null ? NONE : value.toFixed(2));
 export const percent = (value) => (value == null ? NONE : `${Math.round(100 * value)}%`);
-export const counted = (count, noun) => `${show(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun, plural = `${noun}s`) => `${show(count)} ${count === 1 ? noun : plural}`;
 export const withoutThousands = (text) => text.replace(/(?<=\d),(?=\d{3})/g, "");
 export const shortName = (chrom) => chrom.replace(/^chr/i, "");
 
