@@ -171,6 +171,14 @@ def test_dragging_zooms_or_pans(sample):
     assert axis_range(sample) == whole
 
 
+@ONE_BROWSER  # Firefox saves it too, but playwright reports no download
+def test_a_plot_is_saved_as_a_picture(browser, sample_file):
+    with opened(browser, sample_file) as page:
+        with page.expect_download() as download:
+            page.click(".genome .modebar-btn")
+        assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_keyboard_does_it_all(sample):
     search(sample, ".genes", "")
     for key in ("Tab", "Enter"):
