@@ -67,6 +67,21 @@ def test_a_sample_may_double_alone():
     assert [(branch.samples, branch.doubling) for branch in found.tree if branch.doubling] == [(["b"], True)]
 
 
+def test_the_clearest_sample_may_double_alone():
+    losses = [Region(chrom, 1, END, 2, 1) for chrom in ("2", "4", "7", "10")]
+    samples = patient((0.7, events_over(doubled(TRUNK), losses)), 0.3, 0.2)
+    found, profiles = fit_jointly(samples)
+    assert wrong_share(samples[0], profiles[0]) < 0.01
+    assert [sample.base for sample in found.samples] == [2, 1, 1]
+
+
+def test_an_arm_that_doubles_past_the_top_state_does_not_rule_the_doubling_out():
+    arm = [Region("11", 1, 60_000_000, 7, 1)]
+    losses = [Region(chrom, 1, END, 2, 1) for chrom in ("2", "4", "7", "10", "12", "15", "18", "20")]
+    _, profiles = fit_jointly(patient((0.7, arm), (0.3, events_over(doubled(TRUNK + arm), losses))))
+    assert sum(fit.probability for fit in profiles[1].summary.alternatives if fit.ploidy > 3) > 0.2
+
+
 def with_site_bias(samples, spread, seed):
     """The same SNPs lose alt reads in every file."""
     rng = np.random.default_rng(seed)

@@ -30,14 +30,21 @@ class Relation(NamedTuple):
 
     @classmethod
     def usual(cls) -> Relation:
-        same = SCALES == 1
-        probability = np.where(same, 1 - 2 * CONSTANTS.doubled_alone, CONSTANTS.doubled_alone)
-        return cls(probability, np.where(same, CONSTANTS.private_share, CONSTANTS.doubled_private_share))
+        """Many events follow a doubling. Halving undoes those of the first sample, so it needs no more than usual."""
+        probability = np.where(SCALES == 1, 1 - 2 * CONSTANTS.doubled_alone, CONSTANTS.doubled_alone)
+        return cls(probability, np.where(SCALES > 1, CONSTANTS.doubled_private_share, CONSTANTS.private_share))
 
     @property
     def weights(self) -> Floats:
         """Scales by whether a private event has struck."""
         return self.probability[:, None] * np.c_[1 - self.private_share, self.private_share]
+
+
+class _Descent(NamedTuple):
+    """Each is the trunk's states by a sample's."""
+
+    kept: Floats
+    changed: Floats  # by a private event
 
 
 class Trunk:
@@ -53,14 +60,18 @@ class Trunk:
         """Scales by whether a private event has struck, by the trunk's states by a sample's."""
         copies = self.first.lattice.copies
         copies = np.vstack([copies, (copies.sum(axis=1).max() + 1, 1)])
-        return np.array([_descent(copies, scale) for scale in SCALES])
+        same, doubled, halved = (_descent(copies, scale) for scale in SCALES)
+        return np.array([same, doubled, _undone(halved, doubled.kept @ self._prior(2), same)])
+
+    def _prior(self, germline: int) -> Floats:
+        return np.append(self.first.clonal_prior(germline), CONSTANTS.amplified)
 
     def beliefs(self, likelihood: Floats) -> Floats:
         """Pieces by states: the posterior, by a chain along the genome."""
         beliefs = np.empty_like(likelihood)
         for germline in set(self.germlines.tolist()):
             rows = np.flatnonzero(self.germlines == germline)
-            prior = np.append(self.first.clonal_prior(germline), CONSTANTS.amplified)
+            prior = self._prior(germline)
             steps = np.arange(len(rows), dtype=np.int32)
             redraw = Redraw(np.repeat(self.redraws[rows, None], len(prior), axis=1), steps)
             nothing = Emission.from_log(np.zeros((1, len(prior))), np.zeros_like(steps))
@@ -87,12 +98,24 @@ class Trunk:
         return [self.beliefs(np.exp(loglik - loglik.max(axis=1, keepdims=True))) for loglik in others]
 
 
-def _descent(copies: Ints, scale: float) -> Floats:
+def _descent(copies: Ints, scale: float) -> _Descent:
     """A state becomes the nearest to its scaled copies, or after an event another one: the nearer the likelier."""
     distance = np.abs(scale * copies[:, None] - copies).sum(axis=2)
     distance -= distance.min(axis=1, keepdims=True)
-    weights = np.array([distance == 0, CONSTANTS.further_event**distance * (distance > 0)])
-    return weights / weights.sum(axis=2, keepdims=True)
+    return _Descent(_as_shares(distance == 0), _as_shares(CONSTANTS.further_event**distance * (distance > 0)))
+
+
+def _undone(halved: _Descent, ancestry: Floats, same: _Descent) -> _Descent:
+    """The first sample doubled alone. An odd state, such as 2+1, then came from the likelier of its two halves.
+
+    `ancestry` is each state's chance before the doubling: that of its double in the first sample.
+    """
+    kept = _as_shares(halved.kept * (ancestry + NEVER))
+    return _Descent(kept, kept @ same.changed)
+
+
+def _as_shares(weights: Floats | Mask) -> Floats:
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def measure_relation(expected: Floats, support: Floats, length: Floats) -> Relation:

@@ -24,6 +24,7 @@ multiplied by 1 + w (its density over the mixture's - 1).
 
 Where a patient has other samples, P is their states, but for the share `own_states`. They are doubled or halved if that
 predicted the longer segments (`doubled_alone`), and changed by private events, which are counted as subclones are.
+The chance that doubling takes their state past the top one is added to `long_stray`, as no state can stand for it.
 
 p(h) is flat in purity and in the level of logR. The two error scales are log-normal about twice `logr_tolerance` and
 `allelic_tolerance`. The compression is t₃, and the saturation and the bend are normal. The share of long runs is the
@@ -90,7 +91,7 @@ def viability(length: Floats) -> Floats:
     return np.exp(-(length / CONSTANTS.focal_length).clip(max=40))
 
 
-def stray_density(alleles: AllelicTerm, short: Floats, long_stray: float) -> Floats:
+def stray_density(alleles: AllelicTerm, short: Floats, long_stray: Floats | float) -> Floats:
     """Of being in no state: an amplicon, two subclones at once, or an artefact."""
     return (long_stray + CONSTANTS.short_stray * short) * alleles.any_angle / LOGR_RANGE
 
@@ -215,6 +216,7 @@ class Score:
         focal = shortness(length, CONSTANTS.focal_length)
         weight = (length / CONSTANTS.full_length).clip(max=1)
         weight *= np.minimum(CONSTANTS.chromosome_weight / np.bincount(segments.stretch, weight)[segments.stretch], 1)
+        beyond_states = segments.kin.beyond_states if segments.kin else 0
         columns = {
             "logr": depth.logr,
             "noise": depth.noise,
@@ -222,7 +224,7 @@ class Score:
             "leverage": depth.leverage,
             "drift": depth.drift,
             "drift_share": artefact,
-            "stray": stray_density(alleles, focal, self.long_stray),
+            "stray": stray_density(alleles, focal, self.long_stray + beyond_states),
             "weight": weight,
             "draw": (length / CONSTANTS.draw_length).clip(max=1),
             "shortness": focal,

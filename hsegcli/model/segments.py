@@ -39,6 +39,11 @@ class Kin(Columns):
         weights = np.array(self.scales)[:, None] * np.c_[1 - shares, shares]
         return np.tensordot(self.states, weights, ((1, 2), (0, 1)))
 
+    @property
+    def beyond_states(self) -> Floats:
+        """The chance that a segment has more copies than any state, under the scale that gives it most."""
+        return self.states[:, :, 0, -1].max(axis=1)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Summaries(Columns):
