@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3 -fno-trapping-math
 """Forward-backward, EM sums and Viterbi over arrays. Knows no biology; `models/chain.py` is its interface.
 
 The emission of step k in state j is first[first_rows[k], j] * second[second_rows[k], j], so that steps with equal

@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3
 """A shortcut for the commonest input: plain rows of a chromosome, numbers and names. Anything else is left to pyarrow.
 
 It is twice as fast, and spares an exome's `call` the import of pyarrow, which together would add 14% to its time.

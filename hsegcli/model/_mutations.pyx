@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3 -fno-trapping-math -fno-math-errno
 """The urns of the mutations' term, for many hypotheses at once. `mutations.py` gives the formula and the inputs."""
 
 from libc.math cimport log

@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3
 """Columns to tab-separated rows: millions of them, for the tracks and the logR table."""
 
 from libc.math cimport fabs

@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3
 """Counts alleles by walking each read's CIGAR to the sites that it covers.
 
 The first of two overlapping mates is counted at once and remembered; the second takes that count back, and counts

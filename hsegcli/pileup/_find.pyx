@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3
 """Finds the normal's SNPs without a catalogue, by counting its four bases at every position that reads cover."""
 
 cimport cython

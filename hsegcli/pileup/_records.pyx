@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3
 """Splits inflated BAM into records, checks each, and hands the reads of one window after another to a `Sink`.
 
 This is the only code that trusts nothing: a sink may rely on a read's CIGAR fitting its bases.

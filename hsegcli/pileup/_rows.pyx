@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3
 """From a window's counts in each file to CSV rows: chooses the rows, thins them, and keeps the account."""
 
 cimport cython

@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-# distutils: extra_compile_args = -O3
 """VCF lines and BCF records to sites."""
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
