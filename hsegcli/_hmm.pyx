@@ -1,4 +1,4 @@
-"""Forward-backward, EM sums and Viterbi over arrays. Knows no biology; `models/chain.py` is its interface.
+"""Forward-backward, EM sums and Viterbi over arrays. Knows no biology; `model/chain.py` is its interface.
 
 The emission of step k in state j is first[first_rows[k], j] * second[second_rows[k], j], so that steps with equal
 observations share a row. Transitions are a dense matrix (`move_rows` is None), or "stay, or redraw from `initial`":
@@ -7,6 +7,7 @@ state j redraws on entering step k with probability moves[move_rows[k], j], whic
 
 from libc.math cimport log
 from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memcpy, memset
 
 from hsegcli._vectors cimport dot
 
@@ -29,10 +30,14 @@ cdef inline void multiply(double* out, const double* a, const double* b, Py_ssiz
 
 
 cdef inline double largest(const double* a, Py_ssize_t n) noexcept nogil:
+    # Four maxima, so that none waits for another.
     cdef double m0 = a[0], m1 = a[0], m2 = a[0], m3 = a[0]
     cdef Py_ssize_t j = 0
     while j + 4 <= n:
-        m0, m1, m2, m3 = max(m0, a[j]), max(m1, a[j + 1]), max(m2, a[j + 2]), max(m3, a[j + 3])
+        m0 = max(m0, a[j])
+        m1 = max(m1, a[j + 1])
+        m2 = max(m2, a[j + 2])
+        m3 = max(m3, a[j + 3])
         j += 4
     while j < n:
         m0 = max(m0, a[j])
@@ -45,6 +50,15 @@ cdef inline Py_ssize_t find(const double* a, double value, Py_ssize_t n) noexcep
     while j < n - 1 and a[j] != value:
         j += 1
     return j
+
+
+cdef void fill_stays(uint8_t[::1] path, const int32_t[::1] since) noexcept nogil:
+    """From the last step back: the state at step k has held from step since[k]."""
+    cdef Py_ssize_t earlier, k = path.shape[0] - 1
+    while k >= 0:
+        for earlier in range(since[k], k):
+            path[earlier] = path[k]
+        k = since[k] - 1
 
 
 cdef check_lookup(table, rows, Py_ssize_t steps, Py_ssize_t states):
@@ -60,7 +74,9 @@ cdef class Kernel:
     cdef bint dense
 
     def __init__(self, first, first_rows, second, second_rows, initial, moves, move_rows):
-        self.steps, self.states, self.dense = len(first_rows), len(initial), move_rows is None
+        self.steps = len(first_rows)
+        self.states = len(initial)
+        self.dense = move_rows is None
         if self.steps == 0 or not 0 < self.states <= MAX_STATES:
             raise ValueError(f"a chain needs a step, and 1 to {MAX_STATES} states")
         check_lookup(first, first_rows, self.steps, self.states)
@@ -88,7 +104,7 @@ cdef class Kernel:
         cdef const double* redraw
         cdef const double* initial = &self.initial[0]
         cdef Py_ssize_t k, j, n = self.states
-        scale(ahead, initial, 1, n)
+        memcpy(ahead, initial, n * sizeof(double))
         for k in range(self.steps):
             if k and self.dense:
                 for j in range(n):
@@ -104,7 +120,7 @@ cdef class Kernel:
             latest = &alpha[k if alpha.shape[0] > 1 else 0, 0]
             scale(latest, ahead, 1 / total, n)
             product *= total
-            if not 1e-30 < product < 1e30:
+            if not 1e-30 < product < 1e30:  # a logarithm at every step would be slow
                 loglik += log(product)
                 product = 1
         return loglik + log(product)
@@ -127,14 +143,16 @@ cdef class Kernel:
                 for i in range(n):
                     beta[i] = dot(&self.moves[i, 0], later, n)
             else:
-                redraw, redrawn = &self.moves[self.move_rows[k], 0], dot(&self.initial[0], later, n)
+                redraw = &self.moves[self.move_rows[k], 0]
+                redrawn = dot(&self.initial[0], later, n)
                 for j in range(n):
                     beta[j] = later[j] * (1 - redraw[j]) + redrawn * redraw[j]
             here = &alpha[k - 1, 0]
             share = 1 / dot(here, beta, n)
             if self.dense:
                 for i in range(n):
-                    row, weight = &pairs[i, 0], here[i] * share
+                    row = &pairs[i, 0]
+                    weight = here[i] * share
                     for j in range(n):
                         row[j] += weight * later[j]
             scale(beta, beta, share, n)
@@ -149,25 +167,28 @@ cdef class Kernel:
 
     def forward_backward(self):
         """The log-likelihood, each step's posteriors, and for a dense chain the expected number of each move."""
-        posteriors, pairs = np.empty((self.steps, self.states)), np.zeros((self.states, self.states))
+        posteriors = np.empty((self.steps, self.states))
+        pairs = np.zeros((self.states, self.states))
         cdef double[:, ::1] alpha = posteriors, sums = pairs
         cdef double loglik
         with nogil:
             loglik = self.forward(alpha)
             self.backward(alpha, sums)
-        return loglik, posteriors, pairs * self.moves if self.dense else None
+        moves = pairs * self.moves if self.dense else None
+        return loglik, posteriors, moves
 
     cdef void dense_path(self, uint8_t[::1] path, uint8_t[:, ::1] origin) noexcept nogil:
         cdef double score[MAX_STATES]
         cdef double ahead[MAX_STATES]
         cdef double ways[MAX_STATES]
         cdef Py_ssize_t k, j, n = self.states
-        scale(ahead, &self.initial[0], 1, n)
+        memcpy(ahead, &self.initial[0], n * sizeof(double))
         for k in range(self.steps):
-            for j in range(n if k else 0):
-                multiply(ways, score, &self.into[j, 0], n)
-                ahead[j] = largest(ways, n)
-                origin[k, j] = find(ways, ahead[j], n)
+            if k:
+                for j in range(n):
+                    multiply(ways, score, &self.into[j, 0], n)
+                    ahead[j] = largest(ways, n)
+                    origin[k, j] = find(ways, ahead[j], n)
             self.emit(score, k)
             multiply(score, score, ahead, n)
             scale(score, score, 1 / largest(score, n), n)
@@ -187,34 +208,41 @@ cdef class Kernel:
         cdef Py_ssize_t k, j, source = 0, n = self.states
         self.emit(score, 0)
         multiply(score, score, initial, n)
-        scale(entered, initial, 0, n)
+        memset(entered, 0, n * sizeof(double))
         for k in range(1, self.steps):
             multiply(ways, score, &self.moves[self.move_rows[k], 0], n)
-            top, unit, step = largest(ways, n), 1 / largest(score, n), k
+            top = largest(ways, n)
+            unit = 1 / largest(score, n)
+            step = k
             if ways[source] != top:
                 source = find(ways, top, n)
-            path[k - 1], since[k - 1] = source, <int32_t>entered[source]
-            first, second = &self.first[self.first_rows[k], 0], &self.second[self.second_rows[k], 0]
+            path[k - 1] = source
+            since[k - 1] = <int32_t>entered[source]
+            first = &self.first[self.first_rows[k], 0]
+            second = &self.second[self.second_rows[k], 0]
             for j in range(n):
-                stay, jump = score[j] - ways[j] + ways[j] * initial[j], top * initial[j]
+                stay = score[j] - ways[j] + ways[j] * initial[j]
+                jump = top * initial[j]
                 entered[j] = step if jump > stay else entered[j]
                 score[j] = (jump if jump > stay else stay) * unit * first[j] * second[j]
-        k, source = self.steps - 1, find(score, largest(score, n), n)
-        path[k], since[k] = source, <int32_t>entered[source]
-        while k >= 0:
-            for j in range(since[k], k):
-                path[j] = path[k]
-            k = since[k] - 1
+        k = self.steps - 1
+        source = find(score, largest(score, n), n)
+        path[k] = source
+        since[k] = <int32_t>entered[source]
+        fill_stays(path, since)
 
     def viterbi(self):
         """The most probable path."""
         path = np.empty(self.steps, np.uint8)
         cdef uint8_t[::1] states = path
-        cdef uint8_t[:, ::1] origin = np.empty((self.steps * self.dense, self.states), np.uint8)
-        cdef int32_t[::1] since = np.empty(self.steps, np.int32)
-        with nogil:
-            if self.dense:
+        cdef uint8_t[:, ::1] origin
+        cdef int32_t[::1] since
+        if self.dense:
+            origin = np.empty((self.steps, self.states), np.uint8)
+            with nogil:
                 self.dense_path(states, origin)
-            else:
+        else:
+            since = np.empty(self.steps, np.int32)
+            with nogil:
                 self.redraw_path(states, since)
         return path

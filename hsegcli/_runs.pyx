@@ -24,6 +24,14 @@ cdef const int64_t[::1] checked(edges, Py_ssize_t rows):
     return np.ascontiguousarray(edges, np.int64)
 
 
+cdef inline double total(const count_or_real[:] values, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    cdef double so_far = 0
+    cdef Py_ssize_t k
+    for k in range(start, end):
+        so_far += values[k]
+    return so_far
+
+
 def sum_rows(const double[:, ::1] table, rows, edges):
     """Sums table[rows[k]] over each run of k between two edges."""
     if rows.min(initial=0) < 0 or rows.max(initial=-1) >= table.shape[0]:
@@ -50,14 +58,10 @@ def sum_runs(const floating[:] values, edges):
     cdef const int64_t[::1] edge = checked(edges, values.shape[0])
     sums = np.empty(len(edges) - 1)
     cdef double[::1] out = sums
-    cdef double total
-    cdef Py_ssize_t run, k
+    cdef Py_ssize_t run
     with nogil:
         for run in range(out.shape[0]):
-            total = 0
-            for k in range(edge[run], edge[run + 1]):
-                total += values[k]
-            out[run] = total
+            out[run] = total(values, edge[run], edge[run + 1])
     return sums
 
 
@@ -74,7 +78,8 @@ def weighted_sums(const floating[:] values, const weight_type[:] weights, edges)
             for k in range(edge[run], edge[run + 1]):
                 weight += weights[k]
                 moment += values[k] * weights[k]
-            out[0, run], out[1, run] = weight, moment
+            out[0, run] = weight
+            out[1, run] = moment
     return sums
 
 
@@ -83,14 +88,10 @@ def pooled_means(const count_or_real[:] values, edges):
     cdef const int64_t[::1] edge = checked(edges, values.shape[0])
     means = np.empty(len(edges) - 1, np.float32)
     cdef float[::1] out = means
-    cdef double total
-    cdef Py_ssize_t run, k
+    cdef Py_ssize_t run
     with nogil:
         for run in range(out.shape[0]):
-            total = 0
-            for k in range(edge[run], edge[run + 1]):
-                total += values[k]
-            out[run] = <float>total / <float>(edge[run + 1] - edge[run])
+            out[run] = <float>total(values, edge[run], edge[run + 1]) / <float>(edge[run + 1] - edge[run])
     return means
 
 
@@ -164,13 +165,21 @@ def join_curves(float[:, ::1] curves, const unsigned char[::1] kept):
 
 
 def smooth(const float[::1] values, const float[::1] weights, float white, double variance, double reach):
-    """The posterior mean of a first-order autoregression seen through noise of variance white / weights (Kalman)."""
+    """The posterior mean of a first-order autoregression seen through noise of variance white / weights.
+
+    The hidden xₖ = keep · xₖ₋₁ + an innovation of variance `fresh`, where keep = exp(-1 / reach). A Kalman filter
+    runs forward, with `level` and `spread` as the mean and variance of the next x. Rauch's smoother then runs back.
+    """
     cdef Py_ssize_t k, n = values.shape[0]
     if weights.shape[0] != n:
         raise ValueError("values and weights differ in length")
     smoothed = np.empty(n, np.float32)
     cdef float[::1] mean = smoothed, back = np.empty(n, np.float32)
-    cdef double keep = exp(-1 / reach), fresh = variance * (1 - keep * keep), level = 0, spread = variance, filtered
+    cdef double keep = exp(-1 / reach)
+    cdef double fresh = variance * (1 - keep * keep)
+    cdef double level = 0
+    cdef double spread = variance
+    cdef double filtered
     cdef float weight
     with nogil:
         for k in range(n):
@@ -178,7 +187,8 @@ def smooth(const float[::1] values, const float[::1] weights, float white, doubl
             filtered = spread / (1 + spread * weight)
             level += filtered * weight * (values[k] - level)
             spread = keep * keep * filtered + fresh
-            mean[k], back[k] = level, keep * filtered / spread
+            mean[k] = level
+            back[k] = keep * filtered / spread
             level *= keep
         for k in range(n - 2, -1, -1):
             mean[k] += back[k] * (mean[k + 1] - keep * mean[k])

@@ -1,3 +1,5 @@
+"""Inner loops that several kernels share."""
+
 from cython cimport floating
 
 
@@ -18,5 +20,6 @@ cdef inline floating dot(const floating* a, const floating* b, Py_ssize_t n) noe
 
 
 cdef inline float interpolate(const float* row, float place) noexcept nogil:
+    """The row at a fractional column, which must be from 0 and below the last."""
     cdef int below = <int>place
     return row[below] + (place - below) * (row[below + 1] - row[below])

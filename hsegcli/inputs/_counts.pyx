@@ -15,6 +15,11 @@ cdef enum:
     MAX_WHOLE = 2147483647
     MAX_DIGITS = 18  # that fit in 64 bits
 
+cdef struct Labels:
+    Py_ssize_t runs
+    const char* texts[MAX_RUNS]
+    Py_ssize_t sizes[MAX_RUNS]
+
 cdef double POWERS[MAX_DIGITS + 1]
 for exponent in range(MAX_DIGITS + 1):
     POWERS[exponent] = 10.0**exponent
@@ -36,23 +41,31 @@ cdef inline const char* read_whole(const char* start, int32_t* value) noexcept n
         real = strtod(start, <char**>&at)
         if real > MAX_WHOLE or real != <int64_t>real:
             return NULL
-        if real < 1000 and at - start > 4 and at[-4] == c".":  # 1.000 may be a thousand
+        if real < 1000 and at - start > 4 and (at - 4)[0] == c".":  # 1.000 may be a thousand
             return NULL
         whole = <int64_t>real
     value[0] = <int32_t>whole
     return at if at > start and whole <= MAX_WHOLE else NULL
 
 
+cdef inline const char* skip_missing(const char* start) noexcept nogil:
+    """The end of NA or NaN, given their N; or NULL."""
+    if start[1] == c"A":
+        return start + 2
+    return start + 3 if start[1] == c"a" and start[2] == c"N" else NULL
+
+
 cdef inline const char* read_real(const char* start, float* value) noexcept nogil:
-    """The same for a decimal, NA or NaN."""
+    """The end of a decimal, NA or NaN; or NULL."""
     cdef bint negative = start[0] == c"-"
     cdef const char* at = start + negative
     cdef const char* point = NULL
     cdef int64_t digits = 0
     cdef int count = 0
+    cdef Py_ssize_t decimals
     if start[0] == c"N":
         value[0] = NAN
-        return start + 2 if start[1] == c"A" else start + 3 if start[1] == c"a" and start[2] == c"N" else NULL
+        return skip_missing(start)
     while count < MAX_DIGITS and (is_digit(at[0]) or (at[0] == c"." and point == NULL)):
         if at[0] == c".":
             point = at
@@ -65,7 +78,8 @@ cdef inline const char* read_real(const char* start, float* value) noexcept nogi
     if count == MAX_DIGITS or at[0] == c"e" or at[0] == c"E":
         value[0] = strtof(start, <char**>&at)
     else:
-        value[0] = digits / POWERS[at - point - 1 if point else 0] * (1 - 2 * negative)
+        decimals = at - point - 1 if point else 0
+        value[0] = digits / POWERS[decimals] * (1 - 2 * negative)
     return at
 
 
@@ -75,54 +89,75 @@ cdef inline const char* skip_text(const char* at, char separator) noexcept nogil
     return at
 
 
+cdef inline const char* read_label(const char* start, char separator, Labels* labels, int32_t* run) noexcept nogil:
+    """The end of the label, or NULL if it would start one run too many."""
+    cdef const char* end = skip_text(start, separator)
+    cdef Py_ssize_t size = end - start
+    cdef Py_ssize_t last = labels.runs - 1
+    if last < 0 or labels.sizes[last] != size or memcmp(labels.texts[last], start, size):
+        if labels.runs == MAX_RUNS:
+            return NULL
+        labels.texts[labels.runs] = start
+        labels.sizes[labels.runs] = size
+        labels.runs += 1
+    run[0] = labels.runs - 1
+    return end
+
+
+cdef inline const char* read_row(const char* block, const char* at, char separator, const unsigned char[::1] kinds,
+                                 Labels* labels, int32_t* value, Py_ssize_t stride) noexcept nogil:
+    """The start of the next row, or NULL if this one is not plain. Its values go `stride` apart."""
+    cdef Py_ssize_t column
+    for column in range(kinds.shape[0]):
+        if column:
+            if at[0] != separator:
+                return NULL
+            at += 1
+        if kinds[column] == c"w":
+            at = read_whole(at, value)
+        elif kinds[column] == c"r":
+            at = read_real(at, <float*>value)
+        elif kinds[column] == c"l":
+            at = read_label(at, separator, labels, value)
+        elif kinds[column] == c"n":
+            value[0] = at - block
+            value += stride
+            at = skip_text(at, separator)
+            value[0] = at - block
+        else:
+            at = skip_text(at, separator)
+            continue
+        if at == NULL:
+            return NULL
+        value += stride
+    if at[0] == c"\r":
+        at += 1
+    return at + 1 if at[0] == c"\n" else NULL
+
+
 def scan(bytes block, char separator, const unsigned char[::1] kinds):
     """The values, and the text of each run of equal labels; or None. `kinds` has a letter for each column.
 
     A space gives nothing. The others give rows of the values, in order: `w` whole numbers, `r` the bits of float32s,
     `l` the label's run, and `n` two, for where in the block each name starts and ends. Only one column may be `l`.
     """
-    cdef Py_ssize_t width = kinds.shape[0], rows = 0, runs = 0, column, slot
-    if not block.endswith(b"\n"):  # which stops every loop below
+    if not block.endswith(b"\n"):  # which stops every loop
         return None
-    wanted = width - bytes(kinds).count(b" ") + bytes(kinds).count(b"n")
-    values = np.empty((wanted, len(block) // width + 1), np.int32)  # a row has a byte after each field
+    letters = bytes(kinds)
+    wanted = len(letters) - letters.count(b" ") + letters.count(b"n")
+    cdef Py_ssize_t most_rows = len(block) // len(letters) + 1  # a row has a byte after each field
+    values = np.empty((wanted, most_rows), np.int32)
     cdef int32_t[:, ::1] out = values
-    cdef const char* texts[MAX_RUNS]
-    cdef Py_ssize_t sizes[MAX_RUNS]
-    cdef const char* first = block
-    cdef const char* end = first + len(block)
-    cdef const char* at = first
-    cdef const char* start
+    cdef const char* start = block
+    cdef const char* end = start + len(block)
+    cdef const char* at = start
+    cdef Py_ssize_t rows = 0
+    cdef Labels labels
+    labels.runs = 0
     with nogil:
         while at != NULL and at < end:
-            slot = 0
-            for column in range(width):
-                start = at
-                if kinds[column] == c"w":
-                    at = read_whole(start, &out[slot, rows])
-                elif kinds[column] == c"r":
-                    at = read_real(start, <float*>&out[slot, rows])
-                else:
-                    at = skip_text(start, separator)
-                if kinds[column] == c"n":
-                    out[slot, rows], out[slot + 1, rows] = start - first, at - first
-                    slot += 1
-                elif kinds[column] == c"l":
-                    if runs == 0 or sizes[runs - 1] != at - start or memcmp(texts[runs - 1], start, at - start):
-                        if runs == MAX_RUNS:
-                            at = NULL
-                            break
-                        texts[runs], sizes[runs] = start, at - start
-                        runs += 1
-                    out[slot, rows] = runs - 1
-                slot += kinds[column] != c" "
-                if at != NULL and column == width - 1 and at[0] == c"\r":
-                    at += 1
-                if at == NULL or at[0] != (c"\n" if column == width - 1 else separator):
-                    at = NULL
-                    break
-                at += 1
+            at = read_row(start, at, separator, kinds, &labels, &out[0, rows], most_rows)
             rows += 1
     if at == NULL:
         return None
-    return values[:, :rows], [texts[run][:sizes[run]] for run in range(runs)]
+    return values[:, :rows], [labels.texts[run][:labels.sizes[run]] for run in range(labels.runs)]
