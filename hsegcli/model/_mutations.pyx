@@ -25,7 +25,8 @@ cdef struct Urns:
 cdef void empty(Urns* urns, const float* counts, const float* belief) noexcept nogil:
     cdef Py_ssize_t k, u
     for u in range(URNS):
-        urns.belief[u], urns.size[u] = belief[u], 0
+        urns.belief[u] = belief[u]
+        urns.size[u] = 0
         for k in range(KINDS):
             urns.shares[k][u] = 0 if k == CLONE and u == URNS - 1 else counts[k]
             urns.size[u] += urns.shares[k][u]
@@ -34,11 +35,16 @@ cdef void empty(Urns* urns, const float* counts, const float* belief) noexcept n
 
 
 cdef float predict(Urns* urns, const float* by_kind, const float* in_clone, float weight) noexcept nogil:
-    """The density of one call, which is then added to each urn."""
+    """The density of one call, which is then added to each urn.
+
+    With the call's density dₖ in each kind, an urn's is d = Σₖ shareₖ dₖ. Each share then moves towards its posterior,
+    shareₖ dₖ / d, by the step weight / size.
+    """
     cdef float density[URNS]
     cdef float kept[URNS]
     cdef float gained[URNS]
-    cdef float mean, value, one = 1, least = 1e-12
+    cdef float one = 1, least = 1e-12  # as literals they would be doubles, and make the loops twice as long
+    cdef float mean, value, belief, step
     cdef Py_ssize_t k, u
     for u in range(URNS):
         density[u] = urns.shares[CLONE][u] * in_clone[u]
@@ -48,11 +54,12 @@ cdef float predict(Urns* urns, const float* by_kind, const float* in_clone, floa
             density[u] += urns.shares[k][u] * value
     mean = dot(urns.belief, density, URNS)
     for u in range(URNS):
-        value = urns.belief[u] * (one - weight + weight / mean * density[u])
-        urns.belief[u] = value if value > least else least
+        belief = urns.belief[u] * (one - weight + weight / mean * density[u])
+        urns.belief[u] = belief if belief > least else least
         urns.size[u] += weight
-        value = weight / urns.size[u]
-        kept[u], gained[u] = one - value, value / density[u]
+        step = weight / urns.size[u]
+        kept[u] = one - step
+        gained[u] = step / density[u]
         urns.shares[CLONE][u] *= kept[u] + gained[u] * in_clone[u]
     for k in range(CLONE):
         value = by_kind[k]
@@ -82,7 +89,8 @@ def run_urns(calls, peaks, const float[:, :, ::1] places, const float[::1] clone
         for h in range(places.shape[0]):
             empty(&urns, &counts[0], &beliefs[h, 0])
             for i in range(segment.shape[0]):
-                s, row = segment[i], &likelihood[i, 0]
+                s = segment[i]
+                row = &likelihood[i, 0]
                 for p in range(FALSE):
                     by_kind[p] = 0
                 for p in range(kinds.shape[0]):
@@ -94,7 +102,9 @@ def run_urns(calls, peaks, const float[:, :, ::1] places, const float[::1] clone
                 by_kind[TAIL] = interpolate(&tail[i, 0], places[h, s, 0])
                 by_kind[OTHER_CLONE] = dot(&fractions[h, 0], in_clone, URNS - 1)
                 out[h, i] = weight * log(predict(&urns, by_kind, in_clone, weight))
-    return gains, np.array(<float[:URNS]>urns.belief), np.array(<float[:KINDS, :URNS]>&urns.shares[0][0])
+    last_beliefs = np.array(<float[:URNS]>urns.belief)
+    last_shares = np.array(<float[:KINDS, :URNS]>&urns.shares[0][0])
+    return gains, last_beliefs, last_shares
 
 
 cdef check(calls, peaks, places, clone_roots, fractions, beliefs):
