@@ -10,15 +10,15 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
 from hsegcli.pileup._records cimport (
-    ALT, COLUMNS, DELETED, DEPTH, FATES, OTHER, REF, TAKES_QUERY, TAKES_REFERENCE, USED, Fate, Read, Sink, base_at,
-    fate, pairs_nearby, word,
+    ALT, COLUMNS, DELETED, DEPTH, FATES, OTHER, REF, USED, Fate, Read, Sink, Step, base_at, cigar_step, fate,
+    pairs_nearby,
 )
 
 import numpy as np
 
 cdef enum:
     GAP = 16  # beside the 16 codes of bases
-    SETTLED = 255
+    SETTLED = 255  # in place of a remembered base, once its mate has met it
     MAX_QUALITY = 200
 
 cdef struct Call:
@@ -35,18 +35,23 @@ cdef struct Slot:
     Call call
 
 
+cdef inline uint64_t scatter(uint64_t value) noexcept nogil:
+    """Fibonacci hashing: times 2⁶⁴ over the golden ratio."""
+    return value * 0x9E3779B97F4A7C15ULL
+
+
 cdef inline uint64_t hash_name(const Read* read) noexcept nogil:
     cdef uint64_t mixed = read.name_size, piece = 0
     cdef int at = 0
     while at + 8 <= read.name_size:
         memcpy(&piece, read.name + at, 8)
-        mixed = (mixed ^ piece) * 0x9E3779B97F4A7C15ULL
+        mixed = scatter(mixed ^ piece)
         mixed ^= mixed >> 32
         at += 8
     piece = 0
     for at in range(at, read.name_size):
         piece = piece << 8 | read.name[at]
-    return (mixed ^ piece) * 0x9E3779B97F4A7C15ULL or 1
+    return scatter(mixed ^ piece) or 1
 
 
 cdef bint first_mate_wins(const Read* read) noexcept nogil:
@@ -64,7 +69,8 @@ cdef bint first_mate_wins(const Read* read) noexcept nogil:
 
 cdef inline int sum_halves(uint64_t halves) noexcept nogil:
     """The sum of a word's 16 half-bytes."""
-    return ((halves & 0x0F0F0F0F0F0F0F0FULL) + (halves >> 4 & 0x0F0F0F0F0F0F0F0FULL)) * 0x0101010101010101ULL >> 56
+    cdef uint64_t by_byte = (halves & 0x0F0F0F0F0F0F0F0FULL) + (halves >> 4 & 0x0F0F0F0F0F0F0F0FULL)
+    return by_byte * 0x0101010101010101ULL >> 56
 
 
 cdef inline Composition composition(const Read* read) noexcept nogil:
@@ -116,8 +122,8 @@ cdef class Counter(Sink):
     """`counts` has a row for each site: reference, alternative, other and deleted, and the depth before base quality.
 
     `alleles` holds the codes of both bases, the reference's in the high half. `fates` counts the reads that cover
-    a site, but not those that cover the site at `previous`, which the window before has counted. With `gc`, `bases` has a row
-    for each site: the G and C, and the A, C, G and T, of all the reads that it counts there.
+    a site, but not those that cover the site at `previous`, which the window before has counted. With `gc`, `bases`
+    has a row for each site: the G and C, and the A, C, G and T, of all the reads that it counts there.
     """
 
     cdef readonly object counts, bases
@@ -146,7 +152,8 @@ cdef class Counter(Sink):
         if gc:
             self.bases = np.zeros((self.sites, 2), np.int64)
             self.base_table = self.bases
-        self.merge_mates, self.last_remembered = not settings.ignore_overlaps, -1
+        self.merge_mates = not settings.ignore_overlaps
+        self.last_remembered = -1
         self.make_room()
 
     def __dealloc__(self):
@@ -164,20 +171,19 @@ cdef class Counter(Sink):
         return self.walk(read) if verdict == USED else 0
 
     cdef inline int walk(self, const Read* read) except -1 nogil:
-        cdef Py_ssize_t index, site = self.first, offset = 0, at
-        cdef int64_t start = read.start, shared = self.shared_from(read), gap_end = -1
+        cdef Py_ssize_t index, at, site = self.first, offset = 0
+        cdef int64_t start = read.start, gap_end = -1
+        cdef int64_t shared = self.shared_from(read)
         cdef uint64_t fragment = hash_name(read) if shared < read.end else 0
-        cdef uint32_t step, size
-        cdef bint has_bases
+        cdef Step step
         cdef Call call
         for index in range(read.operations):
-            step = word(read.cigar + 4 * index)
-            size, has_bases = step >> 4, TAKES_QUERY >> (step & 15) & 1
-            if TAKES_REFERENCE >> (step & 15) & 1:
-                while site < self.sites and self.positions[site] < start + size:
-                    at = offset + self.positions[site] - start if has_bases else offset
+            step = cigar_step(read, index)
+            if step.takes_reference:
+                while site < self.sites and self.positions[site] < start + step.size:
+                    at = offset + self.positions[site] - start if step.takes_query else offset
                     call.quality = read.qualities[at] if at < read.length else 0
-                    call.base = base_at(read, at) if has_bases and at < read.length else GAP
+                    call.base = base_at(read, at) if step.takes_query and at < read.length else GAP
                     if self.positions[site] >= shared:
                         call.follows_gap = self.positions[site] == gap_end
                         self.meet(read, fragment, site, &call)
@@ -185,9 +191,10 @@ cdef class Counter(Sink):
                     self.table[site, <int>DEPTH] += 1
                     self.count(site, call, 1)
                     site += 1
-                start += size
-                gap_end = gap_end if has_bases else start
-            offset += size * has_bases
+                start += step.size
+                if not step.takes_query:
+                    gap_end = start
+            offset += step.size * step.takes_query
         if self.gc:
             self.add_bases(composition(read), site)
         return 0
@@ -202,7 +209,9 @@ cdef class Counter(Sink):
         """Where the read may start to overlap its mate."""
         if not (self.merge_mates and pairs_nearby(read)):
             return read.end
-        return read.end if read.mate_start < read.start and self.last_remembered < self.first else read.mate_start
+        if read.mate_start < read.start and self.last_remembered < self.first:  # the mate has left no call to meet
+            return read.end
+        return read.mate_start
 
     cdef inline void count(self, Py_ssize_t site, Call call, int change) noexcept nogil:
         cdef int pair = self.alleles[site], column = OTHER
@@ -231,7 +240,7 @@ cdef class Counter(Sink):
         return 0
 
     cdef inline Slot* find(self, uint64_t fragment, Py_ssize_t site) noexcept nogil:
-        cdef uint64_t at = (fragment + site) * 0x9E3779B97F4A7C15ULL >> 32
+        cdef uint64_t at = scatter(fragment + site) >> 32
         cdef Slot* slot
         while True:
             slot = &self.slots[at & (self.capacity - 1)]

@@ -6,8 +6,7 @@ from libc.stdlib cimport free, realloc
 from libc.string cimport memmove, memset
 
 from hsegcli.pileup._records cimport (
-    FIRST_OF_PAIR, TAKES_QUERY, TAKES_REFERENCE, USED, Bytes, Parser, Read, Sink, append, base_at, fate, find_tag,
-    pairs_nearby, word,
+    FIRST_OF_PAIR, USED, Bytes, Parser, Read, Sink, Step, append, base_at, cigar_step, fate, find_tag, pairs_nearby,
 )
 
 import numpy as np
@@ -15,7 +14,7 @@ import numpy as np
 from hsegcli.pileup._sites import CODES
 
 cdef enum:
-    SKIP = 3
+    SKIP = 3  # the CIGAR operation N
     SAME = 4  # the place of `=`, which stands for the reference's base
     UNUSED = 5  # the place of N and the other ambiguous bases
     MIN_DEPTH = 8
@@ -29,8 +28,25 @@ cdef struct Pile:
 
 # From the code of a base to its place in ACGT=.
 cdef uint8_t[16] PLACE = [{1: 0, 2: 1, 4: 2, 8: 3, 0: SAME}.get(code, UNUSED) for code in range(16)]
-cdef uint8_t[16] IS_PLAIN = [0, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
 cdef uint8_t[256] codes = list(CODES)
+
+
+cdef inline bint is_plain(int code) noexcept nogil:
+    """Whether it is that of A, C, G or T."""
+    return code in (1, 2, 4, 8)
+
+
+cdef inline int commonest(const uint32_t* reads, int left_out) noexcept nogil:
+    """The place in ACGT with the most reads; of equals, the first."""
+    cdef int place, best = 1 if left_out == 0 else 0
+    for place in range(1, 4):
+        if place != left_out and reads[place] > reads[best]:
+            best = place
+    return best
+
+
+cdef inline bint reaches(int64_t reads, int percent, int64_t depth) noexcept nogil:
+    return 100 * reads >= percent * depth
 
 
 @cython.final
@@ -57,7 +73,8 @@ cdef class Finder(Sink):
         self.backlog = Parser(INT32_MAX)  # its reads' contigs have been checked
         self.most, self.count = most, count
         self.start = self.origin = self.reach = start
-        self.reference, self.has_reference = reference, reference is not None
+        self.reference = reference
+        self.has_reference = reference is not None
         if self.has_reference and len(reference) != end - start:
             raise ValueError("the reference must be as long as the window")
 
@@ -83,10 +100,8 @@ cdef class Finder(Sink):
         return 0
 
     cdef int add(self, const Read* read) except -1 nogil:
-        cdef int64_t position = read.start, start = max(read.start, self.start), end = min(read.end, self.end)
-        cdef Py_ssize_t index, offset = 0
-        cdef uint32_t step, size
-        cdef bint has_bases, is_spliced = False
+        cdef int64_t start = max(read.start, self.start)
+        cdef int64_t end = min(read.end, self.end)
         if end <= start:
             return 0
         if self.backlog.waiting.size - self.backlog.offset > self.most:
@@ -100,18 +115,25 @@ cdef class Finder(Sink):
             self.judge_up_to(start)
             self.make_room(end - start)
         self.reach = max(self.reach, end)
+        self.walk(read, start, end)
+        return 0
+
+    cdef inline void walk(self, const Read* read, int64_t start, int64_t end) noexcept nogil:
+        """Piles the read's bases from `start` to `end`."""
+        cdef int64_t position = read.start
+        cdef Py_ssize_t index, offset = 0
+        cdef Step step
+        cdef bint is_spliced = False
         for index in range(read.operations):
-            step = word(read.cigar + 4 * index)
-            size, has_bases = step >> 4, TAKES_QUERY >> (step & 15) & 1
-            if TAKES_REFERENCE >> (step & 15) & 1:
-                if has_bases:
-                    self.pile(read, offset - position, max(position, start), min(position + size, end))
-                position += size
-            offset += size * has_bases
-            is_spliced |= step & 15 == SKIP
+            step = cigar_step(read, index)
+            if step.takes_reference:
+                if step.takes_query:
+                    self.pile(read, offset - position, max(position, start), min(position + step.size, end))
+                position += step.size
+            offset += step.size * step.takes_query
+            is_spliced |= step.operation == SKIP
         if not (self.has_reference or is_spliced):
             self.note_mismatches(read, start, end)
-        return 0
 
     cdef inline void note_mismatches(self, const Read* read, int64_t start, int64_t end) noexcept nogil:
         """MD gives the lengths of matching runs and, between them, the reference's bases; `^` marks deleted ones."""
@@ -122,11 +144,12 @@ cdef class Finder(Sink):
         text += 1
         while text[0] and position + run < end:
             if c"0" <= text[0] <= c"9":
-                run = 10 * run + text[0] - 48
+                run = 10 * run + (text[0] - c"0")
             elif text[0] != c"^":
                 if position + run >= start:
                     self.piles[position + run - self.origin].reference = codes[text[0]]
-                position, run = position + run + 1, 0
+                position += run + 1
+                run = 0
             text += 1
 
     cdef inline void pile(self, const Read* read, int64_t shift, int64_t start, int64_t end) noexcept nogil:
@@ -139,23 +162,28 @@ cdef class Finder(Sink):
         cdef uint8_t both
         if at & 1 and at < stop:
             pile.bases[PLACE[base_at(read, at)]] += qualities[at] >= least
-            pile, at = pile + 1, at + 1
+            pile += 1
+            at += 1
         while at + 1 < stop:
             both = bases[at >> 1]
             pile[0].bases[PLACE[both >> 4]] += qualities[at] >= least
             pile[1].bases[PLACE[both & 15]] += qualities[at + 1] >= least
-            pile, at = pile + 2, at + 2
+            pile += 2
+            at += 2
         if at < stop:
             pile.bases[PLACE[base_at(read, at)]] += qualities[at] >= least
 
     cdef int judge_up_to(self, int64_t position) except -1 nogil:
-        cdef int64_t at, done = min(position, self.reach) - self.origin, kept = self.reach - self.origin - done
+        cdef int64_t done = min(position, self.reach) - self.origin
+        cdef int64_t kept = self.reach - self.origin - done
+        cdef int64_t at
         for at in range(done):
             self.judge(self.origin + at, &self.piles[at])
         if done:
             memmove(self.piles, self.piles + done, kept * sizeof(Pile))
             memset(self.piles + kept, 0, done * sizeof(Pile))
-        self.origin, self.reach = position, position + kept
+        self.origin = position
+        self.reach = position + kept
         return 0
 
     cdef int make_room(self, int64_t span) except -1 nogil:
@@ -172,35 +200,39 @@ cdef class Finder(Sink):
 
     cdef inline int judge(self, int64_t position, Pile* pile) except -1 nogil:
         cdef uint32_t* reads = pile.bases
-        cdef int64_t depth = <int64_t>reads[0] + reads[1] + reads[2] + reads[3] + reads[<int>SAME], minor_reads
-        cdef int base, major = 0, minor, reference
+        cdef int64_t depth = <int64_t>reads[0] + reads[1] + reads[2] + reads[3] + reads[<int>SAME]
+        cdef int major, reference
         if depth < MIN_DEPTH:
             return 0
         reference = self.reference[position - self.start] if self.has_reference else pile.reference
-        if IS_PLAIN[reference]:
+        if is_plain(reference):
             reads[PLACE[reference]] += reads[<int>SAME]
             self.knew_reference = True
         elif reads[<int>SAME]:
             return 0
-        for base in range(1, 4):
-            major = base if reads[base] > reads[major] else major
         self.judged += 1
-        if 100 * <int64_t>reads[major] >= MIN_CLEAN_PERCENT * depth:
-            if not IS_PLAIN[reference] or reference == 1 << major:
-                return 0
-            self.unlike_reference += 1
-            return self.keep(position, reference, 1 << major)
-        minor = major == 0
-        for base in range(1, 4):
-            minor = base if base != major and reads[base] > reads[minor] else minor
-        minor_reads = reads[minor]
-        if minor_reads < MIN_MINOR_READS or 100 * minor_reads < MIN_MINOR_PERCENT * depth:
+        major = commonest(reads, -1)
+        if not reaches(reads[major], MIN_CLEAN_PERCENT, depth):
+            return self.judge_mixed(position, reads, depth, major, reference)
+        if not is_plain(reference) or reference == 1 << major:
             return 0
-        if 100 * (reads[major] + minor_reads) < MIN_CLEAN_PERCENT * depth:
+        self.unlike_reference += 1
+        return self.keep(position, reference, 1 << major)
+
+    cdef int judge_mixed(self, int64_t position, const uint32_t* reads, int64_t depth, int major,
+                         int reference) except -1 nogil:
+        """Keeps the position if it is heterozygous."""
+        cdef int minor = commonest(reads, major)
+        if reads[minor] < MIN_MINOR_READS or not reaches(reads[minor], MIN_MINOR_PERCENT, depth):
+            return 0
+        if not reaches(<int64_t>reads[major] + reads[minor], MIN_CLEAN_PERCENT, depth):
             return 0
         # The order of the alleles must not follow their counts, or the normal would seem imbalanced.
-        major, minor = 1 << min(major, minor), 1 << max(major, minor)
-        return self.keep(position, minor, major) if minor == reference else self.keep(position, major, minor)
+        cdef int first = 1 << min(major, minor)
+        cdef int second = 1 << max(major, minor)
+        if second == reference:
+            return self.keep(position, second, first)
+        return self.keep(position, first, second)
 
     cdef int keep(self, uint32_t position, int reference, int alternative) except -1 nogil:
         cdef uint8_t pair = reference << 4 | alternative

@@ -1,3 +1,5 @@
+"""The types and inner steps that the readers of BAM records share."""
+
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -24,7 +26,7 @@ cdef enum:  # the columns of a site's counts
     DEPTH
     COLUMNS
 
-cdef enum Fate:  # in the order of account.READ_FATES
+cdef enum Fate:  # in the order of output.READ_FATES
     USED
     AS_SECONDARY
     AS_FAILED
@@ -45,6 +47,10 @@ cdef struct Read:
     const uint8_t* qualities
     const uint8_t* record_end
 
+cdef struct Step:  # of a CIGAR
+    uint32_t operation, size
+    bint takes_query, takes_reference
+
 cdef struct Bytes:
     uint8_t* data
     Py_ssize_t size, capacity
@@ -62,7 +68,15 @@ cdef inline uint8_t letter(int code) noexcept nogil:
 
 
 cdef inline int base_at(const Read* read, Py_ssize_t offset) noexcept nogil:
-    return read.bases[offset >> 1] >> (~offset & 1) * 4 & 15
+    """Two bases share a byte, with the first in its high half."""
+    cdef int shift = (~offset & 1) * 4
+    return read.bases[offset >> 1] >> shift & 15
+
+
+cdef inline Step cigar_step(const Read* read, Py_ssize_t index) noexcept nogil:
+    cdef uint32_t packed = word(read.cigar + 4 * index)
+    cdef uint32_t operation = packed & 15
+    return Step(operation, packed >> 4, TAKES_QUERY >> operation & 1, TAKES_REFERENCE >> operation & 1)
 
 
 cdef inline bint pairs_nearby(const Read* read) noexcept nogil:
@@ -92,7 +106,9 @@ cdef class Parser:
 
 cdef inline Fate fate(Sink sink, const Read* read) noexcept nogil:
     if read.flag & (SECONDARY | FAILED | DUPLICATE):
-        return AS_SECONDARY if read.flag & SECONDARY else AS_FAILED if read.flag & FAILED else AS_DUPLICATE
+        if read.flag & SECONDARY:
+            return AS_SECONDARY
+        return AS_FAILED if read.flag & FAILED else AS_DUPLICATE
     if read.map_quality < sink.min_map_quality:
         return AS_AMBIGUOUS
     if read.flag & (PAIRED | PROPER) == PAIRED and not sink.count_orphans:

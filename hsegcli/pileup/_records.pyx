@@ -38,21 +38,30 @@ cdef class Sink:
 
 
 cdef int append(Bytes* target, const uint8_t* data, Py_ssize_t size) except -1 nogil:
+    cdef Py_ssize_t needed = target.size + size
     cdef void* larger
     if size == 0:
         return 0
-    if target.size + size > target.capacity:
-        larger = realloc(target.data, 2 * (target.size + size))
+    if needed > target.capacity:
+        larger = realloc(target.data, 2 * needed)
         if larger == NULL:
             raise MemoryError
-        target.data, target.capacity = <uint8_t*>larger, 2 * (target.size + size)
+        target.data = <uint8_t*>larger
+        target.capacity = 2 * needed
     memcpy(target.data + target.size, data, size)
-    target.size += size
+    target.size = needed
     return 0
 
 
 cdef inline int scalar_size(uint8_t kind) noexcept nogil:
-    return 1 if kind in b"AcC" else 2 if kind in b"sS" else 4 if kind in b"iIf" else 8 if kind == c"d" else 0
+    """The bytes of a tag's value of this type; 0 if it is no single number or letter."""
+    if kind in b"AcC":
+        return 1
+    if kind in b"sS":
+        return 2
+    if kind in b"iIf":
+        return 4
+    return 8 if kind == c"d" else 0
 
 
 cdef const uint8_t* find_tag(const Read* read, const char* name) noexcept nogil:
@@ -71,7 +80,8 @@ cdef const uint8_t* find_tag(const Read* read, const char* name) noexcept nogil:
             break
         if tag[0] == name[0] and tag[1] == name[1]:
             return tag + 2
-        tag, left = tag + 3 + size, left - 3 - size
+        tag = tag + 3 + size
+        left = left - 3 - size
     return NULL
 
 
@@ -79,19 +89,21 @@ cdef void use_long_cigar(Read* read) noexcept nogil:
     """A CIGAR of more than 65,535 operations stands in the CG tag, behind one that clips the whole read."""
     cdef const uint8_t* tag = find_tag(read, "CG")
     if tag != NULL and tag[0] == c"B" and tag[1] in b"iI":
-        read.cigar, read.operations = tag + 6, word(tag + 2)
+        read.cigar = tag + 6
+        read.operations = word(tag + 2)
 
 
 cdef inline int measure(Read* read) except -1 nogil:
+    """Finds where the read ends."""
     cdef int64_t query = 0, span = 0
-    cdef uint32_t step
+    cdef Step step
     cdef Py_ssize_t index
     for index in range(read.operations):
-        step = word(read.cigar + 4 * index)
-        if step & 15 > LAST_OPERATION:
+        step = cigar_step(read, index)
+        if step.operation > LAST_OPERATION:
             raise Damaged("a CIGAR has an unknown operation")
-        query += (step >> 4) * (TAKES_QUERY >> (step & 15) & 1)
-        span += (step >> 4) * (TAKES_REFERENCE >> (step & 15) & 1)
+        query += step.size * step.takes_query
+        span += step.size * step.takes_reference
     if query != read.length and read.length and read.operations:
         raise Damaged("a read's CIGAR and bases differ in length")
     read.end = read.start + span
@@ -100,24 +112,36 @@ cdef inline int measure(Read* read) except -1 nogil:
 
 cdef inline int decode(const uint8_t* record, int64_t size, int contigs, Read* read) except -1 nogil:
     cdef int64_t length = word(record + 16)
-    read.contig, read.start = <int32_t>word(record), <int32_t>word(record + 4)
-    read.name_size, read.map_quality = record[8], record[9]
-    read.operations, read.flag = word(record + 12) & 0xFFFF, word(record + 12) >> 16
-    read.mate_contig, read.mate_start = <int32_t>word(record + 20), <int32_t>word(record + 24)
+    read.contig = <int32_t>word(record)
+    read.start = <int32_t>word(record + 4)
+    read.name_size = record[8]
+    read.map_quality = record[9]
+    read.operations = word(record + 12) & 0xFFFF
+    read.flag = word(record + 12) >> 16
+    read.mate_contig = <int32_t>word(record + 20)
+    read.mate_start = <int32_t>word(record + 24)
     if read.name_size == 0 or FIXED + read.name_size + 4 * read.operations + (length + 1) // 2 + length > size:
         raise Damaged("a read's fields do not fit its record")
     if not -1 <= read.contig < contigs or read.start < -1:
         raise Damaged("a read lies on no contig of the header")
-    read.length, read.end = length, read.start
-    read.record, read.name = record - 4, record + FIXED
+    read.length = length
+    read.end = read.start
+    read.record = record - 4
+    read.name = record + FIXED
     read.cigar = read.name + read.name_size
     read.bases = read.cigar + 4 * read.operations
-    read.qualities, read.record_end = read.bases + (length + 1) // 2, record + size
+    read.qualities = read.bases + (length + 1) // 2
+    read.record_end = record + size
     if read.flag & UNMAPPED or read.start < 0:
         return 0
     if read.operations == 2 and word(read.cigar) == length << 4 | SOFT_CLIP:
         use_long_cigar(read)
     return measure(read)
+
+
+cdef inline uint64_t place_of(uint32_t contig, int64_t position) noexcept nogil:
+    """One number that sorts as the pair does, for positions from -1."""
+    return <uint64_t>contig << 32 | <uint64_t>(position + 1)
 
 
 cdef class Parser:
@@ -164,7 +188,7 @@ cdef class Parser:
         cdef Read read
         cdef const uint8_t* record
         cdef int64_t size
-        cdef uint64_t place, stop = <uint64_t>contig << 32 | <uint64_t>(sink.end + 1)
+        cdef uint64_t place, stop = place_of(contig, sink.end)
         while self.waiting.size - self.offset >= 4:
             record = self.waiting.data + self.offset
             size = word(record)
@@ -174,7 +198,7 @@ cdef class Parser:
                 break
             decode(record + 4, size, self.contigs, &read)
             # Unplaced reads, on contig -1, come last and in any order.
-            place = <uint64_t><uint32_t>read.contig << 32 | <uint64_t>(read.start + 1 if read.contig >= 0 else 0)
+            place = place_of(read.contig, read.start if read.contig >= 0 else -1)
             if place < self.last:
                 raise Unsorted(read.contig, read.start)
             self.last = place

@@ -10,6 +10,7 @@ import numpy as np
 
 cdef enum:
     DIGITS = 11  # of a count, with its comma
+    HOMOZYGOUS_ODDS = 9  # ALT reads for each of REF
 
 cdef struct Tally:
     int64_t snps, pseudo_snps, thinned  # rows written
@@ -18,13 +19,17 @@ cdef struct Tally:
 
 
 cdef inline uint8_t* put_number(uint8_t* at, uint32_t value) noexcept nogil:
+    """Writes a comma and the number, and gives their end."""
     cdef uint32_t rest = value // 10
     cdef uint8_t* end = at + 2
+    cdef Py_ssize_t digit
     at[0] = c","
     while rest:
-        rest, end = rest // 10, end + 1
-    for rest in range(end - at - 1, 0, -1):
-        at[rest], value = 48 + value % 10, value // 10
+        rest //= 10
+        end += 1
+    for digit in range(end - at - 1, 0, -1):
+        at[digit] = c"0" + value % 10
+        value //= 10
     return end
 
 
@@ -59,7 +64,8 @@ cdef class Formatter:
     cdef Bytes text
 
     def __init__(self, settings, int files):
-        self.least = np.array([*settings.min_read_counts, *[0] * files][:files], np.int64)
+        padded = [*settings.min_read_counts] + [0] * files
+        self.least = np.array(padded[:files], np.int64)
         self.most, self.gc = settings.max_depth, settings.read_gc
         self.line = np.empty(DIGITS * (3 + DEPTH * files), np.uint8)
 
@@ -70,27 +76,33 @@ cdef class Formatter:
              int32_t[:, :, ::1] counts, const int64_t[:, ::1] bases):
         """`counts` holds a `Counter`'s for each file, and `bases` is the first file's."""
         cdef const uint8_t* prefix = name
-        cdef Py_ssize_t site, size = len(name), sites = len(positions)
-        if (len(alleles), len(counts), counts.shape[1], counts.shape[2]) != (sites, len(self.least), sites, COLUMNS):
+        cdef Py_ssize_t site, size = len(name), sites = positions.shape[0]
+        cdef Py_ssize_t stride = sites * COLUMNS  # from a site's counts in one file to those in the next
+        cdef int32_t* first
+        if not (
+            alleles.shape[0] == counts.shape[1] == sites
+            and counts.shape[0] == self.least.shape[0] and counts.shape[2] == COLUMNS
+        ):
             raise ValueError("give alleles, and each file's counts, for each position")
-        if self.gc and (bases is None or (len(bases), bases.shape[1]) != (sites, 2)):
+        if self.gc and (bases is None or bases.shape[0] != sites or bases.shape[1] != 2):
             raise ValueError("give the bases of the reads at each position")
         self.text.size = 0
         with nogil:
             for site in range(sites):
-                if self.keeps(&counts[0, site, 0], counts.strides[0] // 4, alleles[site]):
+                first = &counts[0, site, 0]
+                if self.keeps(first, stride, alleles[site]):
                     append(&self.text, prefix, size)
-                    self.put(positions[site], alleles[site], &counts[0, site, 0], counts.strides[0] // 4,
-                             &bases[site, 0] if self.gc else NULL)
+                    self.put(positions[site], alleles[site], first, stride, &bases[site, 0] if self.gc else NULL)
         return self.text.data[:self.text.size]
 
     cdef bint keeps(self, const int32_t* first, Py_ssize_t stride, uint8_t pair) noexcept nogil:
+        """Whether the site gets a row. Tallies it either way."""
         cdef bint seen = False, deep = True
         cdef const int32_t* own
         cdef Py_ssize_t file
         for file in range(self.least.shape[0]):
             own = first + file * stride
-            seen |= own[<int>REF] | own[<int>ALT] | own[<int>OTHER] != 0
+            seen |= (own[<int>REF] | own[<int>ALT] | own[<int>OTHER]) != 0
             deep &= own[<int>DEPTH] >= self.least[file]
         if not seen:
             self.tally.unseen_snps += pair != 0
@@ -101,8 +113,8 @@ cdef class Formatter:
             self.tally.pseudo_snps += 1
         else:
             self.tally.snps += 1
-            self.tally.foreign += pair >> 4 != pair & 15 and first[<int>OTHER] > first[<int>REF] + first[<int>ALT]
-            self.tally.homozygous += first[<int>ALT] // 9 >= max(first[<int>REF], 1)
+            self.tally.foreign += (pair >> 4) != (pair & 15) and first[<int>OTHER] > first[<int>REF] + first[<int>ALT]
+            self.tally.homozygous += first[<int>ALT] // HOMOZYGOUS_ODDS >= max(first[<int>REF], 1)
         return seen and deep
 
     cdef int put(self, uint32_t position, uint8_t pair, int32_t* first, Py_ssize_t stride,

@@ -1,6 +1,6 @@
 """VCF lines and BCF records to sites."""
 
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memchr, memcmp
 
 from hsegcli.pileup._records cimport letter, word
@@ -9,12 +9,23 @@ import numpy as np
 
 from hsegcli.pileup._records import Damaged
 
-CODES = bytes(max(bytes(map(letter, range(16))).find(bytes([byte]).upper()), 0) for byte in range(256))
+_LETTERS = bytes([letter(code) for code in range(16)])
+# From a letter of either case to its code, and from any other byte to 0.
+CODES = bytes([max(_LETTERS.find(byte), 0) for byte in bytes(range(256)).upper()])
 cdef uint8_t[256] codes = list(CODES)
 
 cdef enum:
     BCF_FIXED = 32  # bytes of a record before its ID
     MAX_BCF_RECORD = 256 << 20
+    LONG_TEXT = 15  # the size of a BCF string that gives its size apart
+
+cdef enum:  # the first columns of a VCF
+    CHROM
+    POS
+    ID
+    REF
+    ALT
+    FIELDS
 
 cdef struct Field:
     const uint8_t* start
@@ -27,14 +38,19 @@ class BadLine(Exception):
 
 cdef inline uint8_t pair_of(Field reference, Field alternative) noexcept nogil:
     """0 unless both alleles are one base."""
-    if reference.size != 1 or alternative.size != 1 or not codes[reference.start[0]] or not codes[alternative.start[0]]:
+    if reference.size != 1 or alternative.size != 1:
         return 0
-    return codes[reference.start[0]] << 4 | codes[alternative.start[0]]
+    cdef uint8_t high = codes[reference.start[0]]
+    cdef uint8_t low = codes[alternative.start[0]]
+    return high << 4 | low if high and low else 0
 
 
-cdef inline bint split_five(const uint8_t* at, const uint8_t* end, Field* fields) noexcept nogil:
+cdef inline bint split_fields(const uint8_t* at, const uint8_t* end, Field* fields) noexcept nogil:
+    """False if the line, which is not empty, has too few."""
     cdef int index
-    for index in range(5):
+    if (end - 1)[0] == c"\r":
+        end -= 1
+    for index in range(<int>FIELDS):
         if at > end:
             return False
         fields[index].start = at
@@ -50,7 +66,7 @@ cdef inline int64_t whole_number(Field field) noexcept nogil:
     cdef int64_t value = 0
     cdef Py_ssize_t at
     for at in range(field.size):
-        value = 10 * value + field.start[at] - 48
+        value = 10 * value + (field.start[at] - c"0")
         if not c"0" <= field.start[at] <= c"9" or value > INT32_MAX:
             return -1
     return value if field.size else -1
@@ -64,10 +80,12 @@ def parse_vcf(bytes block not None, dict contigs not None):
     cdef const uint8_t* at = block
     cdef const uint8_t* stop = at + len(block)
     cdef const uint8_t* end
-    cdef Field[5] fields
+    cdef Field[<int>FIELDS] fields
     cdef Field name = Field(at, -1)
-    cdef Py_ssize_t rows = 0, lines = 0, most = len(block) // 5 + 1
+    cdef Py_ssize_t rows = 0, lines = 0
+    cdef Py_ssize_t most = len(block) // FIELDS + 1  # a line has a byte after each field
     cdef int32_t contig = 0
+    cdef int64_t position
     cdef int32_t[::1] numbers = np.empty(most, np.int32), positions = np.empty(most, np.int32)
     cdef uint8_t[::1] alleles = np.empty(most, np.uint8)
     with nogil:
@@ -75,31 +93,50 @@ def parse_vcf(bytes block not None, dict contigs not None):
             end = <const uint8_t*>memchr(at, c"\n", stop - at)
             end = stop if end == NULL else end
             if at[0] not in b"#\r\n":
-                if not split_five(at, end - ((end - 1)[0] == c"\r"), fields) or whole_number(fields[1]) < 0:
+                position = whole_number(fields[<int>POS]) if split_fields(at, end, fields) else -1
+                if position < 0:
                     raise BadLine(lines)
-                if fields[0].size != name.size or memcmp(at, name.start, name.size):
-                    name = fields[0]
+                if fields[<int>CHROM].size != name.size or memcmp(at, name.start, name.size):
+                    name = fields[<int>CHROM]
                     with gil:
                         contig = contigs.setdefault(name.start[:name.size], len(contigs))
-                numbers[rows], positions[rows] = contig, whole_number(fields[1]) - 1
-                alleles[rows] = pair_of(fields[3], fields[4])
+                numbers[rows] = contig
+                positions[rows] = position - 1
+                alleles[rows] = pair_of(fields[<int>REF], fields[<int>ALT])
                 rows += 1
-            at, lines = end + 1, lines + 1
+            at = end + 1
+            lines += 1
     return np.asarray(numbers)[:rows], np.asarray(positions)[:rows], np.asarray(alleles)[:rows], lines
 
 
 cdef inline const uint8_t* read_text(const uint8_t* at, const uint8_t* end, Field* text) except NULL nogil:
     """A BCF string: its size is in the first byte's high half or, from 15 on, in a typed integer after that byte."""
     cdef int64_t size = at[0] >> 4 if at < end else -1
-    cdef int width = 0
-    if size == 15:
-        width = 1 + (1 << (at[1] - 1 & 3)) if end - at > 15 else 0
-        size = word(at + 2) & (1LL << 8 * (width - 1)) - 1 if 2 <= width <= 5 else -1
-    if not 0 <= size <= end - at - 1 - width:
+    cdef int integer_bytes
+    at += 1
+    if size == LONG_TEXT and end - at >= LONG_TEXT:
+        integer_bytes = 1 << (at[0] - 1 & 3)  # the types 1, 2 and 3 have 1, 2 and 4
+        size = word(at + 1) & ((1LL << 8 * integer_bytes) - 1) if integer_bytes <= 4 else -1
+        at += 1 + integer_bytes
+    if not 0 <= size <= end - at:
         with gil:
             raise Damaged
-    text.start, text.size = at + 1 + width, size
-    return text.start + size
+    text[0] = Field(at, size)
+    return at + size
+
+
+cdef inline int read_pair(const uint8_t* record) except -1 nogil:
+    """The alleles of a BCF record, as `pair_of` gives them."""
+    cdef const uint8_t* at = record + BCF_FIXED
+    cdef const uint8_t* end = record + 8 + word(record)
+    cdef uint32_t alleles = word(record + 24) >> 16
+    cdef Field identifier, reference, alternative
+    if alleles != 2:
+        return 0
+    at = read_text(at, end, &identifier)
+    at = read_text(at, end, &reference)
+    read_text(at, end, &alternative)
+    return pair_of(reference, alternative)
 
 
 def parse_bcf(bytes block not None):
@@ -107,12 +144,10 @@ def parse_bcf(bytes block not None):
     cdef const uint8_t* start = block
     cdef const uint8_t* at = start
     cdef const uint8_t* stop = start + len(block)
-    cdef const uint8_t* end
     cdef int64_t size
-    cdef Field identifier, reference, alternative
     cdef Py_ssize_t rows = 0, most = len(block) // BCF_FIXED + 1
     cdef int32_t[::1] numbers = np.empty(most, np.int32), positions = np.empty(most, np.int32)
-    cdef uint8_t[::1] alleles = np.zeros(most, np.uint8)
+    cdef uint8_t[::1] alleles = np.empty(most, np.uint8)
     with nogil:
         while stop - at >= 8:
             size = <int64_t>8 + word(at) + word(at + 4)
@@ -120,18 +155,19 @@ def parse_bcf(bytes block not None):
                 raise Damaged
             if size > stop - at:
                 break
-            numbers[rows], positions[rows], end = <int32_t>word(at + 8), <int32_t>word(at + 12), at + 8 + word(at)
-            if word(at + 24) >> 16 == 2:
-                read_text(read_text(read_text(at + BCF_FIXED, end, &identifier), end, &reference), end, &alternative)
-                alleles[rows] = pair_of(reference, alternative)
-            at, rows = at + size, rows + 1
+            numbers[rows] = <int32_t>word(at + 8)
+            positions[rows] = <int32_t>word(at + 12)
+            alleles[rows] = read_pair(at)
+            at += size
+            rows += 1
     return np.asarray(numbers)[:rows], np.asarray(positions)[:rows], np.asarray(alleles)[:rows], at - start
 
 
 def merge_sites(const int32_t[::1] positions, const uint8_t[::1] alleles, const int32_t[::1] pseudo):
     """SNPs and pseudo-SNPs in one ascending list; a SNP takes a pseudo-SNP's place."""
     cdef Py_ssize_t real = 0, other = 0, rows = 0, reals = min(len(positions), len(alleles)), others = len(pseudo)
-    all_positions, all_alleles = np.empty(reals + others, np.int32), np.zeros(reals + others, np.uint8)
+    all_positions = np.empty(reals + others, np.int32)
+    all_alleles = np.zeros(reals + others, np.uint8)
     cdef int32_t[::1] merged = all_positions
     cdef uint8_t[::1] pairs = all_alleles
     with nogil:
