@@ -135,6 +135,8 @@ cdef inline float highest_sum(const float* first, const float* second, Py_ssize_
 
 def joint_peaks(const float[:, ::1] curves):
     """For each row but the last, the highest value of its sum with the next."""
+    if curves.shape[1] == 0:
+        raise ValueError("a curve needs a value")
     peaks = np.empty(curves.shape[0] - 1, np.float32)
     cdef float[::1] out = peaks
     cdef Py_ssize_t row
@@ -145,6 +147,8 @@ def joint_peaks(const float[:, ::1] curves):
 
 def join_curves(float[:, ::1] curves, const unsigned char[::1] kept):
     """Adds each row that is not kept to the one before, whose peak becomes 0. Gives the rows left, in place."""
+    if curves.shape[0] == 0 or curves.shape[1] == 0:
+        raise ValueError("give a curve with a value")
     if kept.shape[0] != curves.shape[0] or not kept[0]:
         raise ValueError("each row needs its mark, and the first must be kept")
     cdef Py_ssize_t row, j, count = 0, width = curves.shape[1]

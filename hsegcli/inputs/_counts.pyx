@@ -144,6 +144,8 @@ def scan(bytes block, char separator, const unsigned char[::1] kinds):
     if not block.endswith(b"\n"):  # which stops every loop
         return None
     letters = bytes(kinds)
+    if not letters:
+        raise ValueError("a row needs a column")
     wanted = len(letters) - letters.count(b" ") + letters.count(b"n")
     cdef Py_ssize_t most_rows = len(block) // len(letters) + 1  # a row has a byte after each field
     values = np.empty((wanted, most_rows), np.int32)

@@ -111,6 +111,22 @@ cdef check_places(places, Py_ssize_t columns):
         raise ValueError("a place lies outside its table")
 
 
+cdef check_segments(segments):
+    columns = (
+        segments.logr, segments.noise, segments.waves, segments.leverage, segments.drift, segments.drift_share,
+        segments.stray, segments.weight, segments.draw, segments.shortness, segments.viability, segments.chromosome,
+        segments.tables[0], segments.kin, segments.kin_subclonal,
+    )
+    if len(set(map(len, columns))) > 1 or segments.chromosome.min() < 0:
+        raise ValueError("each segment needs one value in each column, and a chromosome")
+
+
+cdef bint are_rows(rows, Py_ssize_t count) except -1:
+    """Whether each is a row of a table that has so many."""
+    numbers = np.asarray(rows)
+    return numbers.min() >= 0 and numbers.max() < count
+
+
 cdef class Urn:
     """Predicts each segment from those before it. One urn serves one thread."""
 
@@ -153,6 +169,7 @@ cdef class Urn:
         self.new_clone = constants.new_clone
         self.own_states = constants.own_states
         self.kept_subclones = constants.kept_subclones
+        check_segments(segments)
         self.take_segments(segments)
         self.take_kin(segments)
         self.take_lattice(lattice)
@@ -239,7 +256,7 @@ cdef class Urn:
         if not (
             levels.shape[0] == place_rows.shape[0] == errors.shape[0] == table_numbers.shape[0]
             and levels.shape[1] > np.max(self.level_of) and places.shape[1] == self.level_of.shape[0]
-            and np.max(place_rows) < places.shape[0] and np.max(table_numbers) < self.tables.shape[0]
+            and are_rows(place_rows, places.shape[0]) and are_rows(table_numbers, self.tables.shape[0])
         ):
             raise ValueError("the hypotheses do not match the lattice or the tables")
 

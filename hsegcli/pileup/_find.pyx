@@ -100,7 +100,7 @@ cdef class Finder(Sink):
         return 0
 
     cdef int add(self, const Read* read) except -1 nogil:
-        cdef int64_t start = max(read.start, self.start)
+        cdef int64_t start = max(read.start, self.origin)  # after a seek, no one has checked the order
         cdef int64_t end = min(read.end, self.end)
         if end <= start:
             return 0
