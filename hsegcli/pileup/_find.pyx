@@ -61,6 +61,7 @@ cdef class Finder(Sink):
     cdef readonly bint knew_reference  # at some position that it judged
     cdef const uint8_t[::1] reference
     cdef bint has_reference
+    cdef uint32_t[256] is_good  # by base quality; quicker to look up than to compare
     cdef Pile* piles  # of the positions from `origin` to `reach`; zero beyond
     cdef int64_t start, origin, reach, capacity
     cdef Bytes positions, alleles
@@ -72,6 +73,9 @@ cdef class Finder(Sink):
         super().__init__(settings, start, end)
         self.backlog = Parser(INT32_MAX)  # its reads' contigs have been checked
         self.most, self.count = most, count
+        cdef int quality
+        for quality in range(256):
+            self.is_good[quality] = quality >= self.min_base_quality
         self.start = self.origin = self.reach = start
         self.reference = reference
         self.has_reference = reference is not None
@@ -157,21 +161,20 @@ cdef class Finder(Sink):
         cdef Pile* pile = self.piles + (start - self.origin)
         cdef const uint8_t* bases = read.bases  # local copies, which the compiler knows that counts do not overwrite
         cdef const uint8_t* qualities = read.qualities
-        cdef int least = self.min_base_quality
         cdef int64_t at = start + shift, stop = end + shift
         cdef uint8_t both
         if at & 1 and at < stop:
-            pile.bases[PLACE[base_at(read, at)]] += qualities[at] >= least
+            pile.bases[PLACE[base_at(read, at)]] += self.is_good[qualities[at]]
             pile += 1
             at += 1
         while at + 1 < stop:
             both = bases[at >> 1]
-            pile[0].bases[PLACE[both >> 4]] += qualities[at] >= least
-            pile[1].bases[PLACE[both & 15]] += qualities[at + 1] >= least
+            pile[0].bases[PLACE[both >> 4]] += self.is_good[qualities[at]]
+            pile[1].bases[PLACE[both & 15]] += self.is_good[qualities[at + 1]]
             pile += 2
             at += 2
         if at < stop:
-            pile.bases[PLACE[base_at(read, at)]] += qualities[at] >= least
+            pile.bases[PLACE[base_at(read, at)]] += self.is_good[qualities[at]]
 
     cdef int judge_up_to(self, int64_t position) except -1 nogil:
         cdef int64_t done = min(position, self.reach) - self.origin
