@@ -163,21 +163,31 @@ def parse_bcf(bytes block not None):
     return np.asarray(numbers)[:rows], np.asarray(positions)[:rows], np.asarray(alleles)[:rows], at - start
 
 
-def merge_sites(const int32_t[::1] positions, const uint8_t[::1] alleles, const int32_t[::1] pseudo):
-    """SNPs and pseudo-SNPs in one ascending list; a SNP takes a pseudo-SNP's place."""
-    cdef Py_ssize_t real = 0, other = 0, rows = 0, reals = min(len(positions), len(alleles)), others = len(pseudo)
-    all_positions = np.empty(reals + others, np.int32)
-    all_alleles = np.zeros(reals + others, np.uint8)
+def merge_sites(const int32_t[::1] positions, const uint8_t[::1] alleles, int64_t multiple, int32_t start, int32_t end):
+    """The SNPs and the pseudo-SNPs from `start` to `end`, in one ascending list.
+
+    A pseudo-SNP lies where the 1-based position is a multiple of `multiple`, unless a SNP does.
+    """
+    cdef Py_ssize_t snp = 0, rows = 0, snps = positions.shape[0]
+    if alleles.shape[0] != snps or multiple < 1 or not 0 <= start <= end:
+        raise ValueError("give alleles for each position, a positive multiple and a window")
+    cdef int64_t pseudo = (start // multiple + 1) * multiple - 1
+    cdef Py_ssize_t most = snps + end // multiple - start // multiple
+    all_positions = np.empty(most, np.int32)
+    all_alleles = np.zeros(most, np.uint8)
     cdef int32_t[::1] merged = all_positions
     cdef uint8_t[::1] pairs = all_alleles
     with nogil:
-        while real < reals or other < others:
-            if other == others or (real < reals and positions[real] <= pseudo[other]):
-                merged[rows], pairs[rows] = positions[real], alleles[real]
-                other += other < others and pseudo[other] == positions[real]
-                real += 1
+        while snp < snps or pseudo < end:
+            if pseudo >= end or (snp < snps and positions[snp] <= pseudo):
+                merged[rows] = positions[snp]
+                pairs[rows] = alleles[snp]
+                snp += 1
             else:
-                merged[rows] = pseudo[other]
-                other += 1
+                merged[rows] = pseudo
+            if merged[rows] == pseudo:
+                pseudo += multiple
             rows += 1
+    if rows == most:  # as on most small contigs, where slicing would be much of the work
+        return all_positions, all_alleles
     return all_positions[:rows], all_alleles[:rows]

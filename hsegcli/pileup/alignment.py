@@ -58,10 +58,11 @@ class Alignment(ABC):
         self.header = _sized(blocks, MAX_HEADER).decode(errors="replace")
         lengths = {}
         for _ in range(_number(blocks, MAX_CONTIGS)):
-            name = _sized(blocks, 1 << 16).rstrip(b"\0").decode(errors="replace")
+            entry = _contig_entry(blocks)
+            name = entry[:-4].rstrip(b"\0").decode(errors="replace")
             if name in lengths or not _NAME.fullmatch(name):
                 raise Damaged(f"its header has the contig name {name[:60]!r} twice, or that is no name")
-            lengths[name] = _number(blocks, 2**31 - 1)
+            lengths[name] = _limited(entry[-4:], 2**31 - 1)
         if not lengths:
             raise HsegError(f"{self.path}: its reads are not aligned; align them to a reference, then {SORT_IT}")
         if re.match(r"@HD.*\tSO:queryname", self.header):
@@ -113,15 +114,24 @@ def skip_header(blocks: bgzf.Reader) -> None:
     blocks.read(4)
     _sized(blocks, MAX_HEADER)
     for _ in range(_number(blocks, MAX_CONTIGS)):
-        blocks.read(_number(blocks, 1 << 16) + 4)
+        _contig_entry(blocks)
 
 
 def not_alignment(path: Path) -> HsegError:
     return HsegError(f"{path}: this is no BAM or CRAM file; convert SAM with samtools sort, and give the VCF first")
 
 
+def _contig_entry(blocks: bgzf.Reader) -> bytes:
+    """Its name, and four bytes of length."""
+    return blocks.read(_limited(blocks.read(4), 1 << 16) + 4)
+
+
 def _number(blocks: bgzf.Reader, limit: int) -> int:
-    number = int.from_bytes(blocks.read(4), "little")
+    return _limited(blocks.read(4), limit)
+
+
+def _limited(word: bytes, limit: int) -> int:
+    number = int.from_bytes(word, "little")
     if number > limit:
         raise Damaged(f"a size in its header is above the limit of {limit:,}")
     return number

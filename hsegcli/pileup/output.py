@@ -35,7 +35,8 @@ class Account:
         self.with_equals: set[int] = set()  # the files that write the reference's bases as `=`
 
     def add(self, file: int, counters: Sequence[Counter]) -> None:
-        self.reads[file] += np.sum([counter.fates for counter in counters], axis=0, dtype=np.int64)
+        for fate, counts in enumerate(zip(*[counter.fates for counter in counters], strict=True)):
+            self.reads[file, fate] += sum(counts)
         if any(counter.met_equals for counter in counters):
             self.with_equals.add(file)
 

@@ -44,8 +44,7 @@ class Snps(NamedTuple):
     def with_pseudo(self, multiple: int, start: int, end: int) -> Snps:
         if not multiple:
             return self
-        grid = np.arange(start + -(start + 1) % multiple, end, multiple, dtype=np.int32)
-        return Snps(*merge_sites(self.positions, self.alleles, grid))
+        return Snps(*merge_sites(self.positions, self.alleles, multiple, start, end))
 
 
 NO_SNPS = Snps(np.empty(0, np.int32), np.empty(0, np.uint8))
@@ -57,9 +56,9 @@ class _Growing:
     def __init__(self) -> None:
         self.positions, self.alleles = bytearray(), bytearray()
 
-    def add(self, snps: Snps) -> None:
-        self.positions += snps.positions.data
-        self.alleles += snps.alleles.data
+    def add(self, positions: memoryview, alleles: memoryview) -> None:
+        self.positions += positions
+        self.alleles += alleles
 
     def snps(self) -> Snps:
         return Snps(np.frombuffer(self.positions, np.int32), np.frombuffer(self.alleles, np.uint8))
@@ -130,10 +129,11 @@ class SiteList:
         rows = np.flatnonzero(alleles)
         self.dropped["not a SNP with two alleles"] += len(alleles) - len(rows)
         rows = rows[np.argsort(numbers[rows], kind="stable")]
-        numbers, snps = numbers[rows], Snps(positions[rows], alleles[rows])
-        firsts = np.unique(numbers, return_index=True)[1].tolist()
-        for first, end in pairwise([*firsts, len(rows)]):
-            self._parts[int(numbers[first])].add(snps.take(slice(first, end)))
+        positions, alleles = positions[rows], alleles[rows]
+        contigs, firsts = np.unique(numbers[rows], return_index=True)
+        position_view, allele_view = positions.data, alleles.data  # quicker to slice than arrays
+        for contig, (first, end) in zip(contigs.tolist(), pairwise([*firsts.tolist(), len(rows)]), strict=True):
+            self._parts[contig].add(position_view[first:end], allele_view[first:end])
 
     def match(self, first: Names, contigs: Sequence[Contig]) -> dict[str, Snps]:
         """The SNPs in order, under the first alignment file's names; of records at one position, the first."""
@@ -146,7 +146,7 @@ class SiteList:
             name = first.find(text, length) or ""
             if name in counted and length in (None, counted[name]):
                 if matched.setdefault(name, part) is not part:
-                    matched[name].add(part.snps())
+                    matched[name].add(memoryview(part.positions), memoryview(part.alleles))
             elif name in counted and canonical(name) != "MT":  # hg19 and GRCh37 differ in this contig alone
                 raise first.conflict(name, self.path, length or 0, "give the VCF of the reads' genome build")
             else:
