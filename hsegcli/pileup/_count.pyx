@@ -68,8 +68,8 @@ cdef bint first_mate_wins(const Read* read) noexcept nogil:
 
 
 cdef inline int sum_halves(uint64_t halves) noexcept nogil:
-    """The sum of a word's 16 half-bytes, each of which is 0 or 1."""
-    cdef uint64_t by_byte = (halves + (halves >> 4)) & 0x0F0F0F0F0F0F0F0FULL
+    """The sum of a word's 16 half-bytes."""
+    cdef uint64_t by_byte = (halves & 0x0F0F0F0F0F0F0F0FULL) + (halves >> 4 & 0x0F0F0F0F0F0F0F0FULL)
     return by_byte * 0x0101010101010101ULL >> 56
 
 
@@ -192,8 +192,7 @@ cdef class Counter(Sink):
                     self.count(site, call, 1)
                     site += 1
                 start += step.size
-                if not step.takes_query:
-                    gap_end = start
+                gap_end = gap_end if step.takes_query else start
             offset += step.size * step.takes_query
         if self.gc:
             self.add_bases(composition(read), site)
