@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from patients import fit_jointly, patient
+from patients import END, TRUNK, fit_jointly, patient
 from scipy import integrate, stats
 from tumours import ARMS, as_table, on, segment_at, simulate, with_reads, wrong_share
 
@@ -16,7 +16,7 @@ from hsegcli.infer import fit as default_fit
 from hsegcli.infer.doubt import rank
 from hsegcli.infer.search import Peak
 from hsegcli.joint.members import Member
-from hsegcli.model._score import depth_density
+from hsegcli.model._score import Urn, depth_density
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Hypothesis
 from hsegcli.model.lattice import FRACTIONS
@@ -110,6 +110,19 @@ def test_the_kernel_gives_the_plain_sum_with_another_samples_prior(monkeypatch):
         assert score.by_chromosome(hypothesis).sum() == pytest.approx(plain_loglik(score, hypothesis), abs=0.1)
 
 
+def test_the_kernel_refuses_what_it_would_read_past(monkeypatch):
+    score = score_of(simulate(loci=10_000).annotated(), monkeypatch)
+    settings = score.lattice, len(FRACTIONS), 0.1, CONSTANTS
+    with pytest.raises(ValueError):
+        Urn(score.scored._replace(noise=score.scored.noise[:1]), *settings)
+    levels = np.zeros((1, len(score.lattice.levels[0])), np.float32)
+    places = np.zeros((1, len(score.lattice.mean_copies)), np.float32)
+    urn = Urn(score.scored, *settings)
+    for place_row, table in ((-1, 0), (0, -1)):
+        with pytest.raises(ValueError):
+            urn.run(levels, places, np.int32([place_row]), np.float32([0.02]), np.int32([table]), np.inf)
+
+
 def test_the_depth_density_is_normal_noise_plus_a_t_bias():
     residuals = np.linspace(-30, 30, 6001, dtype=np.float32)[None]
     for noise, bias in ((1, 0.01), (0.5, 0.5), (0.01, 1)):
@@ -169,6 +182,18 @@ def test_a_subclone_in_half_of_the_cells_is_a_toss_up_with_a_doubling():
     assert sorted([half.ploidy, half.alternatives[0].ploidy]) == pytest.approx([2.05, 4.1], abs=0.15)
     assert 0.5 <= half.probability < 0.9 and half.ploidy_interval[1] - half.ploidy_interval[0] > 1.8
     assert third.ploidy < 2.5 and third.probability > half.probability
+
+
+def test_a_clone_at_exactly_one_half_casts_doubt_even_where_the_doubled_states_are_rare():
+    def with_clone(fraction):
+        subclones = [Region(chrom, 1, END, 1, 0, fraction) for chrom in ("2", "4", "7")]
+        arm = Region("11", 1, 60_000_000, 7, 1)
+        return fit(simulate(karyotype=[*TRUNK, *subclones, arm]).annotated()).summary
+
+    half, less = with_clone(0.5), with_clone(0.4)
+    assert half.probability < 0.7
+    assert half.probability + sum(rival.probability for rival in half.alternatives) == pytest.approx(1, abs=0.01)
+    assert less.ploidy < 2.5 and less.probability > 0.9
 
 
 def test_the_landscape_peaks_at_the_chosen_fit():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.infer.chosen import Chosen
-from hsegcli.infer.doubling import with_silent_doublings
+from hsegcli.infer.doubling import with_coincidences, with_silent_doublings
 from hsegcli.infer.doubt import Fit, landscape, log_mass, rank
 from hsegcli.infer.search import Peak, Search, same_fit
 from hsegcli.model.constants import CONSTANTS
@@ -43,6 +43,8 @@ def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
     if purity is None and not seen:
         chosen = Chosen(score, _best_peak(score, 1.0, ploidy).hypothesis) if ploidy else healthy
         return Choice(chosen, [], surface, evidence)
+    if not score.mutations:
+        fits = with_coincidences(score, fits)
     if purity or ploidy:
         fits = _beside_free_fits(score, _best_peak(score, purity, ploidy), fits)
     if not seen:  # the free search shares its probability with the hypothesis that there is no tumour

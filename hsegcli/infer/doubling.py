@@ -1,14 +1,47 @@
-"""A doubling with few events after it leaves little trace in copy number, but later mutations show it."""
+"""A doubling with few events after it leaves little trace in copy number, and the urn's kinds expect many.
+
+Such a genome is fitted as its half, with those events in a clone of exactly half of the cells. So a fit lends its
+score to its doubled twin, with the prior `silent_doubling`, times the coincidence that the twin does not need:
+
+    c = q(1/2) / (1 / 47)
+
+q is the urn's share of each fraction of the cells, and 1 / 47 is that share before any segment is seen.
+"""
 
 import numpy as np
 
+from hsegcli.data import Floats
+from hsegcli.infer.doubt import Fit
 from hsegcli.infer.search import MARGIN, PLOIDY_RANGE, Peak, same_fit
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Hypothesis
 from hsegcli.model.lattice import FRACTIONS
 from hsegcli.model.score import Score
+from hsegcli.model.states import is_doubled
 
 FLAT = 0.95  # of a genome, unchanged. Such a one is not doubled, as a doubled cell soon loses chromosomes.
+AT_HALF = np.isclose(FRACTIONS, 0.5)
+
+
+def with_coincidences(score: Score, fits: list[Fit]) -> list[Fit]:
+    """Most probable first, by copy number alone. `doubt.alternatives` gives the twin its due at c = 1."""
+    found = list(fits)
+    majors = score.lattice.copies[:, 0]
+    for half in fits:
+        karyotype = score.karyotype(half.peak.hypothesis)
+        odds = CONSTANTS.silent_doubling * (_coincidence(karyotype.fractions) - 1)
+        if odds <= 0 or is_doubled(majors, karyotype.shares):  # a second doubling is far rarer than a first
+            continue
+        twin = _twin(half.peak)
+        lent = odds * half.probability
+        at = _place_among([fit.peak for fit in found], twin)
+        if at is None:
+            found.append(Fit(twin._replace(score=twin.score + float(np.log(odds))), lent))
+        else:
+            found[at] = Fit(found[at].peak, found[at].probability + lent)
+    total = sum(fit.probability for fit in found)
+    found.sort(key=lambda fit: -fit.probability)
+    return [Fit(fit.peak, fit.probability / total) for fit in found]
 
 
 def with_silent_doublings(score: Score, peaks: list[Peak]) -> list[Peak]:
@@ -18,20 +51,36 @@ def with_silent_doublings(score: Score, peaks: list[Peak]) -> list[Peak]:
     """
     found = list(peaks)
     for peak in peaks:
-        half = peak.hypothesis
-        twin = half._replace(purity=half.purity / (2 - half.purity), ploidy=2 * half.ploidy)
-        if twin.ploidy > PLOIDY_RANGE[1] or _is_flat(score, half):
+        twin = _twin(peak)
+        if twin.hypothesis.ploidy > PLOIDY_RANGE[1] or _is_flat(score, peak.hypothesis):
             continue
-        odds = _odds_of_doubling(score, half, twin)
+        odds = _odds_of_doubling(score, peak.hypothesis, twin.hypothesis)
         borrowed = peak.score + float(np.log(CONSTANTS.silent_doubling)) + odds
         if odds <= 0 or borrowed < peaks[0].score - MARGIN:
             continue
-        if same := [at for at, other in enumerate(found) if same_fit(np.array(other.hypothesis), np.array(twin))]:
-            found[same[0]] = found[same[0]]._replace(score=float(np.logaddexp(found[same[0]].score, borrowed)))
+        at = _place_among(found, twin)
+        if at is None:
+            found.append(twin._replace(score=borrowed))
         else:
-            stretch = np.array([2 / (2 - half.purity) ** 2, 2])
-            found.append(Peak(twin, borrowed, peak.covariance * np.outer(stretch, stretch)))
+            found[at] = found[at]._replace(score=float(np.logaddexp(found[at].score, borrowed)))
     return sorted(found, key=lambda peak: -peak.score)
+
+
+def _twin(peak: Peak) -> Peak:
+    """The doubled genome that gives the same signals, with the same score."""
+    half = peak.hypothesis
+    doubled = half._replace(purity=half.purity / (2 - half.purity), ploidy=2 * half.ploidy)
+    stretch = np.array([2 / (2 - half.purity) ** 2, 2])
+    return Peak(doubled, peak.score, peak.covariance * np.outer(stretch, stretch))
+
+
+def _place_among(peaks: list[Peak], wanted: Peak) -> int | None:
+    same = same_fit(np.array([peak.hypothesis for peak in peaks]), np.array(wanted.hypothesis))
+    return int(same.argmax()) if same.any() else None
+
+
+def _coincidence(fractions: Floats) -> float:
+    return float(fractions[AT_HALF][0] * len(FRACTIONS))
 
 
 def _is_flat(score: Score, hypothesis: Hypothesis) -> bool:
@@ -48,9 +97,8 @@ def _odds_of_doubling(score: Score, half: Hypothesis, twin: Hypothesis) -> float
     assert score.mutations
     genome = score.genome(half)
     even = np.full((1, len(FRACTIONS)), 1 / len(FRACTIONS))
-    at_half = np.isclose(FRACTIONS, 0.5)[None]
     of_twin = score.mutations(score.genome(twin)).sum()
     of_half = score.mutations(genome).sum()
-    there, anywhere = (score.mutations(genome._replace(fractions=prior)).sum() for prior in (1.0 * at_half, even))
-    coincidence = min(there - anywhere, np.log(genome.fractions[at_half][0] * len(FRACTIONS)))
+    there, anywhere = (score.mutations(genome._replace(fractions=prior)).sum() for prior in (1.0 * AT_HALF[None], even))
+    coincidence = min(there - anywhere, np.log(_coincidence(genome.fractions[0])))
     return float(of_twin - of_half + max(coincidence, 0))
