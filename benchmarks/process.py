@@ -30,11 +30,14 @@ def cpu_and_memory(command: list[object]) -> np.ndarray:
 
 def run(command: list[object], cpus: int | None) -> np.ndarray:
     """Seconds, MB and seconds of CPU."""
+    # An installed package has its bytecode, which an editable one gets from its first run.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     allowed = sorted(os.sched_getaffinity(0))[:cpus]
     done = subprocess.run(
         [sys.executable, "-c", MEASURE, *map(str, command)],
         capture_output=True,
         text=True,
+        env=environment,
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
         check=False,
     )

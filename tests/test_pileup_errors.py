@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import struct
 from contextlib import suppress
 
 import numpy as np
@@ -92,6 +93,21 @@ def test_an_unsorted_bam(files, refused, reads, order, message):
 def test_an_unsorted_bam_that_needs_indexing(files, refused, tmp_path):
     other = write_bam(tmp_path / "b.bam", dict(reversed(CONTIGS.items())), READS[::-1], index=False, sort=False)
     refused("b.bam: it is not sorted", *files, other)
+
+
+def test_a_read_out_of_order_after_a_seek_is_not_counted_outside_the_window():
+    def record(start):
+        fixed = struct.pack("<iiBBHHHiiii", 0, start, 2, 60, 0, 1, 0, 10, -1, -1, 0)
+        body = fixed + b"a\0" + struct.pack("<I", 10 << 4) + b"\x11" * 5 + b"\x28" * 10
+        return struct.pack("<I", len(body)) + body
+
+    parser, found = Parser(1), []
+    finder = Finder(Settings(), 0, 10**8, None, 1 << 20, lambda _, sites, *__: found.extend(sites))
+    for start in (9 * 10**7, 10):
+        parser.clear()
+        parser.feed(record(start), finder, 0)
+    finder.finish()
+    assert not found
 
 
 def test_files_of_different_genomes(files, refused, tmp_path):
