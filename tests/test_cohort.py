@@ -2,9 +2,12 @@ import fcntl
 import os
 import shutil
 import signal
+import socket
+import ssl
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -248,6 +251,25 @@ def test_the_schedulers_host_comes_from_the_option_then_dasks_settings_then_the_
             assert scheduler_host(Batch(system="pbs", host="127.0.0.3:8786")) == "127.0.0.3:8786"
     with dask.config.set({"jobqueue.pbs.interface": "absent0"}), pytest.raises(HsegError, match="absent0"):
         scheduler_host(Batch(system="pbs"))
+
+
+def test_a_dead_peer_breaks_no_other_connection():
+    keys = pytest.importorskip("hsegcli.cohort.tls").Keys.temporary()
+
+    def connected():
+        ours, theirs = socket.socketpair()
+        with ThreadPoolExecutor(1) as pool:
+            peer = pool.submit(keys.get_connection_args("worker")["ssl_context"].wrap_socket, theirs)
+            return keys.get_listen_args("scheduler")["ssl_context"].wrap_socket(ours, server_side=True), peer.result()
+
+    (broken, dead), (sound, alive) = connected(), connected()
+    dead.close()
+    sound.setblocking(False)
+    with broken, sound, alive:
+        with pytest.raises(OSError):
+            broken.send(b"a task")
+        with pytest.raises(ssl.SSLWantReadError):
+            sound.recv(1)
 
 
 def test_a_job_queue_replaces_a_job_that_ends(hsegcli, sheet, pooled, slurm, tmp_path):

@@ -16,12 +16,14 @@ from typing import Any
 lazy import dask
 lazy import dask_jobqueue
 lazy from distributed import Client, KilledWorker, as_completed
+lazy from distributed.client import FutureCancelledError
 lazy from distributed.comm import parse_host_port
 lazy from distributed.deploy.spec import ProcessInterface
 lazy from distributed.utils import get_ip_interface
 
 from hsegcli.cohort.tasks import KILLED, Outcome, Task, run_task
 from hsegcli.errors import HsegError, describe
+lazy from hsegcli.cohort.tls import Keys
 
 LOOPBACK = "127.0.0.1:0"
 WORKER = "hsegcli.cohort.worker.Worker"
@@ -55,14 +57,20 @@ def run_on_scheduler(tasks: list[Task], scheduler: Any) -> Generator[Outcome]:
     with client:
         samples = {client.submit(run_task, task, pure=False): task.sample for task in tasks}
         for future in as_completed(samples, loop=client.loop):
-            sample = samples.pop(future)
-            if future.status == "cancelled":
-                raise HsegError("the Dask scheduler went away; finished samples are kept, so run the command again")
-            try:
-                yield future.result()
-            except Exception as error:
-                yield Outcome(sample, KILLED if isinstance(error, KilledWorker) else describe(error))
+            yield _outcome(samples.pop(future), future)
             future.release()
+
+
+def _outcome(sample: str, future: Any) -> Outcome:
+    try:
+        return future.result()
+    except FutureCancelledError as error:
+        remedy = "finished samples are kept, so run the command again"
+        raise HsegError(f"the Dask scheduler went away ({error.reason}); {remedy}") from None
+    except KilledWorker:
+        return Outcome(sample, KILLED)
+    except Exception as error:
+        return Outcome(sample, describe(error))
 
 
 def run_on_queue(tasks: list[Task], batch: Batch, jobs: int, tell: Callable[[list[str]], None]) -> Generator[Outcome]:
@@ -147,7 +155,7 @@ def _settings(batch: Batch, threads: int, logs: Path) -> dict[str, Any]:
         "worker_extra_args": worker,
         "log_directory": str(logs),
         "shared_temp_directory": str(logs),
-        "security": True,
+        "security": Keys.temporary(),
         "protocol": "tls",  # dask-jobqueue's own "tls://" is not a name that a worker knows
         "scheduler_options": scheduler,
         "silence_logs": logging.CRITICAL,
