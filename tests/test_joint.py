@@ -79,7 +79,7 @@ def test_an_arm_that_doubles_past_the_top_state_does_not_rule_the_doubling_out()
     arm = [Region("11", 1, 60_000_000, 7, 1)]
     losses = [Region(chrom, 1, END, 2, 1) for chrom in ("2", "4", "7", "10", "12", "15", "18", "20")]
     _, profiles = fit_jointly(patient((0.7, arm), (0.3, events_over(doubled(TRUNK + arm), losses))))
-    assert sum(fit.probability for fit in profiles[1].summary.alternatives if fit.ploidy > 3) > 0.2
+    assert profiles[1].summary.ploidy > 3
 
 
 def with_site_bias(samples, spread, seed):
