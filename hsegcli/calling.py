@@ -149,7 +149,7 @@ def _fit_each(table: Path, shown: Path, options: Options, file_name: str) -> Ite
         own_name = _own_name(sample)
         name = options.sample or own_name or file_name
         try:
-            sample = logr.within_limits(sample, options)  # here, so that the unfiltered rows are freed
+            sample = logr.within_limits(sample, options, last_use=True)
             prepared = prepare(logr.with_logr(sample), model, options, _mutations(options, name))
             del sample  # and now the counts, which are most of a genome's memory
             profile = _fit(prepared, options, name)

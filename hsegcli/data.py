@@ -85,16 +85,24 @@ class Tally(NamedTuple):
 class Columns:
     """Parallel arrays with one row a site."""
 
-    def take(self, keep: Any) -> Self:
-        """`keep` is a mask or a slice, or row numbers where there are no sites."""
+    def take(self, keep: Any, last_use: bool = False) -> Self:
+        """`keep` is a mask or a slice, or row numbers where there are no sites.
+
+        On its `last_use`, the table lets go of each column once it is copied, so that a genome is not held twice.
+        """
         kept: dict[str, Any] = {}
         for field in fields(self):
             value = getattr(self, field.name)
+            if last_use:
+                del vars(self)[field.name]
             if isinstance(value, np.ndarray):
-                kept[field.name] = value[keep]
-            elif isinstance(value, Columns | Sites):
-                kept[field.name] = value.take(keep)
-        return replace(self, **kept)
+                value = value[keep]
+            elif isinstance(value, Sites):
+                value = value.take(keep)
+            elif isinstance(value, Columns):
+                value = value.take(keep, last_use)
+            kept[field.name] = value
+        return type(self)(**kept)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,16 +149,16 @@ class Sample(Columns):
     assay: Assay | None = None  # once a panel has supplied the depth of two copies
     settings: Any = ()  # the names and values of the options that have acted on it; see stages.py
 
-    def drop(self, unwanted: Mask, reason: str) -> Self:
-        return self.drop_each({reason: unwanted})
+    def drop(self, unwanted: Mask, reason: str, last_use: bool = False) -> Self:
+        return self.drop_each({reason: unwanted}, last_use)
 
-    def drop_each(self, unwanted: dict[str, Mask]) -> Self:
+    def drop_each(self, unwanted: dict[str, Mask], last_use: bool = False) -> Self:
         """By reasons, of which no row has two."""
         tally, kept = self.tally, np.ones(len(self.sites), bool)
         for reason, rows in unwanted.items():
             tally = tally.plus(reason, int(np.count_nonzero(rows)))
             kept &= ~rows
-        return self if kept.all() else replace(self.take(kept), tally=tally)
+        return self if kept.all() else replace(self.take(kept, last_use), tally=tally)
 
 
 @dataclass(frozen=True, kw_only=True)

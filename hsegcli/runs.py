@@ -6,7 +6,7 @@ import numpy as np
 lazy from numpy.typing import NDArray
 
 from hsegcli._runs import first_highest, sum_runs, walk_runs, weighted_sums
-from hsegcli.blockwise import blocks
+from hsegcli.blockwise import Lazy, blocks
 from hsegcli.data import Floats, Ints, Mask
 
 ENOUGH_ROWS = 20_000  # for a quantile or a regression
@@ -64,6 +64,17 @@ def weighted_means(values: Floats, weights: Floats, edges: Ints) -> Floats:
 def to_rows(values: NDArray[Any], edges: Ints) -> NDArray[Any]:
     """One value a run to one value a row."""
     return np.repeat(values, np.diff(edges), axis=0)
+
+
+def lazy_rows(values: NDArray[Any], edges: Ints) -> Lazy:
+    """`to_rows`, for only the rows that are asked for."""
+
+    def values_at(rows: slice | Ints) -> NDArray[Any]:
+        if isinstance(rows, slice):
+            return to_rows(values, edges.clip(rows.start, rows.stop))
+        return values[run_of(rows, edges)]
+
+    return values_at
 
 
 def rows_by_label(labels: Ints, count: int = 0) -> list[Ints]:

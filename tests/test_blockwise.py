@@ -1,6 +1,8 @@
 """Blocks of rows, and the compiled passes over runs, against plain numpy."""
 
+import tracemalloc
 import weakref
+from copy import deepcopy
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,8 +12,20 @@ from tumours import simulate
 
 from hsegcli import _runs, blockwise, calling
 from hsegcli.api import Options, fit, to_logr, write_result
-from hsegcli.runs import best_rows, even_edges, run_of, run_of_rising, run_sums, thinned, thinned_where, weighted_means
+from hsegcli.runs import (
+    best_rows,
+    even_edges,
+    lazy_rows,
+    run_of,
+    run_of_rising,
+    run_sums,
+    thinned,
+    thinned_where,
+    to_rows,
+    weighted_means,
+)
 from hsegcli.signal.alleles import share_rows
+from hsegcli.signal.logr import within_limits
 from hsegcli.signal.observations import FRAGMENT_GAP, LONGEST_GAP, MAX_POOL, observe, pools
 from hsegcli.signal.sex import stretches
 
@@ -103,6 +117,28 @@ def test_thinned_where_thins_the_marked_rows(share, most, monkeypatch):
 def test_walking_the_runs_finds_what_searching_does(seed):
     rows = np.sort(np.random.default_rng(seed).integers(-3, 110, 20 * seed))
     assert np.array_equal(run_of_rising(rows, EDGES), run_of(rows, EDGES))
+
+
+@pytest.mark.parametrize("rows", [slice(0, 100), slice(3, 41), slice(47, 47), np.array([0, 1, 39, 40, 99])])
+def test_lazy_rows_are_those_of_the_whole_column(rows):
+    values = np.array([5.0, 1, 4, 2, 3])
+    assert np.array_equal(lazy_rows(values, EDGES)(rows), to_rows(values, EDGES)[rows])
+
+
+def test_filtering_on_the_last_use_does_not_hold_the_counts_twice():
+    drawn = simulate(loci=50_000).sample
+    options = Options(min_depth=30)
+    expected = within_limits(drawn, options)
+    tracemalloc.start()
+    counts = deepcopy(drawn)
+    held, _ = tracemalloc.get_traced_memory()
+    kept = within_limits(counts, options, last_use=True)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(drawn.sites) > len(kept.sites) > 0.8 * len(drawn.sites)
+    assert peak < 1.7 * held
+    assert np.array_equal(kept.reads.tumor_alt, expected.reads.tumor_alt)
+    assert np.array_equal(kept.sites.pos, expected.sites.pos)
 
 
 def test_call_frees_the_counts_before_it_fits(monkeypatch, tmp_path):

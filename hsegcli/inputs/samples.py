@@ -94,7 +94,7 @@ def _read_sequenced(table: Table, options: Options) -> Counts | Loci:
 
 def _covered(path: Path, counts: Counts) -> Counts:
     require_germline_sites(path, counts.reads)
-    return counts.drop(without_reads(counts.sites, counts.reads), NO_READS_IN_REGION)
+    return counts.drop(without_reads(counts.sites, counts.reads), NO_READS_IN_REGION, last_use=True)
 
 
 def _read_counts(table: Table, options: Options) -> Counts:

@@ -4,7 +4,18 @@ import numpy as np
 
 from hsegcli.blockwise import Lazy, blocks, in_blocks, lazy
 from hsegcli.data import Directions, Floats, Ints, Sites
-from hsegcli.runs import edges_at, run_edges, run_of, run_sums, sampled_quantile, thinned_rows, to_rows, weighted_means
+from hsegcli.runs import (
+    edges_at,
+    lazy_rows,
+    run_edges,
+    run_of,
+    run_sums,
+    sampled_quantile,
+    thinned_rows,
+    thinned_where,
+    to_rows,
+    weighted_means,
+)
 
 REGION = 1_000_000  # waves follow GC at about this scale, as well as the GC of the locus itself
 Trend = Lazy  # a column that logR is regressed on
@@ -12,7 +23,7 @@ Trend = Lazy  # a column that logR is regressed on
 
 def centred(gc: Floats) -> Floats:
     """In tenths from the median, without extremes; 0 where unknown."""
-    known = gc[np.isfinite(gc)]
+    known = gc[thinned_where(np.isfinite(gc))]
     values = known if len(known) else np.zeros(1)
     low, middle, high = (sampled_quantile(values, share) for share in (0.002, 0.5, 0.998))
 
@@ -26,7 +37,7 @@ def gc_trends(sites: Sites, gc: Floats) -> list[Trend]:
     """A cubic in each locus's GC, and a line in that of its region."""
     column = centred(gc)
     local = lazy(column)
-    regional = lazy(_regional_mean(sites, column))
+    regional = _regional_mean(sites, column)
     return [local, lambda rows: local(rows) ** 2, lambda rows: local(rows) ** 2 * local(rows), regional]
 
 
@@ -71,7 +82,7 @@ def _slopes(columns: list[Floats], logr: Floats, weights: Floats, edges: Ints, r
     return slopes
 
 
-def _regional_mean(sites: Sites, values: Floats) -> Floats:
+def _regional_mean(sites: Sites, values: Floats) -> Lazy:
     """A moving mean over REGION bases, in steps of a tenth of it."""
     pos, step = sites.pos, REGION // 10
     changes = in_blocks(lambda rows: pos[1:][rows] // step != pos[:-1][rows] // step, len(pos) - 1)
@@ -80,4 +91,5 @@ def _regional_mean(sites: Sites, values: Floats) -> Floats:
     first = np.searchsorted(place, place - 5)
     last = np.searchsorted(place, place + 5, "right")
     sums = np.concatenate([[0], np.cumsum(run_sums(values, edges))])
-    return to_rows(((sums[last] - sums[first]) / (edges[last] - edges[first])).astype(np.float32), edges)
+    means = (sums[last] - sums[first]) / (edges[last] - edges[first])
+    return lazy_rows(means.astype(np.float32), edges)

@@ -35,8 +35,9 @@ def filtered(sample: AnySample, options: Options) -> Loci | Probes:
     return with_logr(within_limits(sample, options))
 
 
-def within_limits(sample: AnySample, options: Options) -> AnySample:
-    return _filter(sample, options) if isinstance(sample, Counts) else filter_table(sample, options)
+def within_limits(sample: AnySample, options: Options, last_use: bool = False) -> AnySample:
+    """`last_use` is as in `Columns.take`."""
+    return _filter(sample, options, last_use) if isinstance(sample, Counts) else filter_table(sample, options)
 
 
 def with_logr(sample: AnySample) -> Loci | Probes:
@@ -117,11 +118,11 @@ def depth_limits(depth: Ints, options: Options) -> tuple[int, int]:
     return options.min_depth or low, options.max_depth or high
 
 
-def _filter(counts: Counts, options: Options) -> Counts:
+def _filter(counts: Counts, options: Options, last_use: bool = False) -> Counts:
     if (depth := reference_depth(counts.reads)) is not None:
         beyond = _beyond_limits(depth, *depth_limits(depth, options))
-        del depth  # the rows are about to be held twice
-        counts = counts.drop_each(beyond)
+        del depth  # to make room for the kept rows
+        counts = counts.drop_each(beyond, last_use)
     if options.facets_filters:
         counts = _spaced(counts, heterozygous(counts.reads))
     return _every_nth(counts, options.thin)
