@@ -8,7 +8,7 @@ import numpy as np
 from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.doubling import with_coincidences, with_silent_doublings
 from hsegcli.infer.doubt import Fit, landscape, log_mass, rank
-from hsegcli.infer.search import Peak, Search, same_fit
+from hsegcli.infer.search import Peak, Search, place_among
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.hypothesis import Hypothesis
 from hsegcli.model.lattice import germline_lattice
@@ -77,9 +77,9 @@ def _without_tumour(score: Score) -> tuple[Chosen, float]:
 
 def _beside_free_fits(score: Score, given: Peak, free: list[Fit]) -> list[Fit]:
     """The given fit first. It stands in for a free one that it is the same as, and is otherwise ranked among them."""
-    same = [fit for fit in free if same_fit(np.array(fit.peak.hypothesis), np.array(given.hypothesis))]
-    if same:
-        return [Fit(given, same[0].probability), *(fit for fit in free if fit is not same[0])]
+    at = place_among([fit.peak.hypothesis for fit in free], given.hypothesis)
+    if at is not None:
+        return [Fit(given, free[at].probability), *free[:at], *free[at + 1 :]]
     with_width = given._replace(covariance=free[0].peak.covariance)
     ranked = rank(score, [*(fit.peak for fit in free), with_width])
     own = next(fit for fit in ranked if fit.peak is with_width)

@@ -12,9 +12,9 @@ import numpy as np
 
 from hsegcli.data import Floats
 from hsegcli.infer.doubt import Fit
-from hsegcli.infer.search import MARGIN, PLOIDY_RANGE, Peak, same_fit
+from hsegcli.infer.search import MARGIN, PLOIDY_RANGE, Peak, place_among
 from hsegcli.model.constants import CONSTANTS
-from hsegcli.model.hypothesis import Hypothesis
+from hsegcli.model.hypothesis import Hypothesis, doubled
 from hsegcli.model.lattice import FRACTIONS
 from hsegcli.model.score import Score
 from hsegcli.model.states import is_doubled
@@ -34,7 +34,7 @@ def with_coincidences(score: Score, fits: list[Fit]) -> list[Fit]:
             continue
         twin = _twin(half.peak)
         lent = odds * half.probability
-        at = _place_among([fit.peak for fit in found], twin)
+        at = place_among([fit.peak.hypothesis for fit in found], twin.hypothesis)
         if at is None:
             found.append(Fit(twin._replace(score=twin.score + float(np.log(odds))), lent))
         else:
@@ -58,7 +58,7 @@ def with_silent_doublings(score: Score, peaks: list[Peak]) -> list[Peak]:
         borrowed = peak.score + float(np.log(CONSTANTS.silent_doubling)) + odds
         if odds <= 0 or borrowed < peaks[0].score - MARGIN:
             continue
-        at = _place_among(found, twin)
+        at = place_among([peak.hypothesis for peak in found], twin.hypothesis)
         if at is None:
             found.append(twin._replace(score=borrowed))
         else:
@@ -69,14 +69,9 @@ def with_silent_doublings(score: Score, peaks: list[Peak]) -> list[Peak]:
 def _twin(peak: Peak) -> Peak:
     """The doubled genome that gives the same signals, with the same score."""
     half = peak.hypothesis
-    doubled = half._replace(purity=half.purity / (2 - half.purity), ploidy=2 * half.ploidy)
+    purity, ploidy = doubled(half.purity, half.ploidy)
     stretch = np.array([2 / (2 - half.purity) ** 2, 2])
-    return Peak(doubled, peak.score, peak.covariance * np.outer(stretch, stretch))
-
-
-def _place_among(peaks: list[Peak], wanted: Peak) -> int | None:
-    same = same_fit(np.array([peak.hypothesis for peak in peaks]), np.array(wanted.hypothesis))
-    return int(same.argmax()) if same.any() else None
+    return Peak(half._replace(purity=purity, ploidy=ploidy), peak.score, peak.covariance * np.outer(stretch, stretch))
 
 
 def _coincidence(fractions: Floats) -> float:

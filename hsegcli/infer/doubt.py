@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.data import Floats
-from hsegcli.infer.search import PLOIDY_RANGE, Grid, Peak, same_fit
+from hsegcli.infer.search import PLOIDY_RANGE, Grid, Peak, place_among
 from hsegcli.model.constants import CONSTANTS
-from hsegcli.model.hypothesis import Hypothesis
+from hsegcli.model.hypothesis import Hypothesis, doubled
 from hsegcli.model.score import Score
 from hsegcli.results.profile import Z95, Alternative, Landscape
 
@@ -77,18 +77,19 @@ def alternatives(fits: list[Fit], ploidy: float) -> list[Alternative]:
     found[0].ploidy = ploidy
     best = max(found, key=lambda fit: fit.probability)  # the first, unless the user chose that
     if 2 * best.ploidy <= PLOIDY_RANGE[1]:
-        twin = Alternative(best.purity / (2 - best.purity), 2 * best.ploidy, 0.0)
-        same = [rival for rival in found if rival is not best and same_fit(_place(rival), _place(twin))]
-        twin = same[0] if same else twin
-        found += [] if same else [twin]
+        twin = _found_or_added(found, doubled(best.purity, best.ploidy))
         owed = max(CONSTANTS.silent_doubling * (best.probability + twin.probability) - twin.probability, 0)
         twin.probability += owed
         best.probability -= owed
     return [found[0], *sorted(found[1:], key=lambda rival: -rival.probability)]
 
 
-def _place(fit: Alternative) -> Floats:
-    return np.array([fit.purity, fit.ploidy])
+def _found_or_added(found: list[Alternative], wanted: tuple[float, float]) -> Alternative:
+    at = place_among([(fit.purity, fit.ploidy) for fit in found], wanted)
+    if at is not None:
+        return found[at]
+    found.append(Alternative(*wanted, probability=0.0))
+    return found[-1]
 
 
 def estimate(fits: list[Fit], ploidy: float) -> Estimate:

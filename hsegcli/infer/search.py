@@ -7,6 +7,7 @@ are climbed by Newton steps. The landscape is the best score met in each cell; a
 stands at the floor.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -220,6 +221,14 @@ def distinct(points: Floats, scores: Floats, closeness: float = 1) -> Ints:
     order = np.argsort(-scores, kind="stable")
     near = same_fit(points[order, None], points[order], closeness)
     return order[~np.tril(near, -1).any(axis=1)]
+
+
+def place_among(fits: Sequence[Sequence[float]], wanted: Sequence[float]) -> int | None:
+    """Of the first that is the same fit. Each starts with its purity and ploidy."""
+    for place, fit in enumerate(fits):
+        if same_fit(np.array(fit), np.array(wanted)):
+            return place
+    return None
 
 
 def same_fit(points: Floats, others: Floats, closeness: float = 1) -> Mask:

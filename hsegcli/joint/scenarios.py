@@ -14,7 +14,7 @@ from hsegcli.infer.call import Support
 from hsegcli.infer.choose import Choice, choose
 from hsegcli.infer.chosen import Chosen
 from hsegcli.infer.doubt import Fit, log_mass
-from hsegcli.infer.search import same_fit
+from hsegcli.infer.search import place_among
 from hsegcli.joint.members import Alone, Member, Shared
 from hsegcli.joint.trunk import Relation, Trunk
 from hsegcli.model.constants import CONSTANTS
@@ -113,10 +113,9 @@ def _averaged(choices: list[Choice], weights: Floats) -> Choice:
     fits: list[Fit] = []
     for choice, weight in zip(choices, weights.tolist(), strict=True):
         for peak, probability in choice.fits:
-            same = [bool(same_fit(np.array(peak.hypothesis), np.array(fit.peak.hypothesis))) for fit in fits]
-            if any(same):
-                known = fits[same.index(True)]
-                fits[same.index(True)] = Fit(known.peak, known.probability + weight * probability)
-            else:
+            at = place_among([fit.peak.hypothesis for fit in fits], peak.hypothesis)
+            if at is None:
                 fits.append(Fit(peak, weight * probability))
+            else:
+                fits[at] = Fit(fits[at].peak, fits[at].probability + weight * probability)
     return choices[0]._replace(fits=[fits[0], *sorted(fits[1:], key=lambda fit: -fit.probability)])

@@ -22,6 +22,11 @@ class Hypothesis(NamedTuple):
     long_runs: Any  # the share of segments that are long inherited runs of homozygosity
 
 
+def doubled(purity: float, ploidy: float) -> tuple[float, float]:
+    """The purity and ploidy at which a genome's doubling gives the same signals."""
+    return purity / (2 - purity), 2 * ploidy
+
+
 class Genomes(NamedTuple):
     """What each of several hypotheses says of the segments."""
 
