@@ -21,7 +21,7 @@ from process import measure
 
 FLAGS = ["-g", "-q15", "-Q20", "-P100", "-r25,0"]
 COUNT_FOR_CALL = """
-import gc; gc.set_threshold(200_000)  # as the command does
+import hsegcli.cli.main; hsegcli.cli.main.tune_process()
 import sys, pathlib, hsegcli.options, hsegcli.pileup.run
 threads, *paths = sys.argv[1:]
 hsegcli.pileup.run.count_for_call(*map(pathlib.Path, paths), hsegcli.options.Options(threads=int(threads)))

@@ -11,6 +11,7 @@ import pytest
 
 from hsegcli.cli.main import cli
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork")  # the tests' own process has threads
 ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = ROOT / "tests" / "version_1" / "scripts"
 INPUTS = {

@@ -101,11 +101,16 @@ def fail(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
-def main() -> None:
+def tune_process() -> None:
+    """For a process that is ours alone, before it imports numpy."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads would ignore --threads, and slow numpy's import
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job also cleans up
     gc.set_threshold(200_000)  # collecting while numpy is imported, and again at exit, is a tenth of an exome's time
     atexit.register(gc.freeze)
+
+
+def main() -> None:
+    tune_process()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job also cleans up
     try:
         sys.exit(cli.main(prog_name="hsegcli", standalone_mode=False))
     except click.ClickException as error:

@@ -5,6 +5,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdio cimport snprintf
 from libc.string cimport memcpy
 
+from hsegcli._digits cimport put_decimal
+
 import numpy as np
 
 cdef enum:
@@ -14,27 +16,6 @@ cdef enum:
 cpdef enum:  # kinds of column
     WHOLE = -1
     REAL = -2
-
-
-cdef inline char* put_decimal(char* at, bint negative, int64_t digits, int decimals) noexcept nogil:
-    """Writes digits / 10^decimals, and gives its end."""
-    cdef char backwards[WIDEST]
-    cdef int size = 0
-    if negative:
-        at[0] = c"-"
-        at += 1
-    while digits or size <= decimals:
-        backwards[size] = c"0" + digits % 10
-        digits //= 10
-        size += 1
-    while size:
-        if size == decimals:
-            at[0] = c"."
-            at += 1
-        size -= 1
-        at[0] = backwards[size]
-        at += 1
-    return at
 
 
 cdef inline char* put_real(char* at, float value) noexcept nogil:

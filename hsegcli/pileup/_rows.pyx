@@ -4,6 +4,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 
+from hsegcli._digits cimport put_decimal
 from hsegcli.pileup._records cimport ALT, COLUMNS, DELETED, DEPTH, OTHER, REF, Bytes, append, letter
 
 import numpy as np
@@ -20,17 +21,8 @@ cdef struct Tally:
 
 cdef inline uint8_t* put_number(uint8_t* at, uint32_t value) noexcept nogil:
     """Writes a comma and the number, and gives their end."""
-    cdef uint32_t rest = value // 10
-    cdef uint8_t* end = at + 2
-    cdef Py_ssize_t digit
     at[0] = c","
-    while rest:
-        rest //= 10
-        end += 1
-    for digit in range(end - at - 1, 0, -1):
-        at[digit] = c"0" + value % 10
-        value //= 10
-    return end
+    return <uint8_t*>put_decimal(<char*>at + 1, False, value, 0)
 
 
 cdef inline uint8_t* put_percent(uint8_t* at, int64_t part, int64_t whole) noexcept nogil:
