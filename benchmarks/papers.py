@@ -8,7 +8,6 @@ The page's words are in papers.template.md. FACETS runs beside ours where R has 
 import argparse
 import csv
 import gzip
-import os
 import platform
 import shutil
 import subprocess
@@ -267,7 +266,6 @@ def main():
             facets=f"FACETS {facets} included" if facets else "without FACETS, which was not installed",
             machine=f"{available_cpus()} {platform.machine()} cores",
             wall=(time.monotonic() - started) / 60,
-            cpu=sum(os.times()[:4]) / 60,
         )
     )
     (arguments.out / "papers.md").write_text(page)

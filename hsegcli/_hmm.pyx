@@ -201,7 +201,7 @@ cdef class Kernel:
         cdef double score[MAX_STATES]
         cdef double ways[MAX_STATES]
         cdef double entered[MAX_STATES]
-        cdef double top, stay, jump, step, unit
+        cdef double top, stay, jump, jumped, step, unit
         cdef const double* initial = &self.initial[0]
         cdef const double* first
         cdef const double* second
@@ -212,7 +212,7 @@ cdef class Kernel:
         for k in range(1, self.steps):
             multiply(ways, score, &self.moves[self.move_rows[k], 0], n)
             top = largest(ways, n)
-            unit = 1 / largest(score, n)
+            unit = 1 / dot(score, initial, n)  # any scale will do, and a sum is quicker than a maximum
             step = k
             if ways[source] != top:
                 source = find(ways, top, n)
@@ -223,8 +223,9 @@ cdef class Kernel:
             for j in range(n):
                 stay = score[j] - ways[j] + ways[j] * initial[j]
                 jump = top * initial[j]
-                entered[j] = step if jump > stay else entered[j]
-                score[j] = (jump if jump > stay else stay) * unit * first[j] * second[j]
+                jumped = jump > stay
+                entered[j] += jumped * (step - entered[j])  # an `if` would keep the loop from being vectorised
+                score[j] = max(stay, jump) * unit * first[j] * second[j]
         k = self.steps - 1
         source = find(score, largest(score, n), n)
         path[k] = source

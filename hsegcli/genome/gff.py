@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote
+lazy from urllib.parse import unquote
 
 from hsegcli.errors import HsegError
 from hsegcli.inputs.blocks import read_blocks
