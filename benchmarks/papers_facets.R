@@ -2,7 +2,8 @@
 suppressMessages(library(facets))
 set.seed(1)
 # The simulated loci have no sequence, so GC is noise. With fewer chromosomes FACETS would take the first for X.
-gc <- rep(list(round(runif(250000, 0.35, 0.55), 2)), 23)
+# A value covers 100 bases. Loci past the last would all share it, and FACETS would take their level for a GC bias.
+gc <- rep(list(round(runif(1e6, 0.35, 0.55), 2)), 23)
 for (path in commandArgs(TRUE)) {
   set.seed(1)
   loci <- preProcSample(readSnpMatrix(path), ndepth = 1, gbuild = "udef", ugcpct = gc)
