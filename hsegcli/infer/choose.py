@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsegcli.infer.chosen import Chosen
-from hsegcli.infer.doubling import with_coincidences, with_silent_doublings
+from hsegcli.infer.doubling import with_silent_doublings
 from hsegcli.infer.doubt import Fit, landscape, log_mass, rank
 from hsegcli.infer.search import Peak, Search, place_among
 from hsegcli.model.constants import CONSTANTS
@@ -32,8 +32,6 @@ def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
     search = Search(score)
     grid = search.grid()
     peaks = search.peaks(grid)
-    if score.mutations:
-        peaks = with_silent_doublings(score, peaks)
     fits = rank(score, peaks)
     surface = landscape(grid, peaks)
     healthy, healthy_mass = _without_tumour(score)
@@ -43,10 +41,9 @@ def choose(score: Score, purity: Given, ploidy: Given) -> Choice:
     if purity is None and not seen:
         chosen = Chosen(score, _best_peak(score, 1.0, ploidy).hypothesis) if ploidy else healthy
         return Choice(chosen, [], surface, evidence)
-    if not score.mutations:
-        fits = with_coincidences(score, fits)
+    fits = with_silent_doublings(score, fits)
     if purity or ploidy:
-        fits = _beside_free_fits(score, _best_peak(score, purity, ploidy), fits)
+        fits = _beside_free_fits(score, _best_peak(score, purity, ploidy), peaks, fits)
     if not seen:  # the free search shares its probability with the hypothesis that there is no tumour
         fits = [Fit(fit.peak, fit.probability * -float(np.expm1(healthy_mass - evidence))) for fit in fits]
     return Choice(Chosen(score, fits[0].peak.hypothesis), fits, surface, evidence)
@@ -75,12 +72,12 @@ def _without_tumour(score: Score) -> tuple[Chosen, float]:
     return Chosen(null, peak.hypothesis), peak.score + of_mutations + float(np.log(CONSTANTS.no_tumour))
 
 
-def _beside_free_fits(score: Score, given: Peak, free: list[Fit]) -> list[Fit]:
-    """The given fit first. It stands in for a free one that it is the same as, and is otherwise ranked among them."""
+def _beside_free_fits(score: Score, given: Peak, peaks: list[Peak], free: list[Fit]) -> list[Fit]:
+    """The given fit first. It stands in for a free one that is the same, or else is ranked among the free peaks."""
     at = place_among([fit.peak.hypothesis for fit in free], given.hypothesis)
     if at is not None:
         return [Fit(given, free[at].probability), *free[:at], *free[at + 1 :]]
     with_width = given._replace(covariance=free[0].peak.covariance)
-    ranked = rank(score, [*(fit.peak for fit in free), with_width])
+    ranked = with_silent_doublings(score, rank(score, [*peaks, with_width]))
     own = next(fit for fit in ranked if fit.peak is with_width)
     return [Fit(given, own.probability), *(fit for fit in ranked if fit is not own)]
