@@ -87,6 +87,17 @@ def test_a_doubling_shows_even_where_its_states_are_rare(placed):
     assert fit(sample, placed(sample, [0.35, 0.175] * 150)).summary.ploidy > 3.5
 
 
+@pytest.mark.parametrize("fraction", [0.5, 0.35])
+def test_calls_too_few_to_say_anything_leave_the_doubt_about_a_doubling_as_it_was(placed, fraction):
+    subclones = (Region(chrom, 1, 130_000_000, 1, 0, fraction) for chrom in ("10", "11", "12"))
+    sample = tumour(karyotype=(*EVENTS, *subclones, Region("14", 1, 60_000_000, 7, 1))).annotated()
+    alone = fit(sample).summary
+    both = fit(sample, placed(sample, [0.35])).summary
+    assert both.qc["mutations"] == 1
+    assert (alone.probability < 0.8) == (fraction == 0.5)
+    assert both.probability == pytest.approx(alone.probability, abs=0.2)
+
+
 def test_a_strangers_reads_are_allowed_for(drawn):
     study = {"karyotype": EVENTS, "contamination": 0.2}
     options, truth = drawn(400, **study)
@@ -167,9 +178,11 @@ def test_mutated_reads_argue_against_a_deletion_and_keep_their_rows(placed):
             sample, placed(sample, [0.3] * 50, *(f"10 {inside[2] + k} C T {60 - alt} {alt}" for k in range(count)))
         )
 
-    faint, plain = with_calls(3, 3), with_calls(12, 15)
+    faint = with_calls(3, 3)
     assert segment_at(faint, "10", inside[2]).total == 0 and faint.mutations.reason[-1] == "in_homozygous_deletion"
-    assert segment_at(plain, "10", inside[2]).total > 0 and plain.mutations.multiplicity[-1] >= 1
+    for plain in with_calls(4, 15), with_calls(12, 15):
+        assert segment_at(plain, "10", inside[2]).total > 0 and plain.mutations.multiplicity[-1] >= 1
+        assert not plain.summary.flags and plain.summary.qc["mutations"] == 50
 
 
 def test_a_mans_x_has_one_copy_in_normal_cells(placed):

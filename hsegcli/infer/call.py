@@ -19,6 +19,7 @@ from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.lattice import FRACTIONS, Lattice
 from hsegcli.model.score import viability
 from hsegcli.model.segments import Summaries
+from hsegcli.model.states import MOSTLY_DELETED
 from hsegcli.model.terms import LOGR_RANGE, AllelicTerm, DepthTerm, flattened, shortness
 
 CHAIN_STATES = 250  # that the kernel takes
@@ -129,7 +130,7 @@ class _Table:
         resolved = 1 - shortness(length, CONSTANTS.focal_length)
         plausible[:, len(lattice.copies) :] = np.maximum(resolved, CONSTANTS.short_subclones)
         if self.segments.deletion_odds is not None:
-            in_most_cells = lattice.mean_copies[self.states].sum(axis=1) < 0.5
+            in_most_cells = lattice.mean_copies[self.states].sum(axis=1) < MOSTLY_DELETED
             plausible[:, in_most_cells] *= self.segments.deletion_odds[:, None]
         return plausible
 

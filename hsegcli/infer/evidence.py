@@ -25,6 +25,7 @@ class SomaticEvidence:
     track: Track
     errors: ReadErrors
     scored: bool = True  # whether they enter the score
+    deleted_below: float = -np.inf  # the logR under which the fit without the calls finds no copy in most cells
     flags: list[str] = field(default_factory=list)  # for the summary, as is `qc`
     qc: dict[str, float] = field(default_factory=dict)
 
@@ -34,10 +35,13 @@ class SomaticEvidence:
         return replace(score, lattice=with_flat_tumours(score.lattice), mutations=term) if term else score
 
     def scored_segment(self, segments: Summaries) -> Ints:
-        """Each call's place among the score's segments, or -1."""
+        """Each call's place among the score's segments, or -1.
+
+        A call in a deletion tells against that deletion, in `deletion_odds`, and not against the fit or other calls.
+        """
         rows = scored_rows(segments, self.track)
         place = np.full(len(segments.rows) + 1, -1)  # the last is that of no segment
-        place[rows] = np.arange(len(rows))
+        place[rows] = np.where(segments.logr[rows] < self.deleted_below, -1, np.arange(len(rows)))
         return place[self._segment(segments)]
 
     def deletion_odds(self, segments: Summaries) -> Floats | None:

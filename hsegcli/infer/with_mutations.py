@@ -14,6 +14,7 @@ from hsegcli.infer.somatic import ReadErrors
 from hsegcli.inputs.mutations import Mutations
 from hsegcli.model.constants import CONSTANTS
 from hsegcli.model.segments import Summaries
+from hsegcli.model.states import MOSTLY_DELETED
 from hsegcli.results.profile import DISAGREE, OTHER_BUILD, Profile
 
 TWIN = 0.9  # doublings of the ploidy, or halvings
@@ -36,6 +37,8 @@ def _judged(
     sample: Segmented, evidence: SomaticEvidence, segments: Summaries, alone: Choice
 ) -> tuple[SomaticEvidence, Choice]:
     """`alone` is the choice without the calls."""
+    if alone.fits:
+        evidence = replace(evidence, deleted_below=float(alone.chosen.mixture.logr(MOSTLY_DELETED)))
     joint = choose_fit(replace(sample, somatic=evidence), segments)
     score, hypothesis = joint.chosen.score, joint.chosen.hypothesis
     kept_out = replace(evidence, scored=False, qc={"mutations": 0})

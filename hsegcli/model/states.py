@@ -9,6 +9,7 @@ from hsegcli.errors import HsegError
 
 MAX_STATES = 200  # the kernel's back-pointers are bytes, and the default models add some states of their own
 MAX_COPIES = 1000
+MOSTLY_DELETED = 0.5  # the mean copies under which most tumour cells have none
 _NO_COPY = ("NONE", "O", "0", "-", "HOMD")
 
 
