@@ -4,7 +4,7 @@ They have the SNPs' mapping bias and spread. The threshold is the caller's, and 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
@@ -56,14 +56,14 @@ class ReadModel:
 
     def likelihood(self, alt: Ints, depth: Ints) -> Floats:
         """Calls by SHARES: the chance of so many alt reads."""
-        of_alt, of_ref, of_both, factorial = self._log_rising
+        of_alt, of_ref, of_both, factorial = self._log_rising(depth)
         orders = factorial[depth] - factorial[alt] - factorial[depth - alt] - of_both[depth]
         loglik = (of_alt[alt] + of_ref[depth - alt] + orders[:, None]).astype(np.float32)
         return np.exp(loglik.clip(min=-40))
 
     def likelihood_at(self, alt: Ints, depth: Ints, places: Floats) -> Floats:
         """Calls by these places among SHARES, each over its highest: so a call that fits none still has a likeliest."""
-        of_alt, of_ref, _, _ = self._log_rising
+        of_alt, of_ref, _, _ = self._log_rising(depth)
         columns = places.round().astype(int)
         loglik = of_alt[:, columns][alt] + of_ref[:, columns][depth - alt]
         return np.exp((loglik - loglik.max(axis=1, keepdims=True)).clip(min=-40).astype(np.float32))
@@ -78,11 +78,17 @@ class ReadModel:
             missed[under] += self.likelihood(np.full(under.sum(), alt), distinct[under])
         return (1 - missed).clip(min=1e-6).astype(np.float32)[rows]
 
-    @cached_property
-    def _log_rising(self) -> tuple[Floats, ...]:
-        """By k: log x (x + 1) ... (x + k - 1), for x the beta's two parameters, their sum, and 1."""
-        precision = 1 / (4 * self.spread**2)
-        shown = tilt((1 - self.contamination) * SHARES, self.bias).clip(READ_ERROR, 1 - READ_ERROR)
-        starts = precision * shown, precision * (1 - shown), precision, 1
-        logs = (np.log(np.add.outer(np.arange(DEEPEST + 1), start)) for start in starts)
-        return tuple(np.cumsum(terms, axis=0) - terms for terms in logs)
+    def _log_rising(self, depth: Ints) -> tuple[Floats, ...]:
+        """With rows up to the next power of two, so that calls of like depth share the tables."""
+        rows = 1 << int(depth.max(initial=1)).bit_length()
+        return _log_rising(self.bias, self.spread, self.contamination, rows)
+
+
+@lru_cache(maxsize=8)
+def _log_rising(bias: float, spread: float, contamination: float, rows: int) -> tuple[Floats, ...]:
+    """By k: log x (x + 1) ... (x + k - 1), for x the beta's two parameters, their sum, and 1."""
+    precision = 1 / (4 * spread**2)
+    shown = tilt((1 - contamination) * SHARES, bias).clip(READ_ERROR, 1 - READ_ERROR)
+    starts = precision * shown, precision * (1 - shown), precision, 1
+    logs = (np.log(np.add.outer(np.arange(rows), start)) for start in starts)
+    return tuple(np.cumsum(terms, axis=0) - terms for terms in logs)
