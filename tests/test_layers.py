@@ -11,7 +11,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = ROOT / "hsegcli"
 # From the bottom. A part may import from its own layer and from those before it.
 LAYERS = [
-    "__init__ _hmm _runs _vectors blockwise checks chromosomes data errors files odds options parallel runs text",
+    "__init__ _digits _hmm _runs _vectors blockwise checks chromosomes data errors files odds options parallel runs"
+    " text",
     "inputs",
     "genome",
     "pileup",
